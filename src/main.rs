@@ -1,0 +1,8 @@
+//! botyard: a competition platform for serverless bots. `docs/architecture.md` maps the code.
+
+mod protocol;
+
+mod engine;
+mod game;
+
+fn main() {}

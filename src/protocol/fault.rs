@@ -1,0 +1,69 @@
+//! The named ways in which a player can fail to answer.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+/// Stored turns hold these by number, so new kinds go at the end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum FaultKind {
+    Timeout,
+    Unreachable,
+    Tls,
+    Redirect,
+    HttpStatus,
+    Throttled,
+    TooLarge,
+    NotJson,
+    NoIndex,
+    BadIndex,
+    BlockedAddress,
+}
+
+impl FaultKind {
+    pub const ALL: [Self; 11] = [
+        Self::Timeout,
+        Self::Unreachable,
+        Self::Tls,
+        Self::Redirect,
+        Self::HttpStatus,
+        Self::Throttled,
+        Self::TooLarge,
+        Self::NotJson,
+        Self::NoIndex,
+        Self::BadIndex,
+        Self::BlockedAddress,
+    ];
+
+    pub fn because(self, detail: impl Into<String>) -> Fault {
+        Fault { kind: self, detail: detail.into(), status: None, body: None, hint: None }
+    }
+}
+
+impl fmt::Display for FaultKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// A fault with what its author needs to mend it. Only the kind is public.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Fault {
+    pub kind: FaultKind,
+    pub detail: String,
+    /// The HTTP status, if a reply came.
+    pub status: Option<u16>,
+    /// The start of the reply's body.
+    pub body: Option<String>,
+    /// The likely cause and what to do.
+    pub hint: Option<String>,
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.kind, self.detail)?;
+        self.hint.iter().try_for_each(|hint| write!(f, ". {hint}"))
+    }
+}

@@ -1,0 +1,169 @@
+//! The match record: enough to replay a match and rebuild every request.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::{FaultKind, Timestamp};
+use crate::game::{Dice, GameId, Move, Options, Outcome, Seat, Seed, Setup};
+
+/// The newest record format that this release reads, and the one it writes.
+pub const FORMAT: u32 = 1;
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Record {
+    pub format: u32,
+    #[schema(value_type = String)]
+    pub id: Uuid,
+    pub game: GameId,
+    #[schema(value_type = Object)]
+    pub options: Options,
+    /// By seat.
+    pub players: [String; 2],
+    pub status: Status,
+    pub seats: [SeatInfo; 2],
+    pub rated: bool,
+    #[schema(value_type = Option<String>)]
+    pub tournament: Option<Uuid>,
+    pub created_at: Timestamp,
+    /// The first `board`, where it is not the game's usual one.
+    pub start: Option<Value>,
+    pub settings: Settings,
+    pub dice_commit: String,
+    /// `null` until the match has ended.
+    pub dice_seed: Option<String>,
+    pub result: Option<Outcome>,
+    /// Left out of lists.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub turns: Option<Vec<Turn>>,
+}
+
+impl Record {
+    pub fn setup(&self) -> Result<Setup, String> {
+        Setup::new(self.game, &self.options, self.start.as_ref())
+    }
+
+    pub fn seed(&self) -> Option<Seed> {
+        self.dice_seed.as_deref().and_then(Seed::from_hex)
+    }
+
+    pub fn turns(&self) -> &[Turn] {
+        self.turns.as_deref().unwrap_or_default()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Queued,
+    Running,
+    Finished,
+    Cancelled,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct SeatInfo {
+    pub kind: SeatKind,
+    /// `null` for a player without versions.
+    #[serde(default)]
+    pub version: Option<u32>,
+    /// Present, and true, when this seat's requests held `after`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub after: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum SeatKind {
+    Bot,
+    BuiltIn,
+    Url,
+    Uci,
+    Person,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Settings {
+    pub move_ms: u32,
+    pub bank_ms: u32,
+    /// A seat forfeits at this many faults; 0 means never.
+    pub max_faults: u32,
+    pub fallback: Fallback,
+    /// How long a seat may wait on 429s in one match. Left out at its default of 60,000.
+    #[serde(default = "default_wait_ms", skip_serializing_if = "is_default_wait")]
+    pub wait_ms: u32,
+}
+
+fn default_wait_ms() -> u32 {
+    60_000
+}
+
+fn is_default_wait(wait_ms: &u32) -> bool {
+    *wait_ms == default_wait_ms()
+}
+
+impl Settings {
+    pub fn usual(game: GameId) -> Self {
+        Self { move_ms: game.info().move_ms, bank_ms: 5_000, max_faults: 5, fallback: Fallback::Heuristic, wait_ms: default_wait_ms() }
+    }
+
+    /// Whether a seat's fault number `faults` ends the match.
+    pub fn forfeits_at(&self, faults: u32) -> bool {
+        self.fallback == Fallback::Forfeit || (self.max_faults != 0 && faults >= self.max_faults)
+    }
+}
+
+/// Who moves for a player after a fault.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum Fallback {
+    Heuristic,
+    Random,
+    Forfeit,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Turn {
+    pub seat: Seat,
+    /// Left out in games without dice.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dice: Option<Dice>,
+    /// The chosen entry of `steps`: `[]` for a pass, `null` for a forfeit.
+    #[serde(rename = "move")]
+    pub chosen: Option<Move>,
+    pub by: By,
+    /// The time spent in calls, to a tenth of a millisecond; `null` where nobody was timed.
+    pub latency_ms: Option<f64>,
+    pub fault: Option<FaultKind>,
+    /// How long the match waited after 429s on this turn. Left out when it did not.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub waited_ms: u32,
+}
+
+fn is_zero(number: &u32) -> bool {
+    *number == 0
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum By {
+    Player,
+    Forced,
+    Fallback,
+    Forfeit,
+}
+
+macro_rules! display_as_serialized {
+    ($($name:ty),*) => {$(
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.serialize(f)
+            }
+        }
+    )*};
+}
+
+display_as_serialized!(Status, SeatKind, Fallback, By, crate::game::Reason);

@@ -1,0 +1,155 @@
+//! Walks through a record turn by turn, holding each against the rules.
+
+use uuid::Uuid;
+
+use super::{By, Decision, FORMAT, Ledger, Record, Settings, Status, Turn};
+use crate::game::{Game, Move, Outcome, Phase, Position, Reason, Seat, Seed, Setup, Table};
+
+/// A match at some turn. The referee plays on from one, and everything derived is read from one.
+#[derive(Clone)]
+pub struct Replay {
+    match_id: Uuid,
+    setup: Setup,
+    settings: Settings,
+    table: Table,
+    moves: Vec<Move>,
+    ledgers: [Ledger; 2],
+    turn: u32,
+    forfeited: Option<Seat>,
+}
+
+impl Replay {
+    pub fn new(match_id: Uuid, setup: Setup, settings: Settings, seed: Seed) -> Result<Self, String> {
+        let table = Table::new(&setup, seed)?;
+        let ledgers = [Ledger::new(&settings); 2];
+        let mut replay = Self { match_id, setup, settings, table, moves: Vec::new(), ledgers, turn: 0, forfeited: None };
+        replay.list_moves();
+        Ok(replay)
+    }
+
+    /// The start of an ended match; its turns are still to be `apply`d.
+    pub fn of(record: &Record) -> Result<Self, String> {
+        if record.format > FORMAT {
+            return Err(format!("the record has format {}, from a newer botyard; this one reads up to {FORMAT}", record.format));
+        }
+        let seed = match (&record.dice_seed, record.seed()) {
+            (_, Some(seed)) => seed,
+            (Some(_), None) => return Err("dice_seed is not 64 hex digits".to_owned()),
+            (None, None) => return Err("dice_seed is not published yet: it is once the match has ended".to_owned()),
+        };
+        if record.turns.is_none() {
+            return Err("the record has no turns, as in a list: export it, or fetch it by its id".to_owned());
+        }
+        Self::new(record.id, record.setup()?, record.settings, seed)
+    }
+
+    pub fn position(&self) -> &Position {
+        self.table.position()
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// Never `Phase::Roll`.
+    pub fn phase(&self) -> Phase {
+        match self.forfeited {
+            Some(loser) => Phase::Over(self.setup.game.worst_loss(loser, Reason::Forfeit)),
+            None => self.position().phase(),
+        }
+    }
+
+    pub fn outcome(&self) -> Option<Outcome> {
+        match self.phase() {
+            Phase::Over(outcome) => Some(outcome),
+            _ => None,
+        }
+    }
+
+    /// Who is to move, and among what; `None` once the match is over.
+    pub fn decision(&self) -> Option<(Seat, Decision<'_>)> {
+        let Phase::Choose(seat) = self.phase() else { return None };
+        let decision = Decision {
+            setup: &self.setup,
+            position: self.position(),
+            moves: &self.moves,
+            match_id: self.match_id,
+            turn: self.turn,
+            ledger: self.ledgers[seat.index()],
+        };
+        Some((seat, decision))
+    }
+
+    /// Plays a turn, if it is one that the referee could have recorded here.
+    pub fn apply(&mut self, turn: &Turn) -> Result<(), String> {
+        self.check(turn).map_err(|cause| format!("turn {}: {cause}", self.turn))?;
+        self.ledgers[turn.seat.index()].enter(turn);
+        self.turn += 1;
+        match turn.chosen {
+            Some(chosen) => self.table.play(chosen),
+            None => self.forfeited = Some(turn.seat),
+        }
+        self.list_moves();
+        Ok(())
+    }
+
+    fn list_moves(&mut self) {
+        match self.phase() {
+            Phase::Choose(_) => self.table.position().legal_moves(&mut self.moves),
+            _ => self.moves.clear(),
+        }
+    }
+
+    fn check(&self, turn: &Turn) -> Result<(), String> {
+        let Phase::Choose(seat) = self.phase() else { return Err("the match is already over".to_owned()) };
+        if turn.seat != seat {
+            return Err(format!("seat {} is to move, not seat {}", seat.index(), turn.seat.index()));
+        }
+        if turn.dice != self.position().dice() {
+            let show = |dice: Option<crate::game::Dice>| dice.map_or("no dice".to_owned(), |dice| format!("dice {:?}", dice.faces()));
+            return Err(format!("the seed gives {}, but the record has {}", show(self.position().dice()), show(turn.dice)));
+        }
+        let due = match turn.fault {
+            _ if self.moves.len() <= 1 => By::Forced,
+            None => By::Player,
+            Some(_) if self.settings.forfeits_at(self.ledgers[seat.index()].faults + 1) => By::Forfeit,
+            Some(_) => By::Fallback,
+        };
+        if turn.by != due {
+            return Err(format!("it is marked {}, but its moves, fault and settings make it {due}", turn.by));
+        }
+        match turn.chosen {
+            _ if due == By::Forced && turn.fault.is_some() => Err("a forced turn cannot have a fault".to_owned()),
+            None if due == By::Forfeit => Ok(()),
+            None => Err("its move is null, but it is no forfeit".to_owned()),
+            Some(_) if due == By::Forfeit => Err("a forfeit has no move".to_owned()),
+            Some(chosen) if self.moves.contains(&chosen) || (self.moves.is_empty() && chosen == Move::PASS) => Ok(()),
+            Some(chosen) => Err(format!("{chosen} is not a legal move")),
+        }
+    }
+}
+
+/// Checks a record's dice, the legality of its moves, and its result.
+pub fn verify(record: &Record) -> Result<(), String> {
+    let mut replay = Replay::of(record)?;
+    if !record.seed().is_some_and(|seed| seed.commitment().eq_ignore_ascii_case(&record.dice_commit)) {
+        return Err("dice_commit is not the SHA-256 of dice_seed".to_owned());
+    }
+    record.turns().iter().try_for_each(|turn| replay.apply(turn))?;
+    let recorded = match (record.status, record.result) {
+        (Status::Finished, Some(result)) => result,
+        (Status::Cancelled, None) if record.turns().is_empty() => return Ok(()),
+        (status, _) => return Err(format!("the status {status} does not fit the result and the turns")),
+    };
+    let due = match (replay.outcome(), recorded.winner) {
+        (Some(outcome), _) => outcome,
+        _ if recorded.reason == Reason::Walkover && !record.turns().is_empty() => return Err("a walkover has no turns".to_owned()),
+        (None, Some(winner)) if !recorded.reason.is_on_the_board() => record.game.worst_loss(winner.other(), recorded.reason),
+        (None, _) => return Err(format!("the result is {}, but the match is not over after its last turn", recorded.reason)),
+    };
+    if recorded == due {
+        return Ok(());
+    }
+    let show = |outcome: Outcome| serde_json::json!(outcome);
+    Err(format!("the result is recorded as {}, but the turns give {}", show(recorded), show(due)))
+}
