@@ -116,7 +116,7 @@ impl Setup {
         }
         let start = match (game, start) {
             (_, None | Some(Value::Null)) => None,
-            (GameId::Nardy, Some(board)) => nardy::check_start(board)?,
+            (GameId::Nardy, Some(board)) => nardy::check_start(&checked, board)?,
             (_, Some(board)) => chess::check_start(game, &checked, board)?,
         };
         Ok(Self { game, options: checked, start })
