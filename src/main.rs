@@ -4,5 +4,6 @@ mod protocol;
 
 mod engine;
 mod game;
+mod rating;
 
 fn main() {}

@@ -1,0 +1,124 @@
+//! 95% intervals for one score or one mean.
+
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::{ELO_PER_LOGIT, Z_95, dispersion, elo_of};
+
+/// An Elo difference with its 95% interval. A figure is `null` where it is infinite or there were no matches.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, ToSchema)]
+pub struct EloInterval {
+    pub diff: Option<f64>,
+    pub low: Option<f64>,
+    pub high: Option<f64>,
+}
+
+impl EloInterval {
+    /// Wilson's interval, which keeps its coverage for few matches and bounds a clean sweep from below.
+    pub fn of(wins: u64, draws: u64, losses: u64) -> Self {
+        let matches = wins as f64 + draws as f64 + losses as f64;
+        if matches == 0.0 {
+            return Self { diff: None, low: None, high: None };
+        }
+        let score = (wins as f64 + draws as f64 / 2.0) / matches;
+        let variance = score * (1.0 - score);
+        let doubt = Z_95 * Z_95 * dispersion(variance * matches, draws as f64) / matches;
+        let centre = (score + doubt / 2.0) / (1.0 + doubt);
+        let reach = (doubt * variance + doubt * doubt / 4.0).sqrt() / (1.0 + doubt);
+        Self {
+            diff: elo_of(score),
+            low: elo_of(centre - reach).filter(|_| score > 0.0),
+            high: elo_of(centre + reach).filter(|_| score < 1.0),
+        }
+    }
+}
+
+/// A mean, and half the width of its 95% interval (`null` for fewer than two values).
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, ToSchema)]
+pub struct Estimate {
+    pub mean: f64,
+    pub error: Option<f64>,
+}
+
+impl Estimate {
+    pub fn of(count: u64, sum: f64, sum_of_squares: f64) -> Self {
+        let mean = sum / count.max(1) as f64;
+        let error = (count > 1).then(|| {
+            let variance = (sum_of_squares - sum * mean).max(0.0) / (count - 1) as f64;
+            student_95(count - 1) * (variance / count as f64).sqrt()
+        });
+        Self { mean, error }
+    }
+}
+
+/// Student's two-sided 95% point: tabled, then by its expansion in 1 / degrees of freedom.
+fn student_95(freedom: u64) -> f64 {
+    const FIRST: [f64; 6] = [12.7062, 4.3027, 3.1824, 2.7764, 2.5706, 2.4469];
+    match freedom {
+        1..=6 => FIRST[freedom as usize - 1],
+        _ => [1.5895, 2.5558, 2.8225, 2.3723, Z_95].iter().fold(0.0, |sum, term| sum / freedom as f64 + term),
+    }
+}
+
+/// The smallest Elo gap between two bots that stands clear of its 95% interval once each has played this many
+/// even, decisive matches.
+pub fn resolvable_gap(matches_per_bot: u64) -> Option<f64> {
+    // A match tells 1/4 about a rating, and a gap has the variance of two ratings.
+    (matches_per_bot > 0).then(|| Z_95 * ELO_PER_LOGIT * (8.0 / matches_per_bot as f64).sqrt())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::testing::{assert_near, play};
+    use super::*;
+
+    #[test]
+    fn a_score_without_draws_gets_wilsons_interval() {
+        let interval = EloInterval::of(55, 0, 45);
+        assert_near(interval.diff.unwrap(), 34.86, 0.01);
+        assert_near(interval.low.unwrap(), elo_of(0.452_446).unwrap(), 0.01);
+        assert_near(interval.high.unwrap(), elo_of(0.643_855).unwrap(), 0.01);
+    }
+
+    #[test]
+    fn infinite_figures_are_absent() {
+        assert_eq!(EloInterval::of(0, 0, 0), EloInterval { diff: None, low: None, high: None });
+        for matches in 1..200 {
+            let (sweep, whitewash) = (EloInterval::of(matches, 0, 0), EloInterval::of(0, 0, matches));
+            assert_eq!((sweep.diff, sweep.high, whitewash.diff, whitewash.low), (None, None, None, None));
+            assert_near(sweep.low.unwrap(), -whitewash.high.unwrap(), 1e-6);
+        }
+        assert!(EloInterval::of(0, 2, 0).high.unwrap() > 200.0, "two draws prove little");
+    }
+
+    #[test]
+    fn intervals_cover_the_truth_with_and_without_draws() {
+        let mut rng = fastrand::Rng::with_seed(2);
+        for drawishness in [0.0, 0.6] {
+            let covered = (0..2000).filter(|_| {
+                let gap = 400.0 * rng.f64() - 200.0;
+                let result = play(&mut rng, [0, 1], gap, drawishness, 150);
+                let interval = EloInterval::of(result.wins[0], result.draws, result.wins[1]);
+                (interval.low.unwrap()..interval.high.unwrap()).contains(&gap)
+            });
+            assert_near(covered.count() as f64 / 2000.0, 0.95, 0.02);
+        }
+    }
+
+    #[test]
+    fn a_mean_gets_students_interval() {
+        assert_eq!(Estimate::of(0, 0.0, 0.0), Estimate { mean: 0.0, error: None });
+        assert_eq!(Estimate::of(1, 2.0, 4.0), Estimate { mean: 2.0, error: None });
+        assert_near(Estimate::of(3, 6.0, 14.0).error.unwrap(), 2.4841, 1e-3);
+        for (freedom, tabled) in [(7, 2.3646), (10, 2.2281), (30, 2.0423), (1000, 1.9623)] {
+            assert_near(student_95(freedom), tabled, 2e-4);
+        }
+    }
+
+    #[test]
+    fn the_resolvable_gap_halves_with_four_times_the_matches() {
+        assert_eq!(resolvable_gap(0), None);
+        assert_near(resolvable_gap(100).unwrap(), 96.3, 0.1);
+        assert_near(resolvable_gap(400).unwrap(), 48.15, 0.1);
+    }
+}

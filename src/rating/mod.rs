@@ -1,0 +1,39 @@
+//! Statistics: Bradley-Terry ratings, intervals, and the sequential test behind `compare`.
+//! No I/O and no clock; uses nothing else in the crate.
+
+mod fit;
+mod information;
+mod interval;
+mod pentanomial;
+mod sprt;
+#[cfg(test)]
+pub mod testing;
+mod variance;
+
+pub use fit::{PairResult, Rating, fit};
+pub use interval::{EloInterval, Estimate, resolvable_gap};
+pub use pentanomial::{PairFigures, Pentanomial};
+pub use sprt::{Sprt, Verdict};
+
+/// Elo points in one unit of natural log-odds.
+pub const ELO_PER_LOGIT: f64 = 400.0 / std::f64::consts::LN_10;
+
+/// Standard deviations on each side of a 95% interval.
+pub const Z_95: f64 = 1.959_963_984_540_054;
+
+/// The expected score of a player who is `gap` Elo stronger.
+pub fn expected_score(gap: f64) -> f64 {
+    1.0 / (1.0 + (-gap / ELO_PER_LOGIT).exp())
+}
+
+/// The Elo gap that gives this expected score. No gap gives 0 or 1.
+fn elo_of(score: f64) -> Option<f64> {
+    (score > 0.0 && score < 1.0).then(|| ELO_PER_LOGIT * (score / (1.0 - score)).ln())
+}
+
+/// The share of the win-or-lose `variance` (summed over matches) that is left when `draws` of them were drawn.
+fn dispersion(variance: f64, draws: f64) -> f64 {
+    // The variance of four even matches, so that a short run of draws does not pass for certainty.
+    const DOUBT: f64 = 1.0;
+    ((variance - draws / 4.0).max(0.0) + DOUBT) / (variance + DOUBT)
+}
