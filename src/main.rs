@@ -4,6 +4,7 @@ mod protocol;
 
 mod engine;
 mod game;
+mod pairing;
 mod rating;
 
 fn main() {}

@@ -1,0 +1,21 @@
+//! Who plays whom: tournament formats, their standings, and the ladder's choice of pairs. Entrants are indexes
+//! in seeding order. No I/O, no clock and no state; uses `rating`.
+
+mod knockout;
+pub mod ladder;
+mod meeting;
+mod plan;
+mod standings;
+mod swiss;
+mod tables;
+#[cfg(test)]
+mod tests;
+mod tie_breaks;
+
+pub use meeting::Meeting;
+pub use plan::{Format, MAX_ENTRANTS, MAX_MATCHES, Next, Plan, Scoring};
+pub use standings::Standing;
+
+fn has_withdrawn(withdrawn: &[bool], entrant: usize) -> bool {
+    withdrawn.get(entrant) == Some(&true)
+}

@@ -1,0 +1,104 @@
+//! A tournament's table.
+
+use std::cmp::Reverse;
+
+use super::tie_breaks::{Round, tie_breaks};
+use super::{Format, Meeting, Plan, has_withdrawn, knockout};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Standing {
+    /// From 1, never shared.
+    pub rank: u32,
+    pub entrant: usize,
+    pub points: f64,
+    pub wins: u32,
+    pub draws: u32,
+    pub losses: u32,
+    pub byes: u32,
+    /// Swiss only.
+    pub buchholz: Option<f64>,
+    /// Swiss and round robin only.
+    pub sonneborn_berger: Option<f64>,
+}
+
+impl Plan {
+    /// In rank order: by points, Buchholz, Sonneborn-Berger, wins and seeding. A knockout goes first by the
+    /// round reached.
+    pub fn standings(&self, withdrawn: &[bool], meetings: &[Meeting]) -> Vec<Standing> {
+        let mut table = self.totals(meetings);
+        if matches!(self.format, Format::Swiss | Format::RoundRobin) {
+            let found = tie_breaks(&self.cards(meetings), f64::from(self.matches_per_pair) / 2.0);
+            for (standing, found) in table.iter_mut().zip(found) {
+                standing.buchholz = (self.format == Format::Swiss).then_some(found.buchholz);
+                standing.sonneborn_berger = Some(found.sonneborn_berger);
+            }
+        }
+        let merit = |standing: &Standing| {
+            let figures =
+                [Some(standing.points), standing.buchholz, standing.sonneborn_berger, Some(f64::from(standing.wins))];
+            // Every figure is a whole number of quarters.
+            Reverse(figures.map(|figure| figure.map(|figure| (figure * 4.0) as i64)))
+        };
+        table.sort_by_key(merit);
+        if self.format == Format::Knockout {
+            let progress = self.progress(withdrawn, meetings);
+            table.sort_by_key(|standing| Reverse(progress[standing.entrant]));
+        }
+        for (rank, standing) in (1..).zip(&mut table) {
+            standing.rank = rank;
+        }
+        table
+    }
+
+    /// In seeding order, without ranks or tie-breaks.
+    pub(super) fn totals(&self, meetings: &[Meeting]) -> Vec<Standing> {
+        let mut totals: Vec<_> =
+            (0..self.entrants).map(|entrant| Standing { entrant, ..Standing::default() }).collect();
+        for meeting in meetings {
+            for (side, entrant) in meeting.entrants().enumerate() {
+                let total = &mut totals[entrant];
+                total.points += self.scores_of(meeting)[side];
+                total.wins += meeting.wins[side];
+                total.draws += meeting.draws;
+                total.losses += meeting.wins[1 - side];
+                total.byes += u32::from(meeting.second.is_none());
+            }
+        }
+        totals
+    }
+
+    /// Only Swiss adjusts for unplayed rounds: in a round robin they change nobody's opponents.
+    fn cards(&self, meetings: &[Meeting]) -> Vec<Vec<Round>> {
+        let is_swiss = self.format == Format::Swiss;
+        let mut cards = vec![Vec::new(); self.entrants];
+        for meeting in meetings {
+            let walked_over = is_swiss && meeting.walkovers[0] + meeting.walkovers[1] >= meeting.planned;
+            let opponents = [meeting.second, Some(meeting.first)];
+            for (side, entrant) in meeting.entrants().enumerate() {
+                let score = self.scores_of(meeting)[side];
+                cards[entrant].push(match opponents[side] {
+                    Some(opponent) if !walked_over => Round::Played { opponent, score },
+                    _ => Round::Unplayed { score },
+                });
+            }
+        }
+        if let Some(last) = meetings.last().filter(|_| is_swiss) {
+            cards.iter_mut().for_each(|card| card.resize(last.round as usize, Round::Gone));
+        }
+        cards
+    }
+
+    /// For each entrant of a knockout: its last round, whether it is unbeaten, and whether it can play on.
+    fn progress(&self, withdrawn: &[bool], meetings: &[Meeting]) -> Vec<(u32, bool, bool)> {
+        let mut progress: Vec<_> =
+            (0..self.entrants).map(|entrant| (0, true, !has_withdrawn(withdrawn, entrant))).collect();
+        for meeting in meetings {
+            let through = knockout::goes_through(self, withdrawn, meeting);
+            for entrant in meeting.entrants() {
+                let unbeaten = through.is_none_or(|through| through == entrant);
+                progress[entrant] = (meeting.round, unbeaten, unbeaten && !has_withdrawn(withdrawn, entrant));
+            }
+        }
+        progress
+    }
+}

@@ -1,0 +1,167 @@
+//! Swiss pairing as a maximum-weight matching. In order of importance: fair byes, no repeats, close scores,
+//! balanced seats, and the top half of a score group against its bottom half.
+
+use std::collections::HashMap;
+
+use mwmatching::Matching;
+
+use super::meeting::{seat_balances, seated};
+use super::{Meeting, Plan, has_withdrawn};
+
+/// Matching takes cubic time, so a large field is paired in sections of at least this many neighbours.
+const SECTION: usize = 64;
+/// More than the lesser costs of a whole section, and small enough for the matching's 32-bit sums.
+const REPEAT_COST: i32 = 20_000_000;
+const MOST_REPEATS_TOLD_APART: u32 = 5;
+/// The weight of a pair that costs nothing.
+const IDEAL: i32 = (MOST_REPEATS_TOLD_APART as i32 + 1) * REPEAT_COST;
+const SCORE_STEP_COST: i32 = 100;
+/// Up to this size, a round is also chosen so that it leaves the later rounds free of repeats.
+const MOST_TO_LOOK_AHEAD: usize = 12;
+const TRIES: i32 = 24;
+
+/// A place in the order of pairing. An odd field gets a last one without an entrant: the bye.
+#[derive(Clone, Copy)]
+struct Place {
+    entrant: Option<usize>,
+    /// How many different scores are higher.
+    group: i32,
+    byes: u32,
+    balance: i32,
+}
+
+/// Two places of a section, the higher first.
+type Pair = (usize, usize);
+
+pub fn next_round(plan: &Plan, withdrawn: &[bool], meetings: &[Meeting]) -> Vec<Meeting> {
+    let round = meetings.last().map_or(0, |meeting| meeting.round) + 1;
+    let balances = seat_balances(plan.entrants, meetings);
+    let places = places(plan, withdrawn, meetings, &balances);
+    if round > plan.round_count() || places.iter().filter(|place| place.entrant.is_some()).count() < 2 {
+        return Vec::new();
+    }
+    let mut times_met: HashMap<[Option<usize>; 2], u32> = HashMap::new();
+    for meeting in meetings {
+        *times_met.entry([Some(meeting.first), meeting.second]).or_default() += 1;
+        *times_met.entry([meeting.second, Some(meeting.first)]).or_default() += 1;
+    }
+
+    // Nobody has met half of a section this large, so it can always be paired without a repeat (Dirac's theorem).
+    let size = SECTION.max(2 * round as usize);
+    let mut paired = Vec::new();
+    let mut rest = places.as_slice();
+    while !rest.is_empty() {
+        let (places, later) = rest.split_at(if rest.len() < 2 * size { rest.len() } else { size });
+        rest = later;
+        let met =
+            |a: &Place| places.iter().map(|b| times_met.get(&[a.entrant, b.entrant]).copied().unwrap_or(0)).collect();
+        let section = Section { places, met: places.iter().map(met).collect() };
+        for (higher, lower) in section.pair(round, plan.round_count() - round) {
+            let Some(higher) = places[higher].entrant else { continue };
+            paired.push(match places[lower].entrant {
+                Some(lower) => {
+                    let by_turns =
+                        if (paired.len() + round as usize) % 2 == 1 { [higher, lower] } else { [lower, higher] };
+                    Meeting::new(round, seated(by_turns, &balances), plan.matches_per_pair)
+                }
+                None => Meeting::bye(round, higher),
+            });
+        }
+    }
+    paired.sort_by_key(|meeting| meeting.second.is_none());
+    paired
+}
+
+fn places(plan: &Plan, withdrawn: &[bool], meetings: &[Meeting], balances: &[i32]) -> Vec<Place> {
+    let mut totals = plan.totals(meetings);
+    totals.retain(|total| !has_withdrawn(withdrawn, total.entrant));
+    totals.sort_by(|a, b| b.points.total_cmp(&a.points));
+    let mut places = Vec::new();
+    for (group, equals) in (0..).zip(totals.chunk_by(|a, b| a.points == b.points)) {
+        let place = |total: &super::Standing| Place {
+            entrant: Some(total.entrant),
+            group,
+            byes: total.byes,
+            balance: balances[total.entrant],
+        };
+        places.extend(equals.iter().map(place));
+    }
+    if let Some(last) = places.last().filter(|_| places.len() % 2 == 1) {
+        places.push(Place { entrant: None, group: last.group + 1, byes: u32::MAX, balance: 0 });
+    }
+    places
+}
+
+struct Section<'a> {
+    places: &'a [Place],
+    met: Vec<Vec<u32>>,
+}
+
+impl Section<'_> {
+    fn all_pairs(&self) -> impl Iterator<Item = Pair> {
+        (0..self.places.len()).flat_map(|lower| (0..lower).map(move |higher| (higher, lower)))
+    }
+
+    fn pair(&self, round: u32, later_rounds: u32) -> Vec<Pair> {
+        let weights = self.weights();
+        let best = best_matching(weights.clone());
+        let count = self.places.len() as u32;
+        let later_rounds = later_rounds.min(count.saturating_sub(round + 1));
+        if self.places.len() > MOST_TO_LOOK_AHEAD || later_rounds == 0 || round + later_rounds <= count / 2 {
+            return best;
+        }
+        // Six entrants can reach a dead end after three rounds. Blur the scores more and more to get round one.
+        let mut rng = fastrand::Rng::with_seed(u64::from(round));
+        let mut choice = best.clone();
+        for blur in 1..=TRIES {
+            if (0..TRIES).any(|_| self.finds_fresh_rounds(&choice, later_rounds, &mut rng)) {
+                return choice;
+            }
+            let blurred =
+                |&(a, b, weight): &(usize, usize, i32)| (a, b, weight + rng.i32(0..blur * blur * SCORE_STEP_COST));
+            choice = best_matching(weights.iter().map(blurred).collect());
+        }
+        best
+    }
+
+    /// One random attempt at `rounds` more rounds after `choice` in which nobody meets twice.
+    fn finds_fresh_rounds(&self, choice: &[Pair], rounds: u32, rng: &mut fastrand::Rng) -> bool {
+        let mut fresh: Vec<Pair> =
+            self.all_pairs().filter(|pair| self.met[pair.0][pair.1] == 0 && !choice.contains(pair)).collect();
+        (0..rounds).all(|_| {
+            let round = best_matching(fresh.iter().map(|&(a, b)| (a, b, rng.i32(1000..1100))).collect());
+            fresh.retain(|pair| !round.contains(pair));
+            2 * round.len() == self.places.len()
+        })
+    }
+
+    fn weights(&self) -> Vec<(usize, usize, i32)> {
+        let fewest_byes = self.places.iter().map(|place| place.byes).min();
+        let least_met = self.all_pairs().map(|(a, b)| self.met[a][b]).min().unwrap_or(0);
+        let group_size = |place: &Place| self.places.iter().filter(|other| other.group == place.group).count();
+        let group_sizes: Vec<usize> = self.places.iter().map(group_size).collect();
+        let weight = |(a, b): Pair| {
+            let (higher, lower) = (self.places[a], self.places[b]);
+            let score_cost = (lower.group - higher.group).min(30).pow(2) * SCORE_STEP_COST;
+            let ideal_distance = if higher.group == lower.group { group_sizes[a] / 2 } else { 1 };
+            let order_cost = (b - a).abs_diff(ideal_distance).min(20) as i32;
+            if lower.entrant.is_none() {
+                // Twice the weight, so that no matching gains by leaving the bye out.
+                return (Some(higher.byes) == fewest_byes).then_some((a, b, 2 * IDEAL - score_cost - order_cost));
+            }
+            let repeat_cost = (self.met[a][b] - least_met).min(MOST_REPEATS_TOLD_APART) as i32 * REPEAT_COST;
+            let seat_cost = match higher.balance * lower.balance {
+                ..=0 => 0,
+                1..=3 => SCORE_STEP_COST / 2,
+                _ => SCORE_STEP_COST * 9,
+            };
+            Some((a, b, IDEAL - repeat_cost - score_cost - seat_cost - order_cost))
+        };
+        self.all_pairs().filter_map(weight).collect()
+    }
+}
+
+fn best_matching(weights: Vec<(usize, usize, i32)>) -> Vec<Pair> {
+    let mates = Matching::new(weights).solve();
+    mates.into_iter().enumerate().filter(|&(place, mate)| place < mate && mate != mwmatching::SENTINEL).collect()
+}
