@@ -1,0 +1,93 @@
+"""Plays Lambda's Runtime API and a function URL in front of it, for a handler run by AWS's own runtime client.
+
+Usage: function_url.py FOLDER HANDLER. Prints the URL, and ends when its standard input closes.
+"""
+
+import base64
+import itertools
+import json
+import os
+import queue
+import subprocess
+import sys
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+INVOCATIONS = "/2018-06-01/runtime/invocation/"
+
+numbers = itertools.count()
+events: queue.Queue[tuple[str, bytes]] = queue.Queue()
+outcomes: dict[str, queue.Queue[tuple[str, bytes]]] = {}
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_GET(self) -> None:
+        """The runtime asks for the next invocation."""
+        request_id, event = events.get()
+        headers = {
+            "Lambda-Runtime-Aws-Request-Id": request_id,
+            "Lambda-Runtime-Deadline-Ms": str(int(time.time() * 1000) + 10_000),
+            "Lambda-Runtime-Invoked-Function-Arn": "arn:aws:lambda:us-east-1:000000000000:function:bot",
+        }
+        self.reply(200, event, headers)
+
+    def do_POST(self) -> None:
+        body = self.rfile.read(int(self.headers["content-length"]))
+        if self.path.startswith(INVOCATIONS):
+            request_id, kind = self.path.removeprefix(INVOCATIONS).split("/")
+            outcomes.pop(request_id).put((kind, body))
+            self.reply(202, b"{}", {})
+        else:
+            self.invoke(body)
+
+    def invoke(self, body: bytes) -> None:
+        number = next(numbers)
+        encoded = number % 2 == 1  # A handler must read both forms.
+        event = {
+            "version": "2.0",
+            "headers": {name.lower(): value for name, value in self.headers.items()},
+            "requestContext": {"http": {"method": "POST", "path": self.path}},
+            "body": (base64.b64encode(body) if encoded else body).decode(),
+            "isBase64Encoded": encoded,
+        }
+        outcome = outcomes[str(number)] = queue.Queue()
+        events.put((str(number), json.dumps(event).encode()))
+        kind, payload = outcome.get()
+        result = json.loads(payload)
+        if kind == "error":
+            self.reply(502, b"Internal Server Error", {})
+        elif "statusCode" in result:
+            self.reply(result["statusCode"], result["body"].encode(), result.get("headers", {}))
+        else:
+            self.reply(200, payload, {})
+
+    def reply(self, status: int, body: bytes, headers: dict[str, str]) -> None:
+        self.send_response_only(status)
+        for name, value in {**headers, "content-length": str(len(body))}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body)
+
+
+class Server(ThreadingHTTPServer):
+    request_queue_size = 128
+
+
+def main(folder: str, handler: str) -> None:
+    server = Server(("127.0.0.1", 0), Handler)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    address = f"127.0.0.1:{server.server_port}"
+    environment = {**os.environ, "AWS_LAMBDA_RUNTIME_API": address}
+    command = [sys.executable, "-B", "-m", "awslambdaric", handler]
+    with subprocess.Popen(command, cwd=folder, env=environment, stdout=sys.stderr) as runtime:
+        print(f"Listening on http://{address}/", flush=True)
+        sys.stdin.read()
+        runtime.kill()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
