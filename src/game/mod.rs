@@ -6,8 +6,10 @@ pub mod chess;
 mod dice;
 mod moves;
 pub mod nardy;
+pub mod openings;
 mod outcome;
 mod position;
+mod sheet;
 mod table;
 
 pub use catalog::{GameId, GameInfo, OptionInfo, Options, Setup};
@@ -15,6 +17,7 @@ pub use dice::{Dice, Seed};
 pub use moves::{Move, Step, Steps, Uci};
 pub use outcome::{Outcome, Reason, Seat, whole_number};
 pub use position::{Board, Position};
+pub use sheet::Sheet;
 pub use table::Table;
 
 /// What a match needs next.

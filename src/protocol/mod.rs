@@ -2,6 +2,7 @@
 //! uses `game`.
 
 mod fault;
+pub mod pgn;
 mod record;
 mod replay;
 mod request;

@@ -60,6 +60,11 @@ impl Draft {
         Square::ALL.into_iter().filter(|&square| self.setup.square(square) == Some((piece, color))).collect()
     }
 
+    pub fn without_impossible_castling(mut self) -> Self {
+        self.castling = self.castling.iter().copied().filter(|&letter| self.castling_men(letter).is_ok()).collect();
+        self
+    }
+
     pub fn check(mut self, game: GameId) -> Result<cozy::Board, String> {
         Color::ALL.into_iter().try_for_each(|color| self.check_army(color))?;
         for letter in std::mem::take(&mut self.castling) {

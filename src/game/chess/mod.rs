@@ -2,11 +2,14 @@
 //! ends a match, hides something or is written down is here.
 
 mod dark;
+pub mod epd;
 pub mod fen;
 mod info;
 mod mines;
+pub mod pgn;
 pub mod san;
 mod start;
+pub mod text;
 pub mod uci;
 mod view;
 
@@ -16,10 +19,13 @@ use cozy_chess::{self as cozy, BitBoard, Color, Piece};
 use serde_json::Value;
 
 pub use info::{check_option, info};
-pub use start::{check_start, draw_start};
+pub use start::{check_start, draw_start, first_position};
 pub use view::Board;
 
 use super::{Eyes, Game, GameId, Move, Options, Outcome, Phase, Reason, Seat, Seed, Uci};
+
+/// More than the fifty-move rule lets any match have.
+const MAX_PLIES: usize = 12_000;
 
 #[derive(Clone)]
 pub struct Chess {

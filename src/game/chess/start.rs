@@ -3,12 +3,10 @@
 use cozy_chess as cozy;
 use serde_json::{Value, json};
 
-use super::{Chess, fen, info, view};
+use super::{Chess, MAX_PLIES, fen, info, view};
 use crate::game::{GameId, Move, Options, Seed};
 
 const BUDYONNY: &str = "nnnnknnn/nnnnnnnn/8/8/8/8/PPPPPPPP/RNBQKBNR w KQ - 0 1";
-/// More than the fifty-move rule lets any match have.
-const MAX_PLIES: usize = 12_000;
 
 pub fn first_position(game: GameId, options: &Options, seed: Option<&Seed>) -> Result<cozy::Board, String> {
     match (game, options.get("position"), seed) {
