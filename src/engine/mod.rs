@@ -6,3 +6,4 @@ pub mod chess;
 pub mod nardy;
 
 pub use built_in::{BuiltIn, Choice, Knobs, LoadFile};
+pub use chess::balanced_opening;

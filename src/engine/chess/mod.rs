@@ -1,33 +1,21 @@
-//! The built-in chess players.
+//! The built-in chess players, opening books, and the engine's judgement of moves. The engine reads
+//! `Chess::now`, which has no mines, and in `dark` has every man.
 
+mod balanced;
+pub mod book;
+mod eval;
+mod flaws;
 mod heuristic;
+mod judge;
+mod memory;
+mod order;
+mod player;
+mod search;
+mod tree;
+pub mod tune;
+mod weights;
 
-use std::time::Duration;
-
+pub use balanced::balanced_opening;
 pub use heuristic::heuristic;
-
-use super::{Choice, Knobs, LoadFile};
-use crate::game::chess::Chess;
-
-#[derive(Clone)]
-pub struct Engine {
-    time: Option<Duration>,
-}
-
-impl Engine {
-    pub const VERSION: u32 = 1;
-
-    pub fn new(knobs: &mut Knobs, _load: LoadFile) -> Result<Self, String> {
-        knobs.number("level", 1..=10)?;
-        knobs.number("depth", 1..=20)?;
-        Ok(Self { time: knobs.number("time", 1..=60_000)?.map(Duration::from_millis) })
-    }
-
-    pub fn time(&self) -> Option<Duration> {
-        self.time
-    }
-
-    pub fn choose(&self, game: &Chess, choice: &Choice) -> Option<usize> {
-        heuristic(game, choice)
-    }
-}
+pub use judge::{judge, judge_all};
+pub use player::Engine;
