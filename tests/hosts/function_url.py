@@ -1,16 +1,12 @@
 """Plays Lambda's Runtime API and a function URL in front of it, for a handler run by AWS's own runtime client.
 
-Usage: function_url.py FOLDER HANDLER. Prints the URL, and ends when its standard input closes.
+It prints the function's URL, whose host and port are also the value for AWS_LAMBDA_RUNTIME_API.
 """
 
 import base64
 import itertools
 import json
-import os
 import queue
-import subprocess
-import sys
-import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -77,17 +73,7 @@ class Server(ThreadingHTTPServer):
     request_queue_size = 128
 
 
-def main(folder: str, handler: str) -> None:
-    server = Server(("127.0.0.1", 0), Handler)
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    address = f"127.0.0.1:{server.server_port}"
-    environment = {**os.environ, "AWS_LAMBDA_RUNTIME_API": address}
-    command = [sys.executable, "-B", "-m", "awslambdaric", handler]
-    with subprocess.Popen(command, cwd=folder, env=environment, stdout=sys.stderr) as runtime:
-        print(f"Listening on http://{address}/", flush=True)
-        sys.stdin.read()
-        runtime.kill()
-
-
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    with Server(("127.0.0.1", 0), Handler) as server:
+        print(f"Listening on http://127.0.0.1:{server.server_port}/", flush=True)
+        server.serve_forever()

@@ -141,6 +141,7 @@ fn error_rates_are_kept() {
 #[test]
 #[ignore = "needs time: a larger simulation"]
 fn simulation_of_error_rates() {
+    check_error_rates(20.0, 0.0, repeats(25));
     check_error_rates(50.0, 0.0, repeats(100));
     check_error_rates(100.0, 0.5, repeats(100));
 }
