@@ -38,7 +38,12 @@ impl Seed {
     pub fn numbered(number: u64, index: u64) -> Self {
         let mut bytes = [0; 32];
         bytes[..8].copy_from_slice(&number.to_be_bytes());
-        Self(Self(bytes).derive("match", index))
+        Self(bytes).child(index)
+    }
+
+    /// One of a family of seeds, none of which reveals another.
+    pub fn child(&self, index: u64) -> Self {
+        Self(self.derive("match", index))
     }
 
     pub fn from_hex(text: &str) -> Option<Self> {

@@ -10,6 +10,7 @@ pub mod openings;
 mod outcome;
 mod position;
 mod sheet;
+mod samples;
 mod table;
 
 pub use catalog::{GameId, GameInfo, OptionInfo, Options, Setup};
@@ -18,6 +19,7 @@ pub use moves::{Move, Step, Steps, Uci};
 pub use outcome::{Outcome, Reason, Seat, whole_number};
 pub use position::{Board, Position};
 pub use sheet::Sheet;
+pub use samples::Sample;
 pub use table::Table;
 
 /// What a match needs next.

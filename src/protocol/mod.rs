@@ -3,13 +3,21 @@
 
 mod fault;
 pub mod pgn;
+pub mod hints;
+mod json;
+mod latency;
 mod record;
+mod reply;
+pub mod text;
 mod replay;
 mod request;
 mod timestamp;
 
 pub use fault::{Fault, FaultKind};
-pub use record::{By, FORMAT, Fallback, Record, SeatInfo, SeatKind, Settings, Status, Turn};
+pub use record::{By, FORMAT, Fallback, Record, SeatInfo, SeatKind, Settings, SettingsPatch, Status, Turn};
+pub use json::from_json;
+pub use latency::{Latencies, Percentiles, tenths_of_ms};
+pub use reply::{MAX_REPLY_BYTES, Pick, read_pick};
 pub use replay::{Replay, verify};
 pub use request::{Decision, Ledger, Previous, Time};
 pub use timestamp::Timestamp;

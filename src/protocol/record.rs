@@ -116,6 +116,34 @@ impl Settings {
     }
 }
 
+/// Settings as a user gives them: whatever is left out keeps the game's default.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SettingsPatch {
+    pub move_ms: Option<u32>,
+    pub bank_ms: Option<u32>,
+    pub max_faults: Option<u32>,
+    pub fallback: Option<Fallback>,
+    pub wait_ms: Option<u32>,
+}
+
+impl SettingsPatch {
+    pub fn over(self, game: GameId) -> Result<Settings, String> {
+        let usual = Settings::usual(game);
+        let within = |name: &str, given: Option<u32>, usual: u32, least: u32, most: u32| match given {
+            Some(number) if number < least || number > most => Err(format!("{name} cannot be {number}: give {least} to {most}")),
+            given => Ok(given.unwrap_or(usual)),
+        };
+        Ok(Settings {
+            move_ms: within("move_ms", self.move_ms, usual.move_ms, 1, 600_000)?,
+            bank_ms: within("bank_ms", self.bank_ms, usual.bank_ms, 0, 3_600_000)?,
+            max_faults: within("max_faults", self.max_faults, usual.max_faults, 0, 10_000)?,
+            fallback: self.fallback.unwrap_or(usual.fallback),
+            wait_ms: within("wait_ms", self.wait_ms, usual.wait_ms, 0, 600_000)?,
+        })
+    }
+}
+
 /// Who moves for a player after a fault.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]

@@ -6,7 +6,7 @@ use uuid::Uuid;
 use super::{FaultKind, Settings, Turn};
 use crate::game::{Board, Dice, Eyes, Game, GameId, Move, Options, Position, Setup};
 
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, serde::Deserialize)]
 pub struct Time {
     pub move_ms: u32,
     pub bank_ms: u32,

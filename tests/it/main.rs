@@ -1,1 +1,6 @@
 
+//! Every test here drives the real binary.
+
+mod faults;
+mod local;
+mod support;

@@ -1,0 +1,56 @@
+//! `botyard host`
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use axum::body::Bytes;
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use axum::routing::post;
+use axum::serve::ListenerExt;
+use axum::{Json, Router};
+use serde_json::json;
+use tokio::net::TcpListener;
+
+use super::{Outcome, Usage, output};
+use crate::player::remote::Caller;
+use crate::player::{Hosted, LocalPlayers};
+use crate::protocol::text;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A built-in player, such as heuristic or engine:level=5, or uci:COMMAND
+    player: String,
+    /// The address to listen on; port 0 takes a free one
+    #[arg(long, default_value = "127.0.0.1:8787", value_name = "ADDR")]
+    listen: String,
+}
+
+pub async fn run(args: Args) -> Outcome {
+    let bot = hosted(&args.player)?;
+    let listener = TcpListener::bind(&args.listen).await.with_context(|| format!("cannot listen on {}", args.listen))?;
+    output::print(format!("{} is a bot at http://{}/", args.player, listener.local_addr()?))?;
+    tokio::select! {
+        served = serve(listener, bot) => served?,
+        () = super::interrupted() => {}
+    }
+    Ok(true)
+}
+
+pub fn hosted(player: &str) -> Result<Hosted> {
+    let local = LocalPlayers::new(Caller::new(None, None).map_err(Usage)?);
+    Ok(Hosted::new(&local, player).map_err(Usage)?)
+}
+
+pub async fn serve(listener: TcpListener, bot: Hosted) -> std::io::Result<()> {
+    let routes = Router::new().fallback(post(answer)).with_state(Arc::new(bot));
+    axum::serve(listener.tap_io(|stream| drop(stream.set_nodelay(true))), routes).await
+}
+
+async fn answer(State(bot): State<Arc<Hosted>>, body: Bytes) -> Response {
+    match bot.answer(&text::decode(&body)).await {
+        Ok(pick) => Json(json!({"index": pick.index})).into_response(),
+        Err(cause) => (StatusCode::UNPROCESSABLE_ENTITY, Json(json!({"error": cause}))).into_response(),
+    }
+}

@@ -1,0 +1,102 @@
+//! The command line: arguments, tables and progress bars, one file a command. May use everything.
+
+mod check;
+mod host;
+mod input;
+mod moves;
+mod output;
+mod play;
+mod series;
+mod verify;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// A competition platform for serverless bots.
+#[derive(Parser)]
+#[command(name = "botyard", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Try a bot on ordinary and extreme positions, and explain what is wrong
+    Check(check::Args),
+    /// Play matches between two players, with no server
+    Play(play::Args),
+    /// Serve a built-in player or UCI engine as an HTTP bot
+    Host(host::Args),
+    /// Read positions from standard input and print the request that a bot would get for each
+    Moves(moves::Args),
+    /// Replay match records and check their moves, dice and results
+    Verify(verify::Args),
+}
+
+impl Command {
+    async fn run(self) -> Outcome {
+        match self {
+            Self::Check(args) => check::run(args).await,
+            Self::Play(args) => play::run(args).await,
+            Self::Host(args) => host::run(args).await,
+            Self::Moves(args) => moves::run(&args),
+            Self::Verify(args) => verify::run(&args),
+        }
+    }
+}
+
+/// `Ok(false)` is a check that did not pass, and has said why.
+type Outcome = anyhow::Result<bool>;
+
+/// An argument that cannot be right, found after parsing. It exits with 2, as clap's own do.
+#[derive(Debug)]
+struct Usage(String);
+
+impl std::fmt::Display for Usage {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Usage {}
+
+pub fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    raise_open_file_limit();
+    let outcome = tokio::runtime::Runtime::new().map_err(anyhow::Error::from).and_then(|runtime| {
+        let outcome = runtime.block_on(command.run());
+        // Tasks are dropped, which ends child processes; a blocked read of standard input is not waited for.
+        runtime.shutdown_timeout(std::time::Duration::from_secs(1));
+        outcome
+    });
+    match outcome {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::FAILURE,
+        Err(error) if error.is::<output::Closed>() => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
+        }
+    }
+}
+
+/// Every running match may hold a connection, and the usual soft limit is about a thousand.
+fn raise_open_file_limit() {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+    let limit = getrlimit(Resource::Nofile);
+    let _ = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum.or(Some(10_240)), ..limit });
+}
+
+/// Ctrl-C or SIGTERM.
+async fn interrupted() {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (Ok(mut interrupt), Ok(mut terminate)) = (signal(SignalKind::interrupt()), signal(SignalKind::terminate())) else {
+        return std::future::pending().await;
+    };
+    tokio::select! {
+        _ = interrupt.recv() => {}
+        _ = terminate.recv() => {}
+    }
+}

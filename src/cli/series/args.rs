@@ -1,0 +1,126 @@
+//! The flags that local matches share.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+use crate::cli::Usage;
+use crate::game::{GameId, Options, Setup};
+use crate::player::LocalPlayers;
+use crate::player::remote::{Caller, Secret, Signer};
+use crate::protocol::{Fallback, Settings};
+
+/// How bots are called.
+#[derive(clap::Args)]
+pub struct CallArgs {
+    /// Calls per second to each bot [default: no limit on loopback, else 10]
+    #[arg(long, value_parser = rate)]
+    rate: Option<f64>,
+    /// Sign requests with this secret (whsec_…)
+    #[arg(long)]
+    secret: Option<String>,
+    /// Add `after`, the board once each move is played, to requests
+    #[arg(long)]
+    after: bool,
+    /// Also trust the certificates in this PEM file
+    #[arg(long, value_name = "FILE")]
+    ca_cert: Option<PathBuf>,
+}
+
+pub fn rate(text: &str) -> Result<f64, String> {
+    text.trim().parse().ok().filter(|rate| (0.1..=1e6).contains(rate)).ok_or("give calls per second, from 0.1 to 1000000".to_owned())
+}
+
+impl CallArgs {
+    pub fn players(&self) -> Result<LocalPlayers> {
+        let read = |path: &PathBuf| std::fs::read(path).with_context(|| format!("cannot read {}", path.display()));
+        let roots = self.ca_cert.as_ref().map(read).transpose()?;
+        let mut players = LocalPlayers::new(Caller::new(None, roots.as_deref()).map_err(|cause| Usage(format!("--ca-cert: {cause}")))?);
+        let secret: Option<Secret> = self.secret.as_deref().map(str::parse).transpose().map_err(Usage)?;
+        (players.rate, players.after, players.signer) = (self.rate, self.after, secret.map(|secret| Signer(vec![secret])));
+        Ok(players)
+    }
+}
+
+/// The rules, time and fault settings of a match.
+#[derive(clap::Args)]
+pub struct RuleArgs {
+    /// nardy, chess, chess960, budyonny, dark or mines
+    #[arg(long, default_value = "nardy")]
+    pub game: GameId,
+    /// A rule option, such as block_rule=home; repeatable
+    #[arg(long = "option", value_name = "KEY=VALUE", value_parser = option)]
+    options: Vec<(String, Value)>,
+    /// Milliseconds for each move [default: 1000 in nardy, 3000 in chess]
+    #[arg(long, value_name = "MS")]
+    move_ms: Option<u32>,
+    /// Milliseconds per seat and match for moves that take longer [default: 5000]
+    #[arg(long, value_name = "MS")]
+    bank_ms: Option<u32>,
+    /// A seat forfeits at this many faults in a match; 0 means never [default: 5]
+    #[arg(long, value_name = "N")]
+    max_faults: Option<u32>,
+    /// Who moves for a bot after a fault [default: heuristic]
+    #[arg(long)]
+    fallback: Option<Fallback>,
+    /// Milliseconds that a seat may wait on 429s in a match [default: 60000]
+    #[arg(long, value_name = "MS")]
+    wait_ms: Option<u32>,
+}
+
+fn option(text: &str) -> Result<(String, Value), String> {
+    let (key, value) = text.split_once('=').ok_or("write it as KEY=VALUE, such as block_rule=home")?;
+    Ok((key.to_owned(), value.into()))
+}
+
+impl RuleArgs {
+    pub fn options(&self) -> Options {
+        self.options.iter().cloned().collect()
+    }
+
+    pub fn settings(&self) -> Result<Settings, Usage> {
+        let Self { move_ms, bank_ms, max_faults, fallback, wait_ms, .. } = *self;
+        crate::protocol::SettingsPatch { move_ms, bank_ms, max_faults, fallback, wait_ms }.over(self.game).map_err(Usage)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct SeriesArgs {
+    /// The first player: random, heuristic, engine[:SETTINGS], a URL, or uci:COMMAND
+    pub a: String,
+    /// The second player
+    pub b: String,
+    #[command(flatten)]
+    pub rules: RuleArgs,
+    /// The first board, as JSON or FEN
+    #[arg(long, value_name = "BOARD")]
+    start: Option<String>,
+    /// Matches at once [default: 8 with a bot, else one a core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=20_000))]
+    pub concurrency: Option<u32>,
+    /// Fixes the dice and the built-in players' choices [default: random]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    #[command(flatten)]
+    pub calls: CallArgs,
+    /// Start no more matches after this many calls [default: no limit on loopback, else 20000]
+    #[arg(long, value_name = "N")]
+    pub max_calls: Option<u64>,
+    /// Write the match records to this file, one a line
+    #[arg(long, value_name = "FILE")]
+    pub record: Option<PathBuf>,
+    /// Print one JSON document
+    #[arg(long)]
+    pub json: bool,
+}
+
+impl SeriesArgs {
+    pub fn setup(&self) -> Result<Setup, Usage> {
+        let start = match self.start.as_deref().map(str::trim) {
+            Some(json) if json.starts_with('{') => Some(serde_json::from_str(json).map_err(|error| Usage(format!("--start is not valid JSON: {error}")))?),
+            other => other.map(Value::from),
+        };
+        Setup::new(self.rules.game, &self.rules.options(), start.as_ref()).map_err(Usage)
+    }
+}

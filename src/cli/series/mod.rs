@@ -1,0 +1,191 @@
+//! A run of local matches between two players, as `play` and `compare` need it.
+
+mod args;
+mod tally;
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, SystemTime};
+
+use anyhow::{Context, Result, anyhow};
+pub use args::{CallArgs, SeriesArgs};
+pub use tally::Tally;
+use tokio::task::JoinSet;
+use uuid::Uuid;
+
+use super::Usage;
+use crate::game::{Outcome, Seat, Seed, Setup};
+use crate::player::{Player, Pool};
+use crate::protocol::{FORMAT, Fault, Record, Replay, Settings, Status};
+use crate::referee::{OpenTurn, Referee, Step};
+
+const POLITE_MAX_CALLS: u64 = 20_000;
+const BOT_CONCURRENCY: usize = 8;
+/// How far play may run ahead of one slow match, whose successors wait in memory.
+const MOST_WAITING: usize = 10_000;
+/// How many times in a row a turn is put off for the platform's own trouble before the run fails.
+const PATIENCE: u32 = 120;
+
+pub struct Series {
+    contest: Arc<Contest>,
+    pub setup: Setup,
+    seed: Seed,
+    number: Option<u64>,
+    concurrency: usize,
+    max_calls: Option<u64>,
+    records: Option<BufWriter<File>>,
+}
+
+struct Contest {
+    names: [String; 2],
+    players: [Player; 2],
+    settings: Settings,
+    /// Calls so far, of the kind that `max_calls` limits.
+    calls: AtomicU64,
+    counted: [bool; 2],
+}
+
+pub struct Finished {
+    pub record: Record,
+    pub outcome: Outcome,
+    /// Where A and B sat.
+    pub seats: [Seat; 2],
+    /// By seat.
+    pub calls: [u32; 2],
+    pub faults: Vec<(Seat, Fault)>,
+}
+
+impl Series {
+    pub fn new(args: &SeriesArgs) -> Result<Self> {
+        let (setup, settings, local) = (args.setup()?, args.rules.settings()?, args.calls.players()?);
+        let player = |text: &str| local.player(setup.game, text).map_err(Usage);
+        let players = [player(&args.a)?, player(&args.b)?];
+        let is_bot = |player: &Player| matches!(player, Player::Remote(_));
+        let counted = players.each_ref().map(|player| matches!(player, Player::Remote(bot) if args.max_calls.is_some() || !bot.url.is_loopback()));
+        let usual_concurrency = if players.iter().any(is_bot) { BOT_CONCURRENCY } else { Pool::cores() };
+        let create = |path| File::create(path).with_context(|| format!("cannot write {}", std::path::Path::display(path)));
+        let names = [&args.a, &args.b].map(|name| name.trim().to_owned());
+        Ok(Self {
+            contest: Arc::new(Contest { names, players, settings, calls: AtomicU64::new(0), counted }),
+            setup,
+            seed: Seed(crate::player::os_random()),
+            number: args.seed,
+            concurrency: args.concurrency.map_or(usual_concurrency, |matches| matches as usize),
+            max_calls: counted.contains(&true).then(|| args.max_calls.unwrap_or(POLITE_MAX_CALLS)),
+            records: args.record.as_deref().map(create).transpose()?.map(BufWriter::new),
+        })
+    }
+
+    pub fn names(&self) -> &[String; 2] {
+        &self.contest.names
+    }
+
+    /// The seed numbered `index` in this run.
+    pub fn seed(&self, index: u64) -> Seed {
+        self.number.map_or_else(|| self.seed.child(index), |number| Seed::numbered(number, index))
+    }
+
+    /// Plays up to `matches` matches, A in seat 0 of the even ones. `deal` gives each its setup and
+    /// seed; `take` gets them in the order in which they started. Ctrl-C ends the run early.
+    pub async fn run(
+        &mut self,
+        matches: u64,
+        deal: impl Fn(&Self, u64) -> (Setup, Seed),
+        mut take: impl FnMut(Finished) -> Result<ControlFlow<()>>,
+    ) -> Result<()> {
+        let (mut running, mut waiting) = (JoinSet::new(), BTreeMap::new());
+        let (mut started, mut taken) = (0, 0);
+        let mut interrupted = std::pin::pin!(super::interrupted());
+        'run: loop {
+            while started < matches && running.len() < self.concurrency && waiting.len() < MOST_WAITING && !self.is_out_of_calls() {
+                let (contest, (setup, seed), index) = (self.contest.clone(), deal(self, started), started);
+                running.spawn(async move { (index, contest.play(index, setup, seed).await) });
+                started += 1;
+            }
+            let (index, finished) = tokio::select! {
+                joined = running.join_next() => match joined {
+                    Some(joined) => joined?,
+                    None => break,
+                },
+                () = &mut interrupted => break,
+            };
+            waiting.insert(index, finished?);
+            while let Some(finished) = waiting.remove(&taken) {
+                taken += 1;
+                if let Some(file) = &mut self.records {
+                    serde_json::to_writer(&mut *file, &finished.record).map_err(Into::into).and_then(|()| writeln!(file)).context("cannot write the record")?;
+                }
+                if take(finished)?.is_break() {
+                    break 'run;
+                }
+            }
+        }
+        running.shutdown().await;
+        if started < matches && self.is_out_of_calls() {
+            eprintln!("Stopped after {taken} matches: the calls reached --max-calls ({}).", self.max_calls.unwrap_or_default());
+        }
+        self.records.iter_mut().try_for_each(Write::flush).context("cannot write the record")
+    }
+
+    fn is_out_of_calls(&self) -> bool {
+        self.max_calls.is_some_and(|most| self.contest.calls.load(Ordering::Relaxed) >= most)
+    }
+}
+
+impl Contest {
+    async fn play(&self, index: u64, setup: Setup, seed: Seed) -> Result<Finished> {
+        let seats = if index.is_multiple_of(2) { Seat::BOTH } else { [Seat::SECOND, Seat::FIRST] };
+        // A swap is its own inverse, so this also says who sits in each seat.
+        let seated = seats.map(Seat::index);
+        let players = seated.map(|side| &self.players[side]);
+        let (id, created_at, setup) = (Uuid::now_v7(), SystemTime::now().into(), setup.drawn(&seed));
+        let replay = Replay::new(id, setup.clone(), self.settings, seed).map_err(Usage)?;
+        let mut referee = Referee::new(replay, seed, OpenTurn::default());
+        let (mut turns, mut calls, mut faults, mut troubles) = (Vec::with_capacity(128), [0; 2], Vec::new(), 0);
+        let outcome = loop {
+            match referee.step(players).await {
+                Ok(Step::Played(played)) => {
+                    let seat = played.turn.seat;
+                    calls[seat.index()] += played.calls;
+                    if self.counted[seated[seat.index()]] {
+                        self.calls.fetch_add(played.calls.into(), Ordering::Relaxed);
+                    }
+                    faults.extend(played.fault.map(|fault| (seat, fault)));
+                    turns.push(played.turn);
+                    troubles = 0;
+                }
+                Ok(Step::Finished(outcome)) => break outcome,
+                Ok(Step::Resting { pause, .. }) => tokio::time::sleep(pause).await,
+                Ok(Step::Waiting(_)) => return Err(anyhow!("a local player gave no answer")),
+                Err(trouble) if troubles == PATIENCE => return Err(trouble.into()),
+                Err(_) => {
+                    troubles += 1;
+                    tokio::time::sleep(Duration::from_millis(250)).await;
+                }
+            }
+        };
+        let record = Record {
+            format: FORMAT,
+            id,
+            game: setup.game,
+            options: setup.options,
+            players: seated.map(|side| self.names[side].clone()),
+            status: Status::Finished,
+            seats: players.map(Player::seat_info),
+            rated: false,
+            tournament: None,
+            created_at,
+            start: setup.start,
+            settings: self.settings,
+            dice_commit: seed.commitment(),
+            dice_seed: Some(seed.to_hex()),
+            result: Some(outcome),
+            turns: Some(turns),
+        };
+        Ok(Finished { record, outcome, seats, calls, faults })
+    }
+}

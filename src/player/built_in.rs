@@ -1,0 +1,31 @@
+//! Runs a built-in player: on the spot if it is quick, else on the pool.
+
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use super::{Pool, Question, Trouble};
+use crate::engine::{BuiltIn, Choice};
+
+pub struct Thinker {
+    pub built_in: BuiltIn,
+    pub pool: Pool,
+    /// Stops any search after this long, whatever its settings.
+    pub longest: Option<Duration>,
+}
+
+impl Thinker {
+    pub async fn choose(&self, question: Question<'_>) -> Result<usize, Trouble> {
+        let Question { decision, entropy, .. } = question;
+        if !self.built_in.searches() {
+            // Two quick players would otherwise keep the thread for a whole match.
+            if decision.turn % 16 == 15 {
+                tokio::task::yield_now().await;
+            }
+            let choice = Choice { moves: decision.moves, entropy, stop: &AtomicBool::new(false) };
+            return Ok(self.built_in.choose(decision.position, &choice));
+        }
+        let (built_in, position, moves) = (self.built_in.clone(), decision.position.clone(), decision.moves.to_vec());
+        let time = built_in.time().into_iter().chain(self.longest).min();
+        self.pool.run(time, move |stop| built_in.choose(&position, &Choice { moves: &moves, entropy, stop })).await
+    }
+}

@@ -1,0 +1,109 @@
+//! The other end of the protocol: answers requests with a local player.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::Value;
+use uuid::Uuid;
+
+use super::{Answer, LocalPlayers, Player, Question};
+use crate::game::{Dice, Game, GameId, Move, Options, Phase, Position, Setup};
+use crate::protocol::{Decision, Ledger, Pick, Settings, Time};
+
+pub struct Hosted {
+    /// By game: the player, or why it cannot play that game.
+    players: HashMap<GameId, Result<Arc<Player>, String>>,
+}
+
+#[derive(Deserialize)]
+struct Request {
+    board: Value,
+    steps: Vec<Move>,
+    dice: Option<Dice>,
+    game: Option<GameId>,
+    #[serde(default)]
+    options: Options,
+    #[serde(default, rename = "match")]
+    match_id: String,
+    #[serde(default)]
+    turn: u32,
+    time: Option<Time>,
+}
+
+impl Hosted {
+    pub fn new(local: &LocalPlayers, text: &str) -> Result<Self, String> {
+        let players: HashMap<_, _> = GameId::ALL.into_iter().map(|game| (game, local.player(game, text).map(Arc::new))).collect();
+        match &players[&GameId::ALL[0]] {
+            Err(cause) if players.values().all(Result::is_err) => Err(cause.clone()),
+            _ => Ok(Self { players }),
+        }
+    }
+
+    /// The pick for a request's body, or why there is none.
+    pub async fn answer(&self, body: &str) -> Result<Pick, String> {
+        let request: Request = serde_json::from_str(body).map_err(|error| format!("the request is not valid: {error}"))?;
+        if request.steps.is_empty() {
+            return Err("steps is empty, so there is nothing to choose".to_owned());
+        }
+        let (setup, position) = request.restore()?;
+        let player = self.players[&setup.game].as_ref().map_err(String::clone)?;
+        let mut ledger = Ledger::new(&Settings::usual(setup.game));
+        ledger.time = request.time.unwrap_or(ledger.time);
+        let limit = Duration::from_millis(u64::from(ledger.time.move_ms) + u64::from(ledger.time.bank_ms));
+        let match_id = request.match_id.parse().unwrap_or(Uuid::nil());
+        let decision = Decision { setup: &setup, position: &position, moves: &request.steps, match_id, turn: request.turn, ledger };
+        if let Player::Remote(remote) = &**player {
+            let reply = remote.send(&decision, body.to_owned().into(), limit).await;
+            return pick(reply.map_err(|trouble| trouble.0)?.answer);
+        }
+
+        // Where the board hides something, some offered moves may look illegal on it.
+        let mut legal = Vec::new();
+        position.legal_moves(&mut legal);
+        legal.retain(|known| request.steps.contains(known));
+        let (Phase::Choose(seat), false) = (position.phase(), legal.is_empty()) else {
+            return Ok(Pick { index: fastrand::usize(..request.steps.len()), note: None });
+        };
+        let question = Question { seat, decision: Decision { moves: &legal, ..decision }, limit, entropy: fastrand::u64(..) };
+        let Pick { index, note } = pick(player.ask(question).await.map_err(|trouble| trouble.0)?.answer)?;
+        Ok(Pick { index: request.steps.iter().position(|offered| *offered == legal[index]).unwrap_or(0), note })
+    }
+}
+
+fn pick(answer: Answer) -> Result<Pick, String> {
+    match answer {
+        Answer::Pick(pick) => Ok(pick),
+        Answer::Fault(fault) | Answer::Throttled { fault, .. } => Err(fault.to_string()),
+        Answer::Pending => Err("the player gave no answer".to_owned()),
+    }
+}
+
+impl Request {
+    /// With only `board` and `steps` given, the game and the dice are inferred from them.
+    fn restore(&self) -> Result<(Setup, Position), String> {
+        let fits = |game: &GameId| Setup::new(*game, &self.options, None).is_ok_and(|setup| setup.restore(&self.board).is_ok());
+        let game = self.game.or_else(|| GameId::ALL.into_iter().find(fits)).unwrap_or(GameId::ALL[0]);
+        let setup = Setup::new(game, &self.options, None)?;
+        let unrolled = setup.restore(&self.board)?;
+        if unrolled.phase() != Phase::Roll {
+            return Ok((setup, unrolled));
+        }
+        let rolled = |dice: Dice| {
+            let mut position = unrolled.clone();
+            position.roll(dice);
+            position
+        };
+        let offers_these_steps = |position: &Position| {
+            let mut legal = Vec::new();
+            position.legal_moves(&mut legal);
+            legal == self.steps
+        };
+        let position = match self.dice {
+            Some(dice) => Some(rolled(dice)),
+            None => (0..36).filter_map(|k| Dice::new(k / 6 + 1, k % 6 + 1)).map(rolled).find(offers_these_steps),
+        };
+        Ok((setup, position.ok_or("the request has no dice, and no roll gives its steps")?))
+    }
+}

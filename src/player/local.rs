@@ -1,0 +1,44 @@
+//! Turns the text that names a player on the command line into the player.
+
+use std::sync::Arc;
+
+use super::remote::{BotUrl, Caller, Gates, Pace, Signer};
+use super::{Player, Pool, Remote, Thinker};
+use crate::engine::BuiltIn;
+use crate::game::GameId;
+
+/// Calls per second to a bot off loopback, unless the user says otherwise.
+const POLITE_RATE: f64 = 10.0;
+
+pub struct LocalPlayers {
+    caller: Arc<Caller>,
+    pool: Pool,
+    gates: Gates,
+    pub signer: Option<Signer>,
+    pub rate: Option<f64>,
+    pub after: bool,
+}
+
+impl LocalPlayers {
+    pub fn new(caller: Arc<Caller>) -> Self {
+        Self { caller, pool: Pool::new(Pool::cores()), gates: Gates::sole(), signer: None, rate: None, after: false }
+    }
+
+    pub fn player(&self, game: GameId, text: &str) -> Result<Player, String> {
+        if BuiltIn::is_named_by(text) {
+            let load = |path: &str| std::fs::read(path).map_err(|error| format!("cannot read {path}: {error}"));
+            let built_in = BuiltIn::parse(game, text, &load)?;
+            return Ok(Player::BuiltIn(Thinker { built_in, pool: self.pool.clone(), longest: None }));
+        }
+        if BotUrl::is_meant_by(text) {
+            return Ok(Player::Remote(self.remote(text.parse()?)));
+        }
+        Err(format!("unknown player {text:?}: give {}, a URL, or uci:COMMAND; registered bots play on a server only", BuiltIn::NAMES.join(", ")))
+    }
+
+    pub fn remote(&self, url: BotUrl) -> Remote {
+        let rate = self.rate.or((!url.is_loopback()).then_some(POLITE_RATE));
+        let gate = self.gates.get(url.expose(), Pace { rate, concurrency: None });
+        Remote { caller: self.caller.clone(), url, signer: self.signer.clone(), gate, host_lane: None, after: self.after }
+    }
+}

@@ -1,0 +1,98 @@
+//! Who picks a move: a built-in player, a bot over HTTP, or a seat whose answer arrives later.
+//! Uses the pure core.
+
+mod built_in;
+pub mod check;
+mod hosted;
+mod local;
+mod pool;
+pub mod remote;
+
+use std::fmt;
+use std::time::Duration;
+
+pub use built_in::Thinker;
+pub use hosted::Hosted;
+pub use local::LocalPlayers;
+pub use pool::Pool;
+pub use remote::Remote;
+
+use crate::game::Seat;
+use crate::protocol::{Decision, Fault, Pick, SeatInfo, SeatKind};
+
+pub enum Player {
+    BuiltIn(Thinker),
+    Remote(Remote),
+    /// A person or a polling bot.
+    Waiting,
+}
+
+#[derive(Clone, Copy)]
+pub struct Question<'a> {
+    pub seat: Seat,
+    pub decision: Decision<'a>,
+    /// What is left of the move time and the bank.
+    pub limit: Duration,
+    /// Derived from the match's seed, for built-in players.
+    pub entropy: u64,
+}
+
+/// A bot's failure is a value that the referee records. `Err` is kept for the platform's own trouble.
+pub enum Answer {
+    Pick(Pick),
+    Fault(Fault),
+    /// A 429, with the fault that it becomes once the match may wait no longer.
+    Throttled { retry_after: Option<Duration>, fault: Fault },
+    Pending,
+}
+
+pub struct Reply {
+    pub answer: Answer,
+    /// `None` for players without a clock.
+    pub latency: Option<Duration>,
+    pub calls: u32,
+}
+
+impl Reply {
+    pub fn untimed(answer: Answer) -> Self {
+        Self { answer, latency: None, calls: 0 }
+    }
+}
+
+/// The platform's own trouble, which is never charged to a player.
+#[derive(Debug)]
+pub struct Trouble(pub String);
+
+impl fmt::Display for Trouble {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Trouble {}
+
+impl Player {
+    pub async fn ask(&self, question: Question<'_>) -> Result<Reply, Trouble> {
+        match self {
+            Self::BuiltIn(thinker) => Ok(Reply::untimed(Answer::Pick(Pick { index: thinker.choose(question).await?, note: None }))),
+            Self::Remote(remote) => remote.ask(question).await,
+            Self::Waiting => Ok(Reply::untimed(Answer::Pending)),
+        }
+    }
+
+    /// How the record of a local match describes this player.
+    pub fn seat_info(&self) -> SeatInfo {
+        match self {
+            Self::BuiltIn(thinker) => SeatInfo { kind: SeatKind::BuiltIn, version: Some(thinker.built_in.version()), after: false },
+            Self::Remote(remote) => SeatInfo { kind: SeatKind::Url, version: None, after: remote.after },
+            Self::Waiting => SeatInfo { kind: SeatKind::Person, version: None, after: false },
+        }
+    }
+}
+
+/// Bytes for seeds, secrets and tokens.
+pub fn os_random() -> [u8; 32] {
+    let mut bytes = [0; 32];
+    getrandom::fill(&mut bytes).expect("the operating system gives random bytes");
+    bytes
+}

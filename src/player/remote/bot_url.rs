@@ -1,0 +1,176 @@
+//! A bot's URL, checked once. It may hold a secret, so it has neither `Display` nor `Debug`.
+
+use std::str::FromStr;
+use std::sync::Arc;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use bytes::Bytes;
+use http::header::{AUTHORIZATION, CONTENT_TYPE, HOST, USER_AGENT};
+use http::{HeaderMap, HeaderValue, Method, Uri};
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
+use url::{Host, Url};
+
+use super::caller::Request;
+
+const MAX_URL_BYTES: usize = 2_048;
+/// What cannot stand in a request line. Everything else is sent as typed.
+const UNSENDABLE: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>').add(b'`');
+/// Shorter pieces of a URL are ordinary words, not secrets.
+const SHORTEST_SECRET: usize = 6;
+
+#[derive(Clone)]
+pub struct BotUrl(Arc<Parts>);
+
+struct Parts {
+    text: String,
+    origin: Origin,
+    target: Uri,
+    headers: HeaderMap,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Origin {
+    pub tls: bool,
+    pub host: Host,
+    pub port: u16,
+}
+
+impl BotUrl {
+    /// Whether a player's text is an attempt at a URL, with or without its scheme.
+    pub fn is_meant_by(text: &str) -> bool {
+        let text = text.trim().to_ascii_lowercase();
+        !text.starts_with("uci:") && (text.contains(['.', '/', ':']) || text == "localhost")
+    }
+
+    /// The whole URL, for its owner and the database only.
+    pub fn expose(&self) -> &str {
+        &self.0.text
+    }
+
+    pub fn origin(&self) -> &Origin {
+        &self.0.origin
+    }
+
+    pub fn uses_tls(&self) -> bool {
+        self.0.origin.tls
+    }
+
+    pub fn is_loopback(&self) -> bool {
+        match &self.0.origin.host {
+            Host::Domain(name) => name == "localhost",
+            Host::Ipv4(address) => address.is_loopback(),
+            Host::Ipv6(address) => address.to_canonical().is_loopback(),
+        }
+    }
+
+    pub(super) fn post(&self, body: Bytes) -> Request {
+        let mut request = Request::new(body.into());
+        *request.method_mut() = Method::POST;
+        *request.uri_mut() = self.0.target.clone();
+        *request.headers_mut() = self.0.headers.clone();
+        request
+    }
+
+    /// `text` without any piece of this URL that could be a secret. Error pages often echo them.
+    pub fn redact(&self, text: &str) -> String {
+        let address = self.0.text.split_once("://").map_or("", |(_, rest)| rest);
+        let host = self.0.origin.host.to_string();
+        let pieces = address.split(['/', '?', '&', '=', '@', ':', '#', ';']).filter(|piece| piece.len() >= SHORTEST_SECRET);
+        let pieces = pieces.filter(|piece| !(self.is_loopback() && *piece == host));
+        let spellings = |piece: &str| [piece.to_owned(), percent_decode_str(piece).decode_utf8_lossy().into_owned(), utf8_percent_encode(piece, UNSENDABLE).to_string()];
+        pieces.flat_map(spellings).fold(text.to_owned(), |text, piece| text.replace(&piece, "…"))
+    }
+}
+
+impl FromStr for BotUrl {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let text = text.trim();
+        if text.len() > MAX_URL_BYTES {
+            return Err(format!("the URL is longer than {MAX_URL_BYTES} bytes"));
+        }
+        if text.contains(|letter: char| letter.is_control() || letter == '\\') {
+            return Err("the URL holds a line break, control character or backslash".to_owned());
+        }
+        let Some((scheme, rest)) = text.split_once("://").filter(|(scheme, _)| scheme.bytes().all(|byte| byte.is_ascii_alphabetic())) else {
+            let scheme = if text.starts_with("localhost") || text.starts_with("127.") { "http" } else { "https" };
+            return Err(format!("the URL has no scheme: did you mean {scheme}://{text}?"));
+        };
+        let scheme = scheme.to_ascii_lowercase();
+        if scheme != "http" && scheme != "https" {
+            return Err(format!("the URL must start with https:// or http://, not {scheme}://"));
+        }
+        if rest.starts_with('/') {
+            return Err("the URL has no host".to_owned());
+        }
+        let malformed = |cause: &dyn std::fmt::Display| format!("the URL is malformed: {cause}");
+        let url = Url::parse(text).map_err(|error| malformed(&error))?;
+        let (Some(host), Some(port)) = (url.host(), url.port_or_known_default()) else { return Err("the URL has no host".to_owned()) };
+
+        // `Url` would tidy the path and the query; a bot gets them as its author typed them.
+        let rest_of_url = rest.split('#').next().unwrap_or_default();
+        let typed = rest_of_url.find(['/', '?']).map_or("", |at| &rest_of_url[at..]);
+        let slash = if typed.starts_with('/') { "" } else { "/" };
+        let target = format!("{slash}{}", utf8_percent_encode(typed, UNSENDABLE)).parse().map_err(|error| malformed(&error))?;
+
+        let header = |value: String| HeaderValue::try_from(value).map_err(|error| malformed(&error));
+        let mut headers = HeaderMap::with_capacity(8);
+        headers.insert(HOST, header(url.port().map_or(host.to_string(), |port| format!("{host}:{port}")))?);
+        headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        headers.insert(USER_AGENT, HeaderValue::from_static(concat!("botyard/", env!("CARGO_PKG_VERSION"))));
+        if !url.username().is_empty() || url.password().is_some() {
+            let login: Vec<u8> = percent_decode_str(&format!("{}:{}", url.username(), url.password().unwrap_or_default())).collect();
+            headers.insert(AUTHORIZATION, header(format!("Basic {}", BASE64_STANDARD.encode(login)))?);
+        }
+        let origin = Origin { tls: scheme == "https", host: host.to_owned(), port };
+        Ok(Self(Arc::new(Parts { text: format!("{scheme}://{rest}"), origin, target, headers })))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn url(text: &str) -> BotUrl {
+        text.parse().unwrap()
+    }
+
+    #[test]
+    fn the_path_and_query_go_out_as_typed() {
+        for (typed, sent) in [
+            ("  HTTPS://bot.example/a/../b/?k='x'&y=%2F+#top ", "/a/../b/?k='x'&y=%2F+"),
+            ("http://bot.example?key=1", "/?key=1"),
+            ("http://bot.example/my bot", "/my%20bot"),
+        ] {
+            assert_eq!(url(typed).post(Bytes::new()).uri().to_string(), sent);
+        }
+    }
+
+    #[test]
+    fn every_spelling_of_an_address_becomes_the_address() {
+        for host in ["127.0.0.1", "2130706433", "0x7f000001", "0177.0.0.1", "127.1", "[::ffff:7f00:1]", "[::1]"] {
+            assert!(url(&format!("http://{host}/")).is_loopback(), "{host}");
+        }
+    }
+
+    #[test]
+    fn a_bad_url_is_explained() {
+        for (typed, cause) in [
+            ("ada.workers.dev/bot", "https://ada.workers.dev/bot"),
+            ("localhost:8787", "http://localhost:8787"),
+            ("ftp://x/", "not ftp://"),
+            ("http:///x", "no host"),
+            ("http://x:99999/", "malformed"),
+            ("http://x/a\r\nb: c", "line break"),
+        ] {
+            assert!(typed.parse::<BotUrl>().err().unwrap().contains(cause), "{typed}");
+        }
+    }
+
+    #[test]
+    fn an_echo_of_the_url_is_redacted() {
+        let url = url("https://bot.example/hunter2-path?key=s3cret%2Bvalue");
+        assert_eq!(url.redact("Cannot POST /hunter2-path?key=s3cret+value"), "Cannot POST /…?key=…");
+    }
+}

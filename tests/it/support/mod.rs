@@ -1,0 +1,24 @@
+//! What tests are written with: the real binary, and scripted bots on real sockets.
+
+mod command;
+mod mock_bot;
+
+use std::time::{Duration, Instant};
+
+pub use command::{Background, Botyard, botyard};
+pub use mock_bot::{Act, Call, MockBot};
+
+/// Generous, because it is reached only when a test fails.
+pub const PATIENCE: Duration = Duration::from_secs(180);
+
+/// Polls until `check` gives a value.
+pub async fn eventually<T>(what: &str, mut check: impl AsyncFnMut() -> Option<T>) -> T {
+    let started = Instant::now();
+    loop {
+        if let Some(value) = check().await {
+            return value;
+        }
+        assert!(started.elapsed() < PATIENCE, "gave up waiting until {what}");
+        tokio::time::sleep(Duration::from_millis(20) + started.elapsed() / 20).await;
+    }
+}
