@@ -98,6 +98,7 @@ pub fn tls_config(extra_roots_pem: Option<&[u8]>) -> Result<rustls::ClientConfig
             return Err("the file holds no PEM certificate".to_owned());
         }
     }
+    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but sqlx uses it and it builds with a C compiler alone")]
     let builder = rustls::ClientConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
     let builder = builder.with_safe_default_protocol_versions().map_err(|error| error.to_string())?;
     Ok(builder.with_root_certificates(roots).with_no_client_auth())

@@ -90,6 +90,7 @@ impl MockBot {
     }
 
     /// A steady bot at `https://localhost`, and the PEM of its self-signed certificate.
+    #[allow(deprecated, reason = "ring is the provider that botyard is built with")]
     pub fn with_tls() -> (Self, String) {
         let made = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
         let key = rustls::pki_types::PrivatePkcs8KeyDer::from(made.signing_key.serialize_der());
