@@ -32,7 +32,8 @@ pub async fn run(args: Args) -> Outcome {
 
 fn describe(report: &Report) -> String {
     let rows = report.checks.iter().map(|trial| {
-        let verdict = trial.fault.as_ref().map_or(if trial.ok { "ok" } else { "no" }.to_owned(), |fault| fault.kind.to_string());
+        let verdict =
+            trial.fault.as_ref().map_or(if trial.ok { "ok" } else { "no" }.to_owned(), |fault| fault.kind.to_string());
         vec![trial.name.clone(), trial.moves.to_string(), format!("{:.1}", trial.latency_ms), verdict]
     });
     let mut lines = vec![output::table(&["Check", "Moves", "ms", "Result"], rows), String::new()];
@@ -40,8 +41,13 @@ fn describe(report: &Report) -> String {
         lines.push(format!("Cold {cold:.1} ms, warm {warm:.1} ms; a move has {} ms.", report.game.info().move_ms));
     }
     lines.extend(report.advice.iter().map(|advice| format!("- {advice}")));
-    let body = report.checks.iter().find_map(|trial| trial.fault.as_ref()?.body.as_ref().filter(|body| !body.is_empty()));
+    let body =
+        report.checks.iter().find_map(|trial| trial.fault.as_ref()?.body.as_ref().filter(|body| !body.is_empty()));
     lines.extend(body.map(|body| format!("The reply began: {body}")));
-    lines.push(if report.ok { format!("The bot is ready to play {}.", report.game) } else { "The bot is not ready.".to_owned() });
+    lines.push(if report.ok {
+        format!("The bot is ready to play {}.", report.game)
+    } else {
+        "The bot is not ready.".to_owned()
+    });
     lines.join("\n")
 }

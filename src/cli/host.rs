@@ -29,7 +29,8 @@ pub struct Args {
 
 pub async fn run(args: Args) -> Outcome {
     let bot = hosted(&args.player)?;
-    let listener = TcpListener::bind(&args.listen).await.with_context(|| format!("cannot listen on {}", args.listen))?;
+    let listener =
+        TcpListener::bind(&args.listen).await.with_context(|| format!("cannot listen on {}", args.listen))?;
     output::print(format!("{} is a bot at http://{}/", args.player, listener.local_addr()?))?;
     tokio::select! {
         served = serve(listener, bot) => served?,

@@ -31,7 +31,8 @@ pub struct Document {
 
 impl Document {
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
-        crate::protocol::from_json(&String::from_utf8_lossy(&self.text)).map_err(|cause| anyhow!("line {}: {cause}", self.line))
+        crate::protocol::from_json(&String::from_utf8_lossy(&self.text))
+            .map_err(|cause| anyhow!("line {}: {cause}", self.line))
     }
 
     pub fn record(&self) -> Result<Record> {
@@ -41,7 +42,10 @@ impl Document {
         }
         self.parse().map_err(|error| match self.parse::<Versioned>() {
             Ok(Versioned { format }) if format > FORMAT => {
-                anyhow!("line {}: the record has format {format}, from a newer botyard; this one reads up to {FORMAT}", self.line)
+                anyhow!(
+                    "line {}: the record has format {format}, from a newer botyard; this one reads up to {FORMAT}",
+                    self.line
+                )
             }
             _ => error,
         })

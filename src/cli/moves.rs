@@ -50,6 +50,7 @@ fn request(args: &Args, given: Given) -> Result<String, String> {
     position.legal_moves(&mut moves);
     let seat = if let Phase::Choose(seat) = position.phase() { seat } else { Seat::FIRST };
     let ledger = Ledger::new(&Settings::usual(args.game));
-    let decision = Decision { setup: &setup, position: &position, moves: &moves, match_id: Uuid::nil(), turn: 0, ledger };
+    let decision =
+        Decision { setup: &setup, position: &position, moves: &moves, match_id: Uuid::nil(), turn: 0, ledger };
     Ok(decision.request(Eyes::Bot(seat), args.after))
 }

@@ -39,8 +39,11 @@ pub fn print_json(document: &impl Serialize) -> Result<()> {
 /// Columns that hold figures are aligned right.
 pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
     let rows: Vec<_> = rows.into_iter().collect();
-    let is_figure = |cell: &String| cell.trim_start_matches(['+', '-']).starts_with(|first: char| first.is_ascii_digit()) || cell == "-";
-    let figures: Vec<_> = (0..header.len()).map(|column| rows.iter().filter_map(|row| row.get(column)).all(is_figure)).collect();
+    let is_figure = |cell: &String| {
+        cell.trim_start_matches(['+', '-']).starts_with(|first: char| first.is_ascii_digit()) || cell == "-"
+    };
+    let figures: Vec<_> =
+        (0..header.len()).map(|column| rows.iter().filter_map(|row| row.get(column)).all(is_figure)).collect();
     let mut table = Table::new();
     table.load_style(presets::NOTHING).set_header(header.iter().copied()).add_rows(rows);
     for (column, _) in table.column_iter_mut().zip(figures).filter(|(_, figures)| *figures) {
@@ -56,7 +59,8 @@ pub fn figure(value: Option<f64>, digits: usize) -> String {
 
 /// Drawn only on a terminal.
 pub fn progress_bar(total: u64) -> ProgressBar {
-    let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {elapsed} {wide_msg}").expect("the template is valid");
+    let style =
+        ProgressStyle::with_template("{bar:30} {pos}/{len} {elapsed} {wide_msg}").expect("the template is valid");
     ProgressBar::new(total).with_style(style)
 }
 

@@ -35,12 +35,23 @@ pub async fn run(args: Args) -> Outcome {
     let (game, seconds, elo) = (series.setup.game, started.elapsed().as_secs_f64(), tally.elo());
     if args.series.json {
         let Tally { matches, draws, players } = &tally;
-        output::print_json(&json!({"game": game, "matches": matches, "draws": draws, "seconds": seconds, "elo": elo, "players": players}))?;
+        output::print_json(
+            &json!({"game": game, "matches": matches, "draws": draws, "seconds": seconds, "elo": elo, "players": players}),
+        )?;
     } else {
         let signed = |elo: Option<f64>| elo.map_or("unbounded".to_owned(), |elo| format!("{elo:+.0}"));
         output::print(format!("{}\n", tally.describe()))?;
-        output::print(format!("{} after {} of {game} in {seconds:.1} s", tally.score(), output::count(tally.matches, "match", "matches")))?;
-        output::print(format!("Elo of the first player: {} (95%: {} to {})", signed(elo.diff), signed(elo.low), signed(elo.high)))?;
+        output::print(format!(
+            "{} after {} of {game} in {seconds:.1} s",
+            tally.score(),
+            output::count(tally.matches, "match", "matches")
+        ))?;
+        output::print(format!(
+            "Elo of the first player: {} (95%: {} to {})",
+            signed(elo.diff),
+            signed(elo.low),
+            signed(elo.high)
+        ))?;
     }
     Ok(true)
 }

@@ -133,7 +133,9 @@ impl Knobs {
     fn parse(text: &str) -> Result<Self, String> {
         let mut given = BTreeMap::new();
         for setting in text.split(',').map(str::trim).filter(|setting| !setting.is_empty()) {
-            let (key, value) = setting.split_once('=').ok_or_else(|| format!("the setting {setting:?} needs a value, as in level=5"))?;
+            let (key, value) = setting
+                .split_once('=')
+                .ok_or_else(|| format!("the setting {setting:?} needs a value, as in level=5"))?;
             if given.insert(key.trim().to_ascii_lowercase(), value.trim().to_owned()).is_some() {
                 return Err(format!("the setting {} is given twice", key.trim()));
             }
@@ -147,10 +149,16 @@ impl Knobs {
         value
     }
 
-    pub fn number<T: FromStr + PartialOrd + Display>(&mut self, key: &'static str, range: RangeInclusive<T>) -> Result<Option<T>, String> {
+    pub fn number<T: FromStr + PartialOrd + Display>(
+        &mut self,
+        key: &'static str,
+        range: RangeInclusive<T>,
+    ) -> Result<Option<T>, String> {
         let Some(text) = self.text(key) else { return Ok(None) };
         let number = text.parse().ok().filter(|number| range.contains(number));
-        let number = number.ok_or_else(|| format!("{key} cannot be {text:?}: give a number from {} to {}", range.start(), range.end()))?;
+        let number = number.ok_or_else(|| {
+            format!("{key} cannot be {text:?}: give a number from {} to {}", range.start(), range.end())
+        })?;
         self.taken.insert(key, Some(number.to_string()));
         Ok(Some(number))
     }
@@ -162,7 +170,8 @@ impl Knobs {
             let offer = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
             return Err(format!("{family} has no setting {unknown:?} in this game: it has {offer}"));
         }
-        let settings: Vec<_> = self.taken.iter().filter_map(|(key, value)| Some(format!("{key}={}", value.as_ref()?))).collect();
+        let settings: Vec<_> =
+            self.taken.iter().filter_map(|(key, value)| Some(format!("{key}={}", value.as_ref()?))).collect();
         Ok(if settings.is_empty() { family.to_owned() } else { format!("{family}:{}", settings.join(",")) })
     }
 }

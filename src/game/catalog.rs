@@ -134,7 +134,8 @@ impl Setup {
     pub fn position(&self, seed: Option<&Seed>) -> Result<Position, String> {
         match self.game {
             GameId::Nardy => nardy::Nardy::new(&self.options, self.start.as_ref()).map(Position::Nardy),
-            game => chess::Chess::new(game, &self.options, self.start.as_ref(), seed).map(|chess| Position::Chess(Box::new(chess))),
+            game => chess::Chess::new(game, &self.options, self.start.as_ref(), seed)
+                .map(|chess| Position::Chess(Box::new(chess))),
         }
     }
 

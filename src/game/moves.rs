@@ -84,7 +84,8 @@ impl FromStr for Uci {
             };
             Some(Self { from: square(letters[0], letters[1])?, to: square(letters[2], letters[3])?, promotion })
         };
-        read(text.to_ascii_lowercase().as_bytes()).ok_or_else(|| format!("{text:?} is not a UCI move such as e2e4 or b7b8q"))
+        read(text.to_ascii_lowercase().as_bytes())
+            .ok_or_else(|| format!("{text:?} is not a UCI move such as e2e4 or b7b8q"))
     }
 }
 

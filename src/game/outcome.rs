@@ -85,11 +85,7 @@ impl Outcome {
 
 /// Writes `2` rather than `2.0`, which clients with integer types can read too.
 pub fn whole_number<S: Serializer>(number: &f64, serializer: S) -> Result<S::Ok, S::Error> {
-    if number.fract() == 0.0 {
-        serializer.serialize_i64(*number as i64)
-    } else {
-        serializer.serialize_f64(*number)
-    }
+    if number.fract() == 0.0 { serializer.serialize_i64(*number as i64) } else { serializer.serialize_f64(*number) }
 }
 
 fn whole_where_possible<S: Serializer>(points: &[f64; 2], serializer: S) -> Result<S::Ok, S::Error> {

@@ -76,10 +76,15 @@ pub async fn check(remote: &Remote, game: GameId, depth: Depth) -> Result<Report
         checks.push(try_at_once(remote, &samples).await?);
     }
 
-    let mut advice: Vec<_> = checks.iter().filter_map(|trial| Some(format!("{}: {}", trial.name, trial.fault.as_ref()?))).collect();
+    let mut advice: Vec<_> =
+        checks.iter().filter_map(|trial| Some(format!("{}: {}", trial.name, trial.fault.as_ref()?))).collect();
     let move_ms = f64::from(game.info().move_ms);
     let too_slow = warm_ms.filter(|&ms| depth == Depth::Full && ms > move_ms);
-    advice.extend(too_slow.map(|ms| format!("a warm call takes {ms:.0} ms, but a move has {move_ms} ms: the bank would run out and the bot time out")));
+    advice.extend(too_slow.map(|ms| {
+        format!(
+            "a warm call takes {ms:.0} ms, but a move has {move_ms} ms: the bank would run out and the bot time out"
+        )
+    }));
     if depth == Depth::Full && checks[0].ok && remote.signer.is_some() {
         let forged = try_forged(remote, first).await?;
         advice.extend((!forged.ok).then(|| "the bot answered a request with a wrong signature: give it its secret as BOTYARD_SECRET, or anyone can call it".to_owned()));
@@ -90,7 +95,9 @@ pub async fn check(remote: &Remote, game: GameId, depth: Depth) -> Result<Report
 
 async fn try_at_once(remote: &Remote, samples: &[Sample]) -> Result<Trial, Trouble> {
     let name = format!("{CALLS_AT_ONCE} calls at once");
-    let trials = try_join_all(samples.iter().cycle().take(CALLS_AT_ONCE).map(|sample| try_sample(remote, sample, &name))).await?;
+    let trials =
+        try_join_all(samples.iter().cycle().take(CALLS_AT_ONCE).map(|sample| try_sample(remote, sample, &name)))
+            .await?;
     let calls = trials.iter().map(|trial| trial.calls).sum();
     let worst = trials.into_iter().max_by(|a, b| b.ok.cmp(&a.ok).then(a.latency_ms.total_cmp(&b.latency_ms)));
     Ok(Trial { calls, ..worst.expect("there are several trials") })
@@ -108,7 +115,14 @@ async fn try_sample(remote: &Remote, sample: &Sample, name: &str) -> Result<Tria
     sample.position.legal_moves(&mut moves);
     let settings = Settings::usual(sample.setup.game);
     let ledger = Ledger::new(&settings);
-    let decision = Decision { setup: &sample.setup, position: &sample.position, moves: &moves, match_id: Uuid::now_v7(), turn: 0, ledger };
+    let decision = Decision {
+        setup: &sample.setup,
+        position: &sample.position,
+        moves: &moves,
+        match_id: Uuid::now_v7(),
+        turn: 0,
+        ledger,
+    };
     let seat = if let Phase::Choose(seat) = sample.position.phase() { seat } else { Seat::FIRST };
     let limit = Duration::from_millis((settings.move_ms + settings.bank_ms).into());
     let mut calls = 0;
@@ -116,11 +130,15 @@ async fn try_sample(remote: &Remote, sample: &Sample, name: &str) -> Result<Tria
         let reply = remote.ask(Question { seat, decision, limit, entropy: 0 }).await?;
         calls += reply.calls;
         let fault = match reply.answer {
-            Answer::Throttled { retry_after, .. } if calls <= THROTTLE_RETRIES && retry_after.is_none_or(|wait| wait.as_secs() < 3) => {
+            Answer::Throttled { retry_after, .. }
+                if calls <= THROTTLE_RETRIES && retry_after.is_none_or(|wait| wait.as_secs() < 3) =>
+            {
                 tokio::time::sleep(retry_after.unwrap_or_default().max(Duration::from_secs(1))).await;
                 continue;
             }
-            Answer::Throttled { fault, .. } => Some(Fault { detail: "the bot keeps answering 429".to_owned(), kind: FaultKind::Throttled, ..fault }),
+            Answer::Throttled { fault, .. } => {
+                Some(Fault { detail: "the bot keeps answering 429".to_owned(), kind: FaultKind::Throttled, ..fault })
+            }
             Answer::Fault(fault) => Some(fault),
             Answer::Pick(_) | Answer::Pending => None,
         };

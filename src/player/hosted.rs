@@ -34,7 +34,8 @@ struct Request {
 
 impl Hosted {
     pub fn new(local: &LocalPlayers, text: &str) -> Result<Self, String> {
-        let players: HashMap<_, _> = GameId::ALL.into_iter().map(|game| (game, local.player(game, text).map(Arc::new))).collect();
+        let players: HashMap<_, _> =
+            GameId::ALL.into_iter().map(|game| (game, local.player(game, text).map(Arc::new))).collect();
         match &players[&GameId::ALL[0]] {
             Err(cause) if players.values().all(Result::is_err) => Err(cause.clone()),
             _ => Ok(Self { players }),
@@ -43,7 +44,8 @@ impl Hosted {
 
     /// The pick for a request's body, or why there is none.
     pub async fn answer(&self, body: &str) -> Result<Pick, String> {
-        let request: Request = serde_json::from_str(body).map_err(|error| format!("the request is not valid: {error}"))?;
+        let request: Request =
+            serde_json::from_str(body).map_err(|error| format!("the request is not valid: {error}"))?;
         if request.steps.is_empty() {
             return Err("steps is empty, so there is nothing to choose".to_owned());
         }
@@ -53,7 +55,14 @@ impl Hosted {
         ledger.time = request.time.unwrap_or(ledger.time);
         let limit = Duration::from_millis(u64::from(ledger.time.move_ms) + u64::from(ledger.time.bank_ms));
         let match_id = request.match_id.parse().unwrap_or(Uuid::nil());
-        let decision = Decision { setup: &setup, position: &position, moves: &request.steps, match_id, turn: request.turn, ledger };
+        let decision = Decision {
+            setup: &setup,
+            position: &position,
+            moves: &request.steps,
+            match_id,
+            turn: request.turn,
+            ledger,
+        };
         if let Player::Remote(remote) = &**player {
             let reply = remote.send(&decision, body.to_owned().into(), limit).await;
             return pick(reply.map_err(|trouble| trouble.0)?.answer);
@@ -66,7 +75,8 @@ impl Hosted {
         let (Phase::Choose(seat), false) = (position.phase(), legal.is_empty()) else {
             return Ok(Pick { index: fastrand::usize(..request.steps.len()), note: None });
         };
-        let question = Question { seat, decision: Decision { moves: &legal, ..decision }, limit, entropy: fastrand::u64(..) };
+        let question =
+            Question { seat, decision: Decision { moves: &legal, ..decision }, limit, entropy: fastrand::u64(..) };
         let Pick { index, note } = pick(player.ask(question).await.map_err(|trouble| trouble.0)?.answer)?;
         Ok(Pick { index: request.steps.iter().position(|offered| *offered == legal[index]).unwrap_or(0), note })
     }
@@ -83,7 +93,9 @@ fn pick(answer: Answer) -> Result<Pick, String> {
 impl Request {
     /// With only `board` and `steps` given, the game and the dice are inferred from them.
     fn restore(&self) -> Result<(Setup, Position), String> {
-        let fits = |game: &GameId| Setup::new(*game, &self.options, None).is_ok_and(|setup| setup.restore(&self.board).is_ok());
+        let fits = |game: &GameId| {
+            Setup::new(*game, &self.options, None).is_ok_and(|setup| setup.restore(&self.board).is_ok())
+        };
         let game = self.game.or_else(|| GameId::ALL.into_iter().find(fits)).unwrap_or(GameId::ALL[0]);
         let setup = Setup::new(game, &self.options, None)?;
         let unrolled = setup.restore(&self.board)?;

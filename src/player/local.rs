@@ -33,12 +33,22 @@ impl LocalPlayers {
         if BotUrl::is_meant_by(text) {
             return Ok(Player::Remote(self.remote(text.parse()?)));
         }
-        Err(format!("unknown player {text:?}: give {}, a URL, or uci:COMMAND; registered bots play on a server only", BuiltIn::NAMES.join(", ")))
+        Err(format!(
+            "unknown player {text:?}: give {}, a URL, or uci:COMMAND; registered bots play on a server only",
+            BuiltIn::NAMES.join(", ")
+        ))
     }
 
     pub fn remote(&self, url: BotUrl) -> Remote {
         let rate = self.rate.or((!url.is_loopback()).then_some(POLITE_RATE));
         let gate = self.gates.get(url.expose(), Pace { rate, concurrency: None });
-        Remote { caller: self.caller.clone(), url, signer: self.signer.clone(), gate, host_lane: None, after: self.after }
+        Remote {
+            caller: self.caller.clone(),
+            url,
+            signer: self.signer.clone(),
+            gate,
+            host_lane: None,
+            after: self.after,
+        }
     }
 }

@@ -42,7 +42,10 @@ pub enum Answer {
     Pick(Pick),
     Fault(Fault),
     /// A 429, with the fault that it becomes once the match may wait no longer.
-    Throttled { retry_after: Option<Duration>, fault: Fault },
+    Throttled {
+        retry_after: Option<Duration>,
+        fault: Fault,
+    },
     Pending,
 }
 
@@ -74,7 +77,9 @@ impl std::error::Error for Trouble {}
 impl Player {
     pub async fn ask(&self, question: Question<'_>) -> Result<Reply, Trouble> {
         match self {
-            Self::BuiltIn(thinker) => Ok(Reply::untimed(Answer::Pick(Pick { index: thinker.choose(question).await?, note: None }))),
+            Self::BuiltIn(thinker) => {
+                Ok(Reply::untimed(Answer::Pick(Pick { index: thinker.choose(question).await?, note: None })))
+            }
             Self::Remote(remote) => remote.ask(question).await,
             Self::Waiting => Ok(Reply::untimed(Answer::Pending)),
         }
@@ -83,7 +88,9 @@ impl Player {
     /// How the record of a local match describes this player.
     pub fn seat_info(&self) -> SeatInfo {
         match self {
-            Self::BuiltIn(thinker) => SeatInfo { kind: SeatKind::BuiltIn, version: Some(thinker.built_in.version()), after: false },
+            Self::BuiltIn(thinker) => {
+                SeatInfo { kind: SeatKind::BuiltIn, version: Some(thinker.built_in.version()), after: false }
+            }
             Self::Remote(remote) => SeatInfo { kind: SeatKind::Url, version: None, after: remote.after },
             Self::Waiting => SeatInfo { kind: SeatKind::Person, version: None, after: false },
         }

@@ -39,10 +39,14 @@ pub fn hint(reply: &Evidence) -> Option<&'static str> {
 
 fn cloudflare_hint(code: u32) -> Option<&'static str> {
     Some(match code {
-        CLOUDFLARE_OVER_QUOTA => "Cloudflare error 1027: the account has used its free requests for today. They return at 00:00 UTC; lower the bot's daily_calls",
+        CLOUDFLARE_OVER_QUOTA => {
+            "Cloudflare error 1027: the account has used its free requests for today. They return at 00:00 UTC; lower the bot's daily_calls"
+        }
         1015 => "Cloudflare error 1015: a rate-limiting rule blocks the calls. Raise it, or lower the bot's rate",
         1101 => "Cloudflare error 1101: the Worker threw an exception. `wrangler tail` shows it",
-        1102 => "Cloudflare error 1102: the Worker went over its CPU or memory limit. The free plan allows 10 ms of CPU a request",
+        1102 => {
+            "Cloudflare error 1102: the Worker went over its CPU or memory limit. The free plan allows 10 ms of CPU a request"
+        }
         1010 => "Cloudflare error 1010: the browser integrity check blocks botyard. Turn it off for the bot's route",
         _ => return None,
     })
@@ -63,10 +67,18 @@ fn redirect_hint(reply: &Evidence) -> &'static str {
 
 fn status_hint(reply: &Evidence) -> Option<&'static str> {
     Some(match (reply.status, reply.from_lambda) {
-        (502, true) => "AWS Lambda answers 502 when the function throws or runs past its timeout. Its CloudWatch log says which",
-        (502, false) => "A gateway could not get an answer from the bot. On AWS Lambda, the function threw or ran past its timeout",
-        (403, true) => "AWS Lambda answers 403 unless the function URL has auth type NONE and a policy that allows public calls",
-        (403, false) => "The host refuses the call. Make the URL public (on AWS Lambda, auth type NONE), and if the bot checks signatures, give it its current secret",
+        (502, true) => {
+            "AWS Lambda answers 502 when the function throws or runs past its timeout. Its CloudWatch log says which"
+        }
+        (502, false) => {
+            "A gateway could not get an answer from the bot. On AWS Lambda, the function threw or ran past its timeout"
+        }
+        (403, true) => {
+            "AWS Lambda answers 403 unless the function URL has auth type NONE and a policy that allows public calls"
+        }
+        (403, false) => {
+            "The host refuses the call. Make the URL public (on AWS Lambda, auth type NONE), and if the bot checks signatures, give it its current secret"
+        }
         (401, _) => "The bot refuses the call. If it checks signatures, give it its current secret",
         (404, _) => "Nothing is deployed at this path. Check the URL",
         (405 | 501, _) => "The bot must accept POST",
@@ -82,14 +94,20 @@ fn status_hint(reply: &Evidence) -> Option<&'static str> {
 fn body_hint(reply: &Evidence) -> Option<&'static str> {
     let body = reply.body.trim_start();
     Some(match reply.kind {
-        FaultKind::NotJson if reply.status == 204 => r#"A DigitalOcean function must return {"body": {"index": n}}; a bare {"index": n} becomes an empty 204"#,
+        FaultKind::NotJson if reply.status == 204 => {
+            r#"A DigitalOcean function must return {"body": {"index": n}}; a bare {"index": n} becomes an empty 204"#
+        }
         _ if reply.status == 202 => "A 202 from DigitalOcean means that its gateway stopped waiting for the function",
-        _ if body.starts_with('<') => "The reply is an HTML page. The URL probably leads to a site or a login, not to the function",
+        _ if body.starts_with('<') => {
+            "The reply is an HTML page. The URL probably leads to a site or a login, not to the function"
+        }
         FaultKind::NoIndex if body.contains("\"statusCode\"") || body.contains("\"body\"") => {
             r#"This is a Lambda envelope that nothing unpacked. Return {"index": n} itself, or call the function through its function URL"#
         }
         FaultKind::NoIndex if body.starts_with("\"{") => "The JSON was encoded twice. Stringify the answer only once",
-        FaultKind::NotJson if body.starts_with("{'") || body.starts_with("[object") => "The answer was printed, not encoded. Use json.dumps or JSON.stringify",
+        FaultKind::NotJson if body.starts_with("{'") || body.starts_with("[object") => {
+            "The answer was printed, not encoded. Use json.dumps or JSON.stringify"
+        }
         _ => return None,
     })
 }

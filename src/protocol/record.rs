@@ -107,7 +107,13 @@ fn is_default_wait(wait_ms: &u32) -> bool {
 
 impl Settings {
     pub fn usual(game: GameId) -> Self {
-        Self { move_ms: game.info().move_ms, bank_ms: 5_000, max_faults: 5, fallback: Fallback::Heuristic, wait_ms: default_wait_ms() }
+        Self {
+            move_ms: game.info().move_ms,
+            bank_ms: 5_000,
+            max_faults: 5,
+            fallback: Fallback::Heuristic,
+            wait_ms: default_wait_ms(),
+        }
     }
 
     /// Whether a seat's fault number `faults` ends the match.
@@ -131,7 +137,9 @@ impl SettingsPatch {
     pub fn over(self, game: GameId) -> Result<Settings, String> {
         let usual = Settings::usual(game);
         let within = |name: &str, given: Option<u32>, usual: u32, least: u32, most: u32| match given {
-            Some(number) if number < least || number > most => Err(format!("{name} cannot be {number}: give {least} to {most}")),
+            Some(number) if number < least || number > most => {
+                Err(format!("{name} cannot be {number}: give {least} to {most}"))
+            }
             given => Ok(given.unwrap_or(usual)),
         };
         Ok(Settings {

@@ -22,7 +22,8 @@ impl Replay {
     pub fn new(match_id: Uuid, setup: Setup, settings: Settings, seed: Seed) -> Result<Self, String> {
         let table = Table::new(&setup, seed)?;
         let ledgers = [Ledger::new(&settings); 2];
-        let mut replay = Self { match_id, setup, settings, table, moves: Vec::new(), ledgers, turn: 0, forfeited: None };
+        let mut replay =
+            Self { match_id, setup, settings, table, moves: Vec::new(), ledgers, turn: 0, forfeited: None };
         replay.list_moves();
         Ok(replay)
     }
@@ -30,7 +31,10 @@ impl Replay {
     /// The start of an ended match; its turns are still to be `apply`d.
     pub fn of(record: &Record) -> Result<Self, String> {
         if record.format > FORMAT {
-            return Err(format!("the record has format {}, from a newer botyard; this one reads up to {FORMAT}", record.format));
+            return Err(format!(
+                "the record has format {}, from a newer botyard; this one reads up to {FORMAT}",
+                record.format
+            ));
         }
         let seed = match (&record.dice_seed, record.seed()) {
             (_, Some(seed)) => seed,
@@ -106,8 +110,14 @@ impl Replay {
             return Err(format!("seat {} is to move, not seat {}", seat.index(), turn.seat.index()));
         }
         if turn.dice != self.position().dice() {
-            let show = |dice: Option<crate::game::Dice>| dice.map_or("no dice".to_owned(), |dice| format!("dice {:?}", dice.faces()));
-            return Err(format!("the seed gives {}, but the record has {}", show(self.position().dice()), show(turn.dice)));
+            let show = |dice: Option<crate::game::Dice>| {
+                dice.map_or("no dice".to_owned(), |dice| format!("dice {:?}", dice.faces()))
+            };
+            return Err(format!(
+                "the seed gives {}, but the record has {}",
+                show(self.position().dice()),
+                show(turn.dice)
+            ));
         }
         let due = match turn.fault {
             _ if self.moves.len() <= 1 => By::Forced,
@@ -143,9 +153,15 @@ pub fn verify(record: &Record) -> Result<(), String> {
     };
     let due = match (replay.outcome(), recorded.winner) {
         (Some(outcome), _) => outcome,
-        _ if recorded.reason == Reason::Walkover && !record.turns().is_empty() => return Err("a walkover has no turns".to_owned()),
-        (None, Some(winner)) if !recorded.reason.is_on_the_board() => record.game.worst_loss(winner.other(), recorded.reason),
-        (None, _) => return Err(format!("the result is {}, but the match is not over after its last turn", recorded.reason)),
+        _ if recorded.reason == Reason::Walkover && !record.turns().is_empty() => {
+            return Err("a walkover has no turns".to_owned());
+        }
+        (None, Some(winner)) if !recorded.reason.is_on_the_board() => {
+            record.game.worst_loss(winner.other(), recorded.reason)
+        }
+        (None, _) => {
+            return Err(format!("the result is {}, but the match is not over after its last turn", recorded.reason));
+        }
     };
     if recorded == due {
         return Ok(());

@@ -59,7 +59,8 @@ fn index(raw: &RawValue, moves: usize) -> Result<usize, Fault> {
         _ => "is not a whole number",
     };
     let (given, last) = (text::excerpt(raw.get(), 40), moves.saturating_sub(1));
-    let mut fault = FaultKind::BadIndex.because(format!("index {given} {problem}: steps has {moves} moves, so answer 0 to {last}"));
+    let mut fault =
+        FaultKind::BadIndex.because(format!("index {given} {problem}: steps has {moves} moves, so answer 0 to {last}"));
     if number(raw) == Some(moves as f64) {
         fault.hint = Some("It looks as if the bot counts from 1; the first move is index 0".to_owned());
     }
@@ -124,7 +125,10 @@ mod tests {
     #[test]
     fn each_wrong_body_gets_its_fault() {
         let cases: [(FaultKind, &[&str]); 3] = [
-            (FaultKind::NotJson, &["", " ", "<html>", "{index: 1}", r#"{"index":1"#, r#"{"index":1}x"#, r#"{"index":NaN}"#]),
+            (
+                FaultKind::NotJson,
+                &["", " ", "<html>", "{index: 1}", r#"{"index":1"#, r#"{"index":1}x"#, r#"{"index":NaN}"#],
+            ),
             (FaultKind::NoIndex, &["{}", "[1]", "null", r#""ok""#, r#"{"body":{"index":1}}"#]),
             (FaultKind::BadIndex, &["-1", "3", "0.5", r#"{"index":null}"#, r#"{"index":true}"#, r#"{"index":"x"}"#]),
         ];

@@ -29,7 +29,12 @@ pub struct Ledger {
 
 impl Ledger {
     pub fn new(settings: &Settings) -> Self {
-        Self { time: Time { move_ms: settings.move_ms, bank_ms: settings.bank_ms }, previous: None, faults: 0, waited_ms: 0 }
+        Self {
+            time: Time { move_ms: settings.move_ms, bank_ms: settings.bank_ms },
+            previous: None,
+            faults: 0,
+            waited_ms: 0,
+        }
     }
 
     pub fn enter(&mut self, turn: &Turn) {

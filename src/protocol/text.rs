@@ -19,6 +19,7 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
 /// The first `most` characters, without the control characters that a terminal would obey or a
 /// database refuse.
 pub fn excerpt(text: &str, most: usize) -> String {
-    let harmless = |letter: char| if letter.is_control() && !matches!(letter, '\n' | '\t') { '\u{FFFD}' } else { letter };
+    let harmless =
+        |letter: char| if letter.is_control() && !matches!(letter, '\n' | '\t') { '\u{FFFD}' } else { letter };
     text.chars().filter(|&letter| letter != '\r').take(most).map(harmless).collect()
 }

@@ -49,7 +49,9 @@ impl FromStr for Timestamp {
         let text = text.trim();
         let read = |text: &str| {
             let spelled = text.replacen(' ', "T", 1).to_ascii_uppercase();
-            ["%Y-%m-%dT%H:%M:%S%.f%#z", "%Y-%m-%dT%H:%M%#z"].iter().find_map(|format| DateTime::parse_from_str(&spelled, format).ok())
+            ["%Y-%m-%dT%H:%M:%S%.f%#z", "%Y-%m-%dT%H:%M%#z"]
+                .iter()
+                .find_map(|format| DateTime::parse_from_str(&spelled, format).ok())
         };
         match read(text) {
             Some(time) if (0..253_402_300_800).contains(&time.timestamp()) => Ok(Self(time.timestamp_millis())),

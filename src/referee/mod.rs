@@ -32,7 +32,11 @@ pub struct OpenTurn {
 pub enum Step {
     Played(Played),
     /// The seat was throttled: ask again after this pause.
-    Resting { seat: Seat, pause: Duration, cause: Fault },
+    Resting {
+        seat: Seat,
+        pause: Duration,
+        cause: Fault,
+    },
     /// The seat's answer will be given to `settle`.
     Waiting(Seat),
     Finished(Outcome),
@@ -79,10 +83,14 @@ impl Referee {
             return Ok(Step::Finished(outcome));
         }
         self.open.calls += reply.calls;
-        self.open.spent = reply.latency.map(|latency| latency + self.open.spent.unwrap_or_default()).or(self.open.spent);
-        let (seat, decision) = self.replay.decision().ok_or_else(|| Trouble("a match is stuck between turns".to_owned()))?;
+        self.open.spent =
+            reply.latency.map(|latency| latency + self.open.spent.unwrap_or_default()).or(self.open.spent);
+        let (seat, decision) =
+            self.replay.decision().ok_or_else(|| Trouble("a match is stuck between turns".to_owned()))?;
         let (chosen, by, note, fault) = match reply.answer {
-            _ if decision.moves.len() <= 1 => (Some(decision.moves.first().copied().unwrap_or(Move::PASS)), By::Forced, None, None),
+            _ if decision.moves.len() <= 1 => {
+                (Some(decision.moves.first().copied().unwrap_or(Move::PASS)), By::Forced, None, None)
+            }
             Answer::Pending => return Ok(Step::Waiting(seat)),
             Answer::Pick(pick) => (decision.moves.get(pick.index).copied(), By::Player, pick.note, None),
             Answer::Throttled { retry_after, fault } => match self.rest(decision.ledger.waited_ms, retry_after) {
@@ -98,14 +106,23 @@ impl Referee {
         let open = std::mem::take(&mut self.open);
         let (number, dice) = (decision.turn, decision.position.dice());
         let kind = fault.as_ref().map(|fault| fault.kind);
-        let turn = Turn { seat, dice, chosen, by, latency_ms: open.spent.map(tenths_of_ms), fault: kind, waited_ms: open.waited_ms };
+        let turn = Turn {
+            seat,
+            dice,
+            chosen,
+            by,
+            latency_ms: open.spent.map(tenths_of_ms),
+            fault: kind,
+            waited_ms: open.waited_ms,
+        };
         self.replay.apply(&turn).map_err(Trouble)?;
         Ok(Step::Played(Played { number, turn, calls: open.calls, note, fault }))
     }
 
     /// How long to wait after a 429; `None` if that is longer than the seat may still wait.
     fn rest(&self, waited_before_ms: u32, retry_after: Option<Duration>) -> Option<Duration> {
-        let left_ms = self.replay.settings().wait_ms.saturating_sub(waited_before_ms).saturating_sub(self.open.waited_ms);
+        let left_ms =
+            self.replay.settings().wait_ms.saturating_sub(waited_before_ms).saturating_sub(self.open.waited_ms);
         let left = Duration::from_millis(left_ms.into());
         let growing = (SHORTEST_REST * (1 << self.open.rests.min(4))).min(left);
         Some(retry_after.unwrap_or(growing).max(SHORTEST_REST)).filter(|&pause| pause <= left)
@@ -114,12 +131,15 @@ impl Referee {
     fn fall_back(&self, fault: Fault) -> (Option<Move>, By, Option<String>, Option<Fault>) {
         let settings = self.replay.settings();
         let playing_on = self.question().filter(|question| !settings.forfeits_at(question.decision.ledger.faults + 1));
-        let Some(Question { decision, entropy, .. }) = playing_on else { return (None, By::Forfeit, None, Some(fault)) };
+        let Some(Question { decision, entropy, .. }) = playing_on else {
+            return (None, By::Forfeit, None, Some(fault));
+        };
         let stand_in = match settings.fallback {
             Fallback::Random => BuiltIn::random(),
             Fallback::Heuristic | Fallback::Forfeit => BuiltIn::heuristic(decision.setup.game),
         };
-        let index = stand_in.choose(decision.position, &Choice { moves: decision.moves, entropy, stop: &AtomicBool::new(false) });
+        let index = stand_in
+            .choose(decision.position, &Choice { moves: decision.moves, entropy, stop: &AtomicBool::new(false) });
         (Some(decision.moves[index]), By::Fallback, None, Some(fault))
     }
 }

@@ -20,7 +20,8 @@ fn pick(index: usize) -> Answer {
 
 /// Plays on until seat 0 has a choice, or the match is over.
 fn to_first_seats_choice(referee: &mut Referee) {
-    while referee.question().is_some_and(|question| question.seat != Seat::FIRST || question.decision.moves.len() <= 1) {
+    while referee.question().is_some_and(|question| question.seat != Seat::FIRST || question.decision.moves.len() <= 1)
+    {
         referee.settle(Reply::untimed(pick(0))).unwrap();
     }
 }
@@ -29,11 +30,17 @@ fn to_first_seats_choice(referee: &mut Referee) {
 fn every_game_ends_and_a_resumed_match_asks_the_same() {
     for (game, number) in GameId::ALL.into_iter().flat_map(|game| (0..4).map(move |number| (game, number))) {
         let [mut playing, mut resumed] = [0, 1].map(|_| referee(game, Settings::usual(game), number));
-        let request = |referee: &Referee| referee.question().map(|asked| asked.decision.request(crate::game::Eyes::Bot(asked.seat), false));
+        let request = |referee: &Referee| {
+            referee.question().map(|asked| asked.decision.request(crate::game::Eyes::Bot(asked.seat), false))
+        };
         while let Some(question) = playing.question() {
             assert!(question.decision.turn < 12_000, "{game} does not end");
             let choices = question.decision.moves.len();
-            let reply = if choices > 1 { after(1_040, pick(question.entropy as usize % choices)) } else { Reply::untimed(Answer::Pending) };
+            let reply = if choices > 1 {
+                after(1_040, pick(question.entropy as usize % choices))
+            } else {
+                Reply::untimed(Answer::Pending)
+            };
             let Ok(Step::Played(played)) = playing.settle(reply) else { panic!("{game}: no turn was played") };
             resumed.replay.apply(&serde_json::from_value(serde_json::json!(played.turn)).unwrap()).unwrap();
             if played.number % 16 == 0 {
@@ -61,7 +68,9 @@ fn the_fifth_fault_forfeits_as_a_mars() {
     let mut referee = referee(GameId::Nardy, Settings::usual(GameId::Nardy), 2);
     for expected in [By::Fallback, By::Fallback, By::Fallback, By::Fallback, By::Forfeit] {
         to_first_seats_choice(&mut referee);
-        let Ok(Step::Played(played)) = referee.settle(after(1, Answer::Fault(FaultKind::NotJson.because("")))) else { panic!() };
+        let Ok(Step::Played(played)) = referee.settle(after(1, Answer::Fault(FaultKind::NotJson.because("")))) else {
+            panic!()
+        };
         assert_eq!(played.turn.by, expected);
     }
     assert_eq!(referee.replay.outcome(), Some(Outcome::win(Seat::SECOND, 2, Reason::Forfeit)));
@@ -81,5 +90,8 @@ fn waiting_on_429_grows_and_is_bounded() {
         }
     };
     assert_eq!(pauses, [1, 2, 4, 8, 16, 16, 13]);
-    assert_eq!((played.turn.fault, played.turn.waited_ms, played.turn.latency_ms), (Some(FaultKind::Throttled), 60_000, Some(80.0)));
+    assert_eq!(
+        (played.turn.fault, played.turn.waited_ms, played.turn.latency_ms),
+        (Some(FaultKind::Throttled), 60_000, Some(80.0))
+    );
 }

@@ -21,8 +21,14 @@ async fn assert_fault(act: Act, fault: &str) {
     let bot = MockBot::new(move |_| act.clone());
     let flags = if fault == "timeout" { "--move-ms 200 --bank-ms 100 --max-faults 2" } else { "--max-faults 2" };
     let (summary, turns) = play(&bot.url, flags).await;
-    assert_eq!((&summary["faults"], &summary["fallbacks"], &summary["forfeits"]), (&json!({fault: 2}), &json!(1), &json!(1)));
-    assert_eq!((&turns[0]["by"], &turns[1]["by"], &turns[1]["move"]), (&json!("fallback"), &json!("forfeit"), &Value::Null));
+    assert_eq!(
+        (&summary["faults"], &summary["fallbacks"], &summary["forfeits"]),
+        (&json!({fault: 2}), &json!(1), &json!(1))
+    );
+    assert_eq!(
+        (&turns[0]["by"], &turns[1]["by"], &turns[1]["move"]),
+        (&json!("fallback"), &json!("forfeit"), &Value::Null)
+    );
     let latencies = [0, 1].map(|turn| turns[turn]["latency_ms"].as_f64().unwrap());
     assert!(latencies[0] > 0.0 && latencies[0] < 6_000.0, "{latencies:?}");
     if fault == "timeout" {
@@ -106,7 +112,8 @@ async fn a_redirect_is_never_followed() {
 #[tokio::test]
 async fn each_wrong_reply_has_its_name() {
     assert_fault(Act::reply(500, "", r#"{"index":0}"#), "http_status").await;
-    assert_fault(Act::Endless(b"HTTP/1.1 503 X\r\n\r\n".into(), b".".into(), Duration::from_millis(50)), "http_status").await;
+    assert_fault(Act::Endless(b"HTTP/1.1 503 X\r\n\r\n".into(), b".".into(), Duration::from_millis(50)), "http_status")
+        .await;
     assert_fault(Act::Send(b"HTTP/1.1 204 No Content\r\n\r\n".into()), "not_json").await;
     assert_fault(Act::body([0xFF, 0x00, 0x80]), "not_json").await;
     assert_fault(Act::body(r#"{"move":0}"#), "no_index").await;
@@ -124,8 +131,11 @@ async fn lenient_replies_are_the_same_answer() {
         Act::Close(b"HTTP/1.0 200 OK\r\n\r\n{\"index\":1}".into()),
         Act::body(" ".repeat(65_535) + "1"),
     ];
-    let (varied, plain) = (MockBot::new(move |call| acts[call.number % acts.len()].clone()), MockBot::new(|_| Act::index(1)));
-    let moves = async |bot: &MockBot| play(&bot.url, "").await.1.iter().map(|turn| json!([turn["move"], turn["fault"]])).collect::<Vec<_>>();
+    let (varied, plain) =
+        (MockBot::new(move |call| acts[call.number % acts.len()].clone()), MockBot::new(|_| Act::index(1)));
+    let moves = async |bot: &MockBot| {
+        play(&bot.url, "").await.1.iter().map(|turn| json!([turn["move"], turn["fault"]])).collect::<Vec<_>>()
+    };
     assert_eq!(moves(&varied).await, moves(&plain).await);
 }
 
@@ -136,7 +146,10 @@ async fn a_kept_alive_connection_that_closes_is_retried_once() {
     assert_eq!((&summary["faults"], &summary["calls"]), (&json!({}), &json!(bot.call_count())));
     assert!(bot.call_count() > turns.len());
     let calls = bot.calls();
-    assert_eq!((&calls[3].text, &calls[3].headers["webhook-id"], calls[3].reuses), (&calls[2].text, &calls[2].headers["webhook-id"], 0));
+    assert_eq!(
+        (&calls[3].text, &calls[3].headers["webhook-id"], calls[3].reuses),
+        (&calls[2].text, &calls[2].headers["webhook-id"], 0)
+    );
 }
 
 #[tokio::test]
@@ -181,7 +194,12 @@ async fn pacing_is_not_charged_to_the_bot() {
     let bot = MockBot::steady();
     let start = r#"{"white":[[18,2],[20,2],[22,2]],"black":[[18,6]]}"#;
     let started = Instant::now();
-    let summary = botyard(&format!("play {} random -n 20 --concurrency 20 --rate 20 --move-ms 700 --bank-ms 0 --start {start}", bot.url)).json().await;
+    let summary = botyard(&format!(
+        "play {} random -n 20 --concurrency 20 --rate 20 --move-ms 700 --bank-ms 0 --start {start}",
+        bot.url
+    ))
+    .json()
+    .await;
     assert_eq!(summary["players"][0]["faults"], json!({}));
     assert!(started.elapsed().as_secs_f64() >= (bot.call_count() - 2) as f64 / 20.0);
     bot.assert_paced(20.0, Duration::from_millis(100));
@@ -194,7 +212,8 @@ async fn a_stall_of_the_runner_is_not_charged_to_the_bot() {
     let mut play = botyard(&format!("play {} random --move-ms 2000 --bank-ms 0 --json", bot.url)).spawn();
     eventually("the first call", async || (bot.call_count() > 0).then_some(())).await;
     play.signal(Signal::STOP);
-    eventually("the move time has passed", async || (bot.calls()[0].at.elapsed().as_millis() > 2_200).then_some(())).await;
+    eventually("the move time has passed", async || (bot.calls()[0].at.elapsed().as_millis() > 2_200).then_some(()))
+        .await;
     play.signal(Signal::CONT);
     assert!(play.word_after(r#""faults":"#).await.starts_with("{}"), "{}", play.printed());
 }

@@ -14,7 +14,10 @@ async fn records(words: &str) -> Vec<Value> {
 async fn a_seed_gives_the_same_matches_at_any_concurrency() {
     let essence = async |flags: &str| {
         let records = records(&format!("play random heuristic -n 8 {flags}")).await;
-        records.iter().map(|record| json!([record["players"], record["dice_seed"], record["turns"]])).collect::<Vec<_>>()
+        records
+            .iter()
+            .map(|record| json!([record["players"], record["dice_seed"], record["turns"]]))
+            .collect::<Vec<_>>()
     };
     let alone = essence("--seed 5 --concurrency 1").await;
     assert_eq!((&alone[0][0], &alone[1][0]), (&json!(["random", "heuristic"]), &json!(["heuristic", "random"])));
@@ -26,9 +29,13 @@ async fn a_seed_gives_the_same_matches_at_any_concurrency() {
 async fn the_summary_adds_up_the_records() {
     let words = "play heuristic heuristic:head=0 -n 9 --seed 2";
     let (summary, records) = (botyard(words).json().await, records(words).await);
-    let points: u64 = records.iter().enumerate().map(|(index, record)| record["result"]["points"][index % 2].as_u64().unwrap()).sum();
+    let points: u64 =
+        records.iter().enumerate().map(|(index, record)| record["result"]["points"][index % 2].as_u64().unwrap()).sum();
     let wins = records.iter().enumerate().filter(|(index, record)| record["result"]["winner"] == index % 2).count();
-    assert_eq!((&summary["matches"], &summary["players"][0]["wins"], &summary["players"][0]["points"]), (&json!(9), &json!(wins), &json!(points)));
+    assert_eq!(
+        (&summary["matches"], &summary["players"][0]["wins"], &summary["players"][0]["points"]),
+        (&json!(9), &json!(wins), &json!(points))
+    );
     assert!(botyard(words).succeeds().await.contains(&format!("+{wins} =0 -{}", 9 - wins)));
 }
 
@@ -36,10 +43,18 @@ async fn the_summary_adds_up_the_records() {
 async fn a_bot_is_called_exactly_as_given() {
     let bot = MockBot::steady();
     let typed = format!("  HTTP://127.0.0.1:{}/a/./b/?code=x%2By==&z ", bot.port);
-    botyard("play --after --option block_rule=HOME --option head_rule=doubles").arg(typed).arg("random").env("http_proxy", "http://127.0.0.1:1").succeeds().await;
+    botyard("play --after --option block_rule=HOME --option head_rule=doubles")
+        .arg(typed)
+        .arg("random")
+        .env("http_proxy", "http://127.0.0.1:1")
+        .succeeds()
+        .await;
     let call = &bot.calls()[0];
     assert_eq!(call.request_line, "POST /a/./b/?code=x%2By==&z HTTP/1.1");
-    assert_eq!((&*call.headers["content-type"], &*call.headers["user-agent"]), ("application/json", concat!("botyard/", env!("CARGO_PKG_VERSION"))));
+    assert_eq!(
+        (&*call.headers["content-type"], &*call.headers["user-agent"]),
+        ("application/json", concat!("botyard/", env!("CARGO_PKG_VERSION")))
+    );
     let request = call.json();
     assert_eq!(request["options"], json!({"block_rule": "home"}));
     assert_eq!(request["after"].as_array().unwrap().len(), request["steps"].as_array().unwrap().len());
@@ -87,9 +102,10 @@ async fn records_read_as_editors_and_shells_save_them() {
 #[tokio::test]
 async fn moves_prints_the_request_for_each_position() {
     let opening = json!({"board": {"white": [[0, 15]], "black": [[0, 15]]}, "dice": [5, 5]});
-    let blocked = json!({"board": {"white": [[6, 1]], "black": [[0, 15]]}, "dice": [6, 6], "options": {}});
+    let blocked = json!({"board": {"white": [[6, 15]], "black": [[0, 15]]}, "dice": [6, 6], "options": {}});
     let printed = botyard("moves --game nardy").input(format!("{opening}\n{blocked}\n")).succeeds().await;
-    let steps: Vec<_> = printed.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()["steps"].take()).collect();
+    let steps: Vec<_> =
+        printed.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()["steps"].take()).collect();
     assert_eq!(steps, [json!([[[0, 5], [5, 10], [10, 15], [15, 20]]]), json!([])]);
 }
 
@@ -112,8 +128,14 @@ async fn bad_input_names_its_cause() {
         botyard(words).fails(2, cause).await;
     }
     botyard("play random random --record /no/such/folder/out").fails(1, "cannot write /no/such/folder/out").await;
-    botyard("moves").input(r#"{"board": {"white": [[0, 16]], "black": [[0, 15]]}, "dice": [1, 2]}"#).fails(1, "15").await;
-    botyard("moves").input(r#"{"board": {"white": [[0, 15]], "black": [[0, 15]]}, "dice": [1, 7]}"#).fails(1, "dice").await;
+    botyard("moves")
+        .input(r#"{"board": {"white": [[0, 16]], "black": [[0, 15]]}, "dice": [1, 2]}"#)
+        .fails(1, "15")
+        .await;
+    botyard("moves")
+        .input(r#"{"board": {"white": [[0, 15]], "black": [[0, 15]]}, "dice": [1, 7]}"#)
+        .fails(1, "dice")
+        .await;
     let busy = MockBot::steady();
     botyard(&format!("host random --listen 127.0.0.1:{}", busy.port)).fails(1, "cannot listen on").await;
 }
@@ -135,7 +157,8 @@ async fn a_hosted_player_plays_as_it_does_locally() {
 #[tokio::test]
 async fn check_explains_what_would_fault() {
     let counts_from_one = MockBot::new(|call| Act::index(call.json()["steps"].as_array().unwrap().len()));
-    let small_limit = MockBot::new(|call| if call.text.len() > 8_000 { Act::reply(413, "", "") } else { Act::index(0) });
+    let small_limit =
+        MockBot::new(|call| if call.text.len() > 8_000 { Act::reply(413, "", "") } else { Act::index(0) });
     let throws = MockBot::new(|_| Act::reply(500, "", "error code: 1101"));
     let trusting = MockBot::steady();
     for (bot, flags, advice) in [

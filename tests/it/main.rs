@@ -1,4 +1,3 @@
-
 //! Every test here drives the real binary.
 
 mod faults;

@@ -29,16 +29,23 @@ pub struct CallArgs {
 }
 
 pub fn rate(text: &str) -> Result<f64, String> {
-    text.trim().parse().ok().filter(|rate| (0.1..=1e6).contains(rate)).ok_or("give calls per second, from 0.1 to 1000000".to_owned())
+    text.trim()
+        .parse()
+        .ok()
+        .filter(|rate| (0.1..=1e6).contains(rate))
+        .ok_or("give calls per second, from 0.1 to 1000000".to_owned())
 }
 
 impl CallArgs {
     pub fn players(&self) -> Result<LocalPlayers> {
         let read = |path: &PathBuf| std::fs::read(path).with_context(|| format!("cannot read {}", path.display()));
         let roots = self.ca_cert.as_ref().map(read).transpose()?;
-        let mut players = LocalPlayers::new(Caller::new(None, roots.as_deref()).map_err(|cause| Usage(format!("--ca-cert: {cause}")))?);
+        let mut players = LocalPlayers::new(
+            Caller::new(None, roots.as_deref()).map_err(|cause| Usage(format!("--ca-cert: {cause}")))?,
+        );
         let secret: Option<Secret> = self.secret.as_deref().map(str::parse).transpose().map_err(Usage)?;
-        (players.rate, players.after, players.signer) = (self.rate, self.after, secret.map(|secret| Signer(vec![secret])));
+        (players.rate, players.after, players.signer) =
+            (self.rate, self.after, secret.map(|secret| Signer(vec![secret])));
         Ok(players)
     }
 }
@@ -81,7 +88,9 @@ impl RuleArgs {
 
     pub fn settings(&self) -> Result<Settings, Usage> {
         let Self { move_ms, bank_ms, max_faults, fallback, wait_ms, .. } = *self;
-        crate::protocol::SettingsPatch { move_ms, bank_ms, max_faults, fallback, wait_ms }.over(self.game).map_err(Usage)
+        crate::protocol::SettingsPatch { move_ms, bank_ms, max_faults, fallback, wait_ms }
+            .over(self.game)
+            .map_err(Usage)
     }
 }
 
@@ -118,7 +127,9 @@ pub struct SeriesArgs {
 impl SeriesArgs {
     pub fn setup(&self) -> Result<Setup, Usage> {
         let start = match self.start.as_deref().map(str::trim) {
-            Some(json) if json.starts_with('{') => Some(serde_json::from_str(json).map_err(|error| Usage(format!("--start is not valid JSON: {error}")))?),
+            Some(json) if json.starts_with('{') => {
+                Some(serde_json::from_str(json).map_err(|error| Usage(format!("--start is not valid JSON: {error}")))?)
+            }
             other => other.map(Value::from),
         };
         Setup::new(self.rules.game, &self.rules.options(), start.as_ref()).map_err(Usage)

@@ -65,9 +65,12 @@ impl Series {
         let player = |text: &str| local.player(setup.game, text).map_err(Usage);
         let players = [player(&args.a)?, player(&args.b)?];
         let is_bot = |player: &Player| matches!(player, Player::Remote(_));
-        let counted = players.each_ref().map(|player| matches!(player, Player::Remote(bot) if args.max_calls.is_some() || !bot.url.is_loopback()));
+        let counted = players
+            .each_ref()
+            .map(|player| matches!(player, Player::Remote(bot) if args.max_calls.is_some() || !bot.url.is_loopback()));
         let usual_concurrency = if players.iter().any(is_bot) { BOT_CONCURRENCY } else { Pool::cores() };
-        let create = |path| File::create(path).with_context(|| format!("cannot write {}", std::path::Path::display(path)));
+        let create =
+            |path| File::create(path).with_context(|| format!("cannot write {}", std::path::Path::display(path)));
         let names = [&args.a, &args.b].map(|name| name.trim().to_owned());
         Ok(Self {
             contest: Arc::new(Contest { names, players, settings, calls: AtomicU64::new(0), counted }),
@@ -101,7 +104,11 @@ impl Series {
         let (mut started, mut taken) = (0, 0);
         let mut interrupted = std::pin::pin!(super::interrupted());
         'run: loop {
-            while started < matches && running.len() < self.concurrency && waiting.len() < MOST_WAITING && !self.is_out_of_calls() {
+            while started < matches
+                && running.len() < self.concurrency
+                && waiting.len() < MOST_WAITING
+                && !self.is_out_of_calls()
+            {
                 let (contest, (setup, seed), index) = (self.contest.clone(), deal(self, started), started);
                 running.spawn(async move { (index, contest.play(index, setup, seed).await) });
                 started += 1;
@@ -117,7 +124,10 @@ impl Series {
             while let Some(finished) = waiting.remove(&taken) {
                 taken += 1;
                 if let Some(file) = &mut self.records {
-                    serde_json::to_writer(&mut *file, &finished.record).map_err(Into::into).and_then(|()| writeln!(file)).context("cannot write the record")?;
+                    serde_json::to_writer(&mut *file, &finished.record)
+                        .map_err(Into::into)
+                        .and_then(|()| writeln!(file))
+                        .context("cannot write the record")?;
                 }
                 if take(finished)?.is_break() {
                     break 'run;
@@ -126,7 +136,10 @@ impl Series {
         }
         running.shutdown().await;
         if started < matches && self.is_out_of_calls() {
-            eprintln!("Stopped after {taken} matches: the calls reached --max-calls ({}).", self.max_calls.unwrap_or_default());
+            eprintln!(
+                "Stopped after {taken} matches: the calls reached --max-calls ({}).",
+                self.max_calls.unwrap_or_default()
+            );
         }
         self.records.iter_mut().try_for_each(Write::flush).context("cannot write the record")
     }

@@ -73,7 +73,11 @@ impl Tally {
             let faults: u64 = side.faults.values().sum();
             let counts = [side.calls, faults, side.fallbacks, side.forfeits].map(|count| count.to_string());
             let latencies = [0.5, 0.99].map(|share| figure(side.latency_ms.percentile(share), 1));
-            [side.name.clone(), side.wins.to_string(), side.points.to_string()].into_iter().chain(counts).chain(latencies).collect()
+            [side.name.clone(), side.wins.to_string(), side.points.to_string()]
+                .into_iter()
+                .chain(counts)
+                .chain(latencies)
+                .collect()
         });
         let header = ["Player", "Wins", "Points", "Calls", "Faults", "Fallbacks", "Forfeits", "Median ms", "99% ms"];
         let faults = self.players.iter().flat_map(|side| {

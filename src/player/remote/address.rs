@@ -48,7 +48,8 @@ pub struct AddressGuard {
 impl AddressGuard {
     pub fn allows(&self, address: IpAddr) -> bool {
         let address = address.to_canonical();
-        let public = (address.is_ipv4() || PUBLIC_V6.contains(&address)) && !NOT_PUBLIC.iter().any(|net| net.contains(&address));
+        let public =
+            (address.is_ipv4() || PUBLIC_V6.contains(&address)) && !NOT_PUBLIC.iter().any(|net| net.contains(&address));
         public || self.also_allowed.iter().any(|net| net.contains(&address))
     }
 }
@@ -63,12 +64,14 @@ mod tests {
 
     #[test]
     fn only_public_addresses_pass() {
-        let refused = "0.0.0.0 0.1.2.3 10.1.2.3 100.64.0.1 100.127.255.255 127.0.0.1 127.255.0.1 169.254.169.254 172.16.0.1
+        let refused =
+            "0.0.0.0 0.1.2.3 10.1.2.3 100.64.0.1 100.127.255.255 127.0.0.1 127.255.0.1 169.254.169.254 172.16.0.1
             172.31.255.255 192.0.0.8 192.0.2.1 192.168.1.1 198.18.0.1 198.19.255.255 198.51.100.7 203.0.113.9 224.0.0.1
             240.0.0.1 255.255.255.255 :: ::1 ::127.0.0.1 ::ffff:127.0.0.1 ::ffff:10.0.0.1 64:ff9b::808:808 64:ff9b:1::1
             2001::1 2001:db8::1 2002:7f00:1::1 3fff::1 fc00::1 fd00:ec2::254 fe80::1 fec0::1 ff02::1";
         assert_eq!(allowed(&AddressGuard::default(), refused), [""; 0]);
-        let public = "1.1.1.1 100.63.255.255 100.128.0.0 172.32.0.1 198.20.0.1 223.255.255.255 ::ffff:8.8.8.8 2606:4700::1";
+        let public =
+            "1.1.1.1 100.63.255.255 100.128.0.0 172.32.0.1 198.20.0.1 223.255.255.255 ::ffff:8.8.8.8 2606:4700::1";
         assert_eq!(allowed(&AddressGuard::default(), public).join(" "), public);
     }
 

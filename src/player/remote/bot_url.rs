@@ -75,9 +75,16 @@ impl BotUrl {
     pub fn redact(&self, text: &str) -> String {
         let address = self.0.text.split_once("://").map_or("", |(_, rest)| rest);
         let host = self.0.origin.host.to_string();
-        let pieces = address.split(['/', '?', '&', '=', '@', ':', '#', ';']).filter(|piece| piece.len() >= SHORTEST_SECRET);
+        let pieces =
+            address.split(['/', '?', '&', '=', '@', ':', '#', ';']).filter(|piece| piece.len() >= SHORTEST_SECRET);
         let pieces = pieces.filter(|piece| !(self.is_loopback() && *piece == host));
-        let spellings = |piece: &str| [piece.to_owned(), percent_decode_str(piece).decode_utf8_lossy().into_owned(), utf8_percent_encode(piece, UNSENDABLE).to_string()];
+        let spellings = |piece: &str| {
+            [
+                piece.to_owned(),
+                percent_decode_str(piece).decode_utf8_lossy().into_owned(),
+                utf8_percent_encode(piece, UNSENDABLE).to_string(),
+            ]
+        };
         pieces.flat_map(spellings).fold(text.to_owned(), |text, piece| text.replace(&piece, "…"))
     }
 }
@@ -93,7 +100,9 @@ impl FromStr for BotUrl {
         if text.contains(|letter: char| letter.is_control() || letter == '\\') {
             return Err("the URL holds a line break, control character or backslash".to_owned());
         }
-        let Some((scheme, rest)) = text.split_once("://").filter(|(scheme, _)| scheme.bytes().all(|byte| byte.is_ascii_alphabetic())) else {
+        let Some((scheme, rest)) =
+            text.split_once("://").filter(|(scheme, _)| scheme.bytes().all(|byte| byte.is_ascii_alphabetic()))
+        else {
             let scheme = if text.starts_with("localhost") || text.starts_with("127.") { "http" } else { "https" };
             return Err(format!("the URL has no scheme: did you mean {scheme}://{text}?"));
         };
@@ -106,13 +115,16 @@ impl FromStr for BotUrl {
         }
         let malformed = |cause: &dyn std::fmt::Display| format!("the URL is malformed: {cause}");
         let url = Url::parse(text).map_err(|error| malformed(&error))?;
-        let (Some(host), Some(port)) = (url.host(), url.port_or_known_default()) else { return Err("the URL has no host".to_owned()) };
+        let (Some(host), Some(port)) = (url.host(), url.port_or_known_default()) else {
+            return Err("the URL has no host".to_owned());
+        };
 
         // `Url` would tidy the path and the query; a bot gets them as its author typed them.
         let rest_of_url = rest.split('#').next().unwrap_or_default();
         let typed = rest_of_url.find(['/', '?']).map_or("", |at| &rest_of_url[at..]);
         let slash = if typed.starts_with('/') { "" } else { "/" };
-        let target = format!("{slash}{}", utf8_percent_encode(typed, UNSENDABLE)).parse().map_err(|error| malformed(&error))?;
+        let target =
+            format!("{slash}{}", utf8_percent_encode(typed, UNSENDABLE)).parse().map_err(|error| malformed(&error))?;
 
         let header = |value: String| HeaderValue::try_from(value).map_err(|error| malformed(&error));
         let mut headers = HeaderMap::with_capacity(8);
@@ -120,7 +132,8 @@ impl FromStr for BotUrl {
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
         headers.insert(USER_AGENT, HeaderValue::from_static(concat!("botyard/", env!("CARGO_PKG_VERSION"))));
         if !url.username().is_empty() || url.password().is_some() {
-            let login: Vec<u8> = percent_decode_str(&format!("{}:{}", url.username(), url.password().unwrap_or_default())).collect();
+            let login: Vec<u8> =
+                percent_decode_str(&format!("{}:{}", url.username(), url.password().unwrap_or_default())).collect();
             headers.insert(AUTHORIZATION, header(format!("Basic {}", BASE64_STANDARD.encode(login)))?);
         }
         let origin = Origin { tls: scheme == "https", host: host.to_owned(), port };

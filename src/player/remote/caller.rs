@@ -57,7 +57,11 @@ pub struct Caller {
 
 impl Caller {
     pub fn new(guard: Option<AddressGuard>, extra_roots_pem: Option<&[u8]>) -> Result<Arc<Self>, String> {
-        let caller = Arc::new(Self { connector: Connector::new(guard, extra_roots_pem)?, idle: Mutex::default(), stalls: Stalls::watch() });
+        let caller = Arc::new(Self {
+            connector: Connector::new(guard, extra_roots_pem)?,
+            idle: Mutex::default(),
+            stalls: Stalls::watch(),
+        });
         let weak = Arc::downgrade(&caller);
         tokio::spawn(async move {
             while weak.upgrade().inspect(|caller| caller.close_idle()).is_some() {
@@ -149,7 +153,8 @@ impl Connection {
 
     fn is_open(&mut self) -> bool {
         let mut context = Context::from_waker(Waker::noop());
-        self.driver.as_mut().is_some_and(|driver| Pin::new(driver).poll(&mut context).is_pending()) && self.sender.is_ready()
+        self.driver.as_mut().is_some_and(|driver| Pin::new(driver).poll(&mut context).is_pending())
+            && self.sender.is_ready()
     }
 
     /// The response, and whether all of it was read.
@@ -166,7 +171,9 @@ impl Connection {
     }
 }
 
-async fn read_response(sent: impl Future<Output = hyper::Result<http::Response<Incoming>>>) -> hyper::Result<(Response, bool)> {
+async fn read_response(
+    sent: impl Future<Output = hyper::Result<http::Response<Incoming>>>,
+) -> hyper::Result<(Response, bool)> {
     let (head, incoming) = sent.await?.into_parts();
     let mut body = Vec::new();
     let reading = read_body(incoming, &mut body);
@@ -177,7 +184,8 @@ async fn read_response(sent: impl Future<Output = hyper::Result<http::Response<I
     };
     if is_gzip(&body) {
         let mut decoded = Vec::new();
-        let read = flate2::read::MultiGzDecoder::new(&body[..]).take(MAX_REPLY_BYTES as u64 + 1).read_to_end(&mut decoded);
+        let read =
+            flate2::read::MultiGzDecoder::new(&body[..]).take(MAX_REPLY_BYTES as u64 + 1).read_to_end(&mut decoded);
         if read.is_ok() && (whole || decoded.len() > MAX_REPLY_BYTES) {
             body = decoded;
         }
@@ -208,7 +216,11 @@ struct Listening {
 }
 
 impl AsyncRead for Listening {
-    fn poll_read(mut self: Pin<&mut Self>, context: &mut Context<'_>, buffer: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        buffer: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
         let before = buffer.filled().len();
         let polled = Pin::new(&mut self.stream).poll_read(context, buffer);
         if buffer.filled().len() > before {

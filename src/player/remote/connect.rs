@@ -69,7 +69,8 @@ impl Connector {
         let tls = |detail: String| CallError::Fault(FaultKind::Tls, detail);
         let name = origin.host.to_string().trim_matches(['[', ']']).to_owned();
         let name = ServerName::try_from(name).map_err(|_| tls("no certificate can name this host".to_owned()))?;
-        let stream = self.tls.connect(name, stream).await.map_err(|error| tls(format!("the TLS handshake failed: {error}")))?;
+        let stream =
+            self.tls.connect(name, stream).await.map_err(|error| tls(format!("the TLS handshake failed: {error}")))?;
         Ok(Either::Right(Box::new(stream)))
     }
 
@@ -98,7 +99,10 @@ pub fn tls_config(extra_roots_pem: Option<&[u8]>) -> Result<rustls::ClientConfig
             return Err("the file holds no PEM certificate".to_owned());
         }
     }
-    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but sqlx uses it and it builds with a C compiler alone")]
+    #[allow(
+        deprecated,
+        reason = "ring lacks post-quantum key exchange, but sqlx uses it and it builds with a C compiler alone"
+    )]
     let builder = rustls::ClientConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
     let builder = builder.with_safe_default_protocol_versions().map_err(|error| error.to_string())?;
     Ok(builder.with_root_certificates(roots).with_no_client_auth())
@@ -106,7 +110,8 @@ pub fn tls_config(extra_roots_pem: Option<&[u8]>) -> Result<rustls::ClientConfig
 
 fn start_lookup(name: String) -> Lookup {
     let task = tokio::task::spawn_blocking(move || {
-        let mut addresses: Vec<_> = (name.as_str(), 0).to_socket_addrs().ok()?.map(|found| found.ip().to_canonical()).collect();
+        let mut addresses: Vec<_> =
+            (name.as_str(), 0).to_socket_addrs().ok()?.map(|found| found.ip().to_canonical()).collect();
         // Many servers have no IPv6 route.
         addresses.sort_by_key(IpAddr::is_ipv6);
         Some(addresses)
@@ -121,7 +126,9 @@ async fn dial(addresses: &[IpAddr], port: u16) -> Result<TcpStream, CallError> {
         attempts.extend(untried.next().map(|&address| TcpStream::connect((address, port))));
         match tokio::time::timeout(NEXT_ADDRESS_AFTER, attempts.next()).await {
             Ok(Some(Ok(stream))) => return stream.set_nodelay(true).map(|()| stream).map_err(failure),
-            Ok(Some(Err(error))) if is_our_trouble(&error) || attempts.len() + untried.len() == 0 => return Err(failure(error)),
+            Ok(Some(Err(error))) if is_our_trouble(&error) || attempts.len() + untried.len() == 0 => {
+                return Err(failure(error));
+            }
             Ok(None) => return Err(failure(io::ErrorKind::NotFound.into())),
             Ok(Some(Err(_))) | Err(_) => {}
         }

@@ -32,7 +32,9 @@ impl Pace {
     }
 
     fn slots(&self, lanes: u32) -> u32 {
-        let of_lane = |lane: u32| self.concurrency.map_or(u32::MAX / LANES, |calls| calls / LANES + u32::from(lane < calls % LANES));
+        let of_lane = |lane: u32| {
+            self.concurrency.map_or(u32::MAX / LANES, |calls| calls / LANES + u32::from(lane < calls % LANES))
+        };
         (0..LANES).filter(|lane| lanes & 1 << lane != 0).map(of_lane).sum()
     }
 
@@ -237,8 +239,21 @@ impl Gates {
         let mut by_key = self.by_key.lock();
         let gate = by_key.entry(key.to_owned()).or_insert_with(|| {
             let lanes = if self.shared { 0 } else { ALL_LANES };
-            let state = State { pace, limiter: None, lanes, leased_until: None, in_flight: 0, last_call: None, next_tick: None };
-            Arc::new(Gate { state: Mutex::new(state), turnstile: Turnstile::new(()), changed: Notify::new(), owners: Mutex::default() })
+            let state = State {
+                pace,
+                limiter: None,
+                lanes,
+                leased_until: None,
+                in_flight: 0,
+                last_call: None,
+                next_tick: None,
+            };
+            Arc::new(Gate {
+                state: Mutex::new(state),
+                turnstile: Turnstile::new(()),
+                changed: Notify::new(),
+                owners: Mutex::default(),
+            })
         });
         gate.set_pace(pace);
         if self.shared && !pace.is_lifted() && Arc::strong_count(gate) == 1 {
@@ -251,8 +266,13 @@ impl Gates {
     pub fn list(&self) -> Vec<(String, Arc<Gate>, bool)> {
         let mut by_key = self.by_key.lock();
         let held = |gate: &Arc<Gate>| Arc::strong_count(gate) > 1;
-        by_key.retain(|_, gate| held(gate) || gate.state.lock().last_call.is_some_and(|at| at.elapsed() < FORGET_AFTER));
-        by_key.iter().map(|(key, gate)| (held(gate), key, gate)).map(|(held, key, gate)| (key.clone(), gate.clone(), held)).collect()
+        by_key
+            .retain(|_, gate| held(gate) || gate.state.lock().last_call.is_some_and(|at| at.elapsed() < FORGET_AFTER));
+        by_key
+            .iter()
+            .map(|(key, gate)| (held(gate), key, gate))
+            .map(|(held, key, gate)| (key.clone(), gate.clone(), held))
+            .collect()
     }
 }
 

@@ -69,7 +69,12 @@ impl Remote {
     }
 
     /// One call and the time that the bot took over it, less any time that this process stood still.
-    async fn timed(&self, request: caller::Request, fresh: bool, limit: Duration) -> (Result<Response, CallError>, Duration) {
+    async fn timed(
+        &self,
+        request: caller::Request,
+        fresh: bool,
+        limit: Duration,
+    ) -> (Result<Response, CallError>, Duration) {
         let started = Instant::now();
         let stalled_before = self.caller.stalls.total(started);
         let stalled = |now| self.caller.stalls.total(now).saturating_sub(stalled_before);
@@ -81,13 +86,18 @@ impl Remote {
             let stalled = stalled(now);
             let took = (now - started).saturating_sub(stalled);
             match outcome {
-                Ok(Err(CallError::Fault(FaultKind::Unreachable | FaultKind::Tls, _))) if stalled > Duration::from_secs(1) => {
+                Ok(Err(CallError::Fault(FaultKind::Unreachable | FaultKind::Tls, _)))
+                    if stalled > Duration::from_secs(1) =>
+                {
                     return (Err(CallError::Trouble("this process stalled during a call".to_owned())), took);
                 }
                 Ok(outcome) => return (outcome, took),
                 Err(_) if took < limit => deadline = now + (limit - took),
                 Err(_) => {
-                    let detail = format!("no whole reply within {} ms, the move time plus what was left of the bank", limit.as_millis());
+                    let detail = format!(
+                        "no whole reply within {} ms, the move time plus what was left of the bank",
+                        limit.as_millis()
+                    );
                     return (Err(CallError::Fault(FaultKind::Timeout, detail)), took);
                 }
             }
@@ -124,7 +134,9 @@ impl Remote {
             hint: fault.hint.or_else(|| hints::hint(&evidence).map(str::to_owned)),
         };
         match fault.kind {
-            FaultKind::Throttled => Answer::Throttled { retry_after: header(RETRY_AFTER).and_then(read_retry_after), fault },
+            FaultKind::Throttled => {
+                Answer::Throttled { retry_after: header(RETRY_AFTER).and_then(read_retry_after), fault }
+            }
             _ => Answer::Fault(fault),
         }
     }
@@ -133,6 +145,8 @@ impl Remote {
 fn read_retry_after(value: &str) -> Option<Duration> {
     match value.trim().parse::<f64>() {
         Ok(seconds) => Duration::try_from_secs_f64(seconds.min(1e9)).ok().filter(|_| !seconds.is_nan()),
-        Err(_) => Some(httpdate::parse_http_date(value.trim()).ok()?.duration_since(SystemTime::now()).unwrap_or_default()),
+        Err(_) => {
+            Some(httpdate::parse_http_date(value.trim()).ok()?.duration_since(SystemTime::now()).unwrap_or_default())
+        }
     }
 }

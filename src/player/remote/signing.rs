@@ -28,7 +28,9 @@ impl FromStr for Secret {
         let text = text.trim();
         let key = BASE64_STANDARD.decode(text.strip_prefix(PREFIX).unwrap_or(text)).ok().filter(|key| !key.is_empty());
         let keyed = key.and_then(|key| Hmac::new_from_slice(&key).ok());
-        keyed.map(Self).ok_or_else(|| format!("a secret is {PREFIX} followed by base64, as given when the bot was registered"))
+        keyed
+            .map(Self)
+            .ok_or_else(|| format!("a secret is {PREFIX} followed by base64, as given when the bot was registered"))
     }
 }
 
@@ -44,13 +46,20 @@ impl Signer {
         const ID: HeaderName = HeaderName::from_static("webhook-id");
         const TIMESTAMP: HeaderName = HeaderName::from_static("webhook-timestamp");
         const SIGNATURE: HeaderName = HeaderName::from_static("webhook-signature");
-        [(ID, id), (TIMESTAMP, timestamp), (SIGNATURE, signature)].map(|(name, value)| (name, value.try_into().expect("plain ASCII")))
+        [(ID, id), (TIMESTAMP, timestamp), (SIGNATURE, signature)]
+            .map(|(name, value)| (name, value.try_into().expect("plain ASCII")))
     }
 
     fn signature(&self, id: &str, timestamp: &str, body: &[u8]) -> String {
         let mut header = String::with_capacity(48 * self.0.len());
         for Secret(keyed) in &self.0 {
-            let mac = keyed.clone().chain_update(id).chain_update(".").chain_update(timestamp).chain_update(".").chain_update(body);
+            let mac = keyed
+                .clone()
+                .chain_update(id)
+                .chain_update(".")
+                .chain_update(timestamp)
+                .chain_update(".")
+                .chain_update(body);
             header.push_str(if header.is_empty() { "v1," } else { " v1," });
             BASE64_STANDARD.encode_string(mac.finalize().into_bytes(), &mut header);
         }
@@ -66,6 +75,9 @@ mod tests {
     #[test]
     fn a_rotation_sends_both_signatures() {
         let signer = Signer([[1; 32], [2; 32]].map(|key| Secret::spell(&key).parse().unwrap()).into());
-        assert_eq!(signer.signature("msg_1", "1800000000", b"{}"), "v1,3Gfzw1tO2IZxZxjKPa6GQsld/huqaK1NQzZdfT3gVrY= v1,2pW3FwWY2SHHbxJgKlBWyQ4QSd6VxP4JccrPPw5uNIg=");
+        assert_eq!(
+            signer.signature("msg_1", "1800000000", b"{}"),
+            "v1,3Gfzw1tO2IZxZxjKPa6GQsld/huqaK1NQzZdfT3gVrY= v1,2pW3FwWY2SHHbxJgKlBWyQ4QSd6VxP4JccrPPw5uNIg="
+        );
     }
 }

@@ -59,7 +59,8 @@ impl Botyard {
         let mut child = command.kill_on_drop(true).spawn().unwrap();
         let mut stdin = child.stdin.take().unwrap();
         tokio::spawn(async move { stdin.write_all(&self.input).await });
-        let output = tokio::time::timeout(PATIENCE, child.wait_with_output()).await.expect("the command hangs").unwrap();
+        let output =
+            tokio::time::timeout(PATIENCE, child.wait_with_output()).await.expect("the command hangs").unwrap();
         let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         assert!(!stderr.contains("panicked"), "{stderr}");
         Output { code: output.status.code(), stdout, stderr }
@@ -80,7 +81,12 @@ impl Botyard {
     /// Asserts the exit status, and that standard error names `cause`.
     pub async fn fails(self, code: i32, cause: &str) {
         let output = self.run().await;
-        assert!(output.code == Some(code) && output.stderr.contains(cause), "wanted {cause:?}: {:?} {}", output.code, output.stderr);
+        assert!(
+            output.code == Some(code) && output.stderr.contains(cause),
+            "wanted {cause:?}: {:?} {}",
+            output.code,
+            output.stderr
+        );
     }
 
     pub fn spawn(self) -> Background {
@@ -97,7 +103,8 @@ pub struct Background {
 impl Background {
     pub fn start(mut command: Command) -> Self {
         let command = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child = command.kill_on_drop(true).spawn().unwrap_or_else(|error| panic!("cannot start {command:?}: {error}"));
+        let mut child =
+            command.kill_on_drop(true).spawn().unwrap_or_else(|error| panic!("cannot start {command:?}: {error}"));
         let printed = Arc::<Mutex<String>>::default();
         tokio::spawn(collect(child.stdout.take().unwrap(), printed.clone()));
         tokio::spawn(collect(child.stderr.take().unwrap(), printed.clone()));
@@ -115,7 +122,8 @@ impl Background {
             let exited = self.child.try_wait().unwrap().is_some();
             tokio::task::yield_now().await;
             let printed = self.printed();
-            let word = printed.split_once(marker).map(|(_, rest)| rest.split([' ', '\n', '"']).next().unwrap().to_owned());
+            let word =
+                printed.split_once(marker).map(|(_, rest)| rest.split([' ', '\n', '"']).next().unwrap().to_owned());
             assert!(word.is_some() || !exited, "it exited without printing {marker:?}: {printed}");
             word
         })
@@ -145,7 +153,10 @@ impl Drop for Background {
     fn drop(&mut self) {
         let printed = self.printed();
         if std::thread::panicking() {
-            eprintln!("a background process printed:\n{}", &printed[printed.floor_char_boundary(printed.len().saturating_sub(4_000))..]);
+            eprintln!(
+                "a background process printed:\n{}",
+                &printed[printed.floor_char_boundary(printed.len().saturating_sub(4_000))..]
+            );
         } else {
             assert!(!printed.contains("panicked"), "{printed}");
         }

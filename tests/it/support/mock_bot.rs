@@ -94,7 +94,11 @@ impl MockBot {
     pub fn with_tls() -> (Self, String) {
         let made = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
         let key = rustls::pki_types::PrivatePkcs8KeyDer::from(made.signing_key.serialize_der());
-        let config = rustls::ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into()).with_safe_default_protocol_versions().unwrap().with_no_client_auth().with_single_cert(vec![made.cert.der().clone()], key.into());
+        let config = rustls::ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into())
+            .with_safe_default_protocol_versions()
+            .unwrap()
+            .with_no_client_auth()
+            .with_single_cert(vec![made.cert.der().clone()], key.into());
         (Self::listen(Box::new(|_| Act::index(0)), Some(Arc::new(config.unwrap()).into())), made.cert.pem())
     }
 
@@ -104,7 +108,13 @@ impl MockBot {
         let port = listener.local_addr().unwrap().port();
         let url = format!("{}:{port}/", if tls.is_some() { "https://localhost" } else { "http://127.0.0.1" });
         let [connections, at_once, most_at_once] = <[AtomicUsize; 3]>::default();
-        let shared = Arc::new(Shared { script: Mutex::new(script), calls: Mutex::default(), connections, at_once, most_at_once });
+        let shared = Arc::new(Shared {
+            script: Mutex::new(script),
+            calls: Mutex::default(),
+            connections,
+            at_once,
+            most_at_once,
+        });
         let listening = tokio::spawn(accept(TcpListener::from_std(listener).unwrap(), tls, shared.clone()));
         Self { url, port, shared, listening }
     }
@@ -207,9 +217,17 @@ async fn read_call(stream: &mut BufReader<impl AsyncRead + Unpin>, reuses: usize
         stream.read_line(&mut line).await.ok().filter(|&length| length > 0)?;
         lines.push(line);
     }
-    let header = |line: &String| line.split_once(':').map(|(name, value)| (name.to_ascii_lowercase(), value.trim().to_owned()));
+    let header =
+        |line: &String| line.split_once(':').map(|(name, value)| (name.to_ascii_lowercase(), value.trim().to_owned()));
     let headers: HashMap<_, _> = lines[1..].iter().filter_map(header).collect();
     let mut body = vec![0; headers.get("content-length")?.parse().ok()?];
     stream.read_exact(&mut body).await.ok()?;
-    Some(Call { number: 0, reuses, at: Instant::now(), request_line: lines[0].trim().to_owned(), headers, text: String::from_utf8(body).ok()? })
+    Some(Call {
+        number: 0,
+        reuses,
+        at: Instant::now(),
+        request_line: lines[0].trim().to_owned(),
+        headers,
+        text: String::from_utf8(body).ok()?,
+    })
 }
