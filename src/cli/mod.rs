@@ -1,7 +1,9 @@
 //! The command line: arguments, tables and progress bars, one file a command. May use everything.
 
 mod check;
+mod compare;
 mod host;
+mod init;
 mod input;
 mod moves;
 mod output;
@@ -23,10 +25,14 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Write a starter bot
+    Init(init::Args),
     /// Try a bot on ordinary and extreme positions, and explain what is wrong
     Check(check::Args),
     /// Play matches between two players, with no server
     Play(play::Args),
+    /// Is A stronger than B? Play until a sequential test decides; exit with 0 only if it is
+    Compare(compare::Args),
     /// Serve a built-in player or UCI engine as an HTTP bot
     Host(host::Args),
     /// Read positions from standard input and print the request that a bot would get for each
@@ -38,8 +44,10 @@ enum Command {
 impl Command {
     async fn run(self) -> Outcome {
         match self {
+            Self::Init(args) => init::run(&args),
             Self::Check(args) => check::run(args).await,
             Self::Play(args) => play::run(args).await,
+            Self::Compare(args) => compare::run(args).await,
             Self::Host(args) => host::run(args).await,
             Self::Moves(args) => moves::run(&args),
             Self::Verify(args) => verify::run(&args),

@@ -10,6 +10,7 @@ use crate::game::{Reason, whole_number};
 use crate::protocol::{By, Fault, FaultKind, Latencies};
 use crate::rating::EloInterval;
 
+#[derive(Serialize)]
 pub struct Tally {
     pub matches: u64,
     pub draws: u64,

@@ -2,11 +2,13 @@
 
 mod command;
 mod mock_bot;
+mod workerd;
 
 use std::time::{Duration, Instant};
 
 pub use command::{Background, Botyard, botyard};
 pub use mock_bot::{Act, Call, MockBot};
+pub use workerd::Workerd;
 
 /// Generous, because it is reached only when a test fails.
 pub const PATIENCE: Duration = Duration::from_secs(180);

@@ -1,0 +1,177 @@
+//! `init`, and the sample bots inside the runtimes that they are written for.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use hmac::{Hmac, KeyInit, Mac};
+use serde_json::{Value, json};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::process::Command;
+
+use crate::support::{Background, Workerd, botyard};
+
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+const KEY: [u8; 32] = [0xfb; 32];
+const OTHER_KEY: [u8; 32] = [2; 32];
+/// Slow enough for a cold start on a busy machine.
+const UNHURRIED: &str = "--move-ms 30000";
+
+fn secret(key: [u8; 32]) -> String {
+    format!("whsec_{}", BASE64_STANDARD.encode(key))
+}
+
+fn files_in(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+    let mut files = BTreeMap::new();
+    for entry in folder.read_dir().unwrap().map(Result::unwrap) {
+        let name = entry.file_name().into_string().unwrap();
+        if entry.path().is_file() {
+            files.insert(name.into(), std::fs::read(entry.path()).unwrap());
+        } else if name != "__pycache__" && !name.starts_with('.') {
+            files.extend(files_in(&entry.path()).into_iter().map(|(path, bytes)| (Path::new(&name).join(path), bytes)));
+        }
+    }
+    files
+}
+
+#[tokio::test]
+async fn init_writes_each_sample_whole() {
+    let samples = Path::new(ROOT).join("sample-bots").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let samples: Vec<_> = samples.filter(|sample| sample.is_dir()).collect();
+    assert_eq!(samples.len(), 6);
+    for sample in samples {
+        let folder = tempfile::tempdir().unwrap();
+        botyard("init").arg(sample.file_name().unwrap()).arg("my bots/first").in_folder(&folder).succeeds().await;
+        assert_eq!(files_in(&folder.path().join("my bots/first")), files_in(&sample));
+    }
+}
+
+#[tokio::test]
+async fn init_overwrites_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("README.md"), "mine").unwrap();
+    botyard("init node .").in_folder(&folder).fails(1, "README.md already exists").await;
+    botyard("init node README.md").in_folder(&folder).fails(1, "cannot write README.md").await;
+    botyard("init cobol new").in_folder(&folder).fails(2, "cloudflare-worker").await;
+    assert_eq!(files_in(folder.path()), [("README.md".into(), b"mine".to_vec())].into());
+}
+
+/// Starts a program in the repository's root, with the secret if `signed`.
+fn start(words: &str, signed: bool, variables: &[(&str, &str)]) -> Background {
+    let mut words = words.split(' ');
+    let mut command = Command::new(words.next().unwrap());
+    command.args(words).current_dir(ROOT).envs([("HOST", "127.0.0.1"), ("PORT", "0")]).envs(variables.iter().copied());
+    command.env("BOTYARD_SECRET", if signed { secret(KEY) } else { String::new() });
+    Background::start(command)
+}
+
+/// The bot's line of the summary.
+async fn play(url: &str, flags: &str) -> Value {
+    botyard(&format!("play {url} random --seed 1 {UNHURRIED} {flags}")).json().await["players"][0].take()
+}
+
+async fn play_without_a_fault(url: &str, flags: &str) -> u64 {
+    let bot = play(url, flags).await;
+    assert!(bot["faults"] == json!({}) && bot["calls"] != 0, "{flags}: {bot}");
+    bot["wins"].as_u64().unwrap()
+}
+
+/// Whether the bot answers a request that was signed `age` seconds ago with each of `keys`.
+async fn accepts(url: &str, keys: &[[u8; 32]], age: i64) -> bool {
+    let (body, timestamp) =
+        (r#"{"game": "chess", "steps": ["e2e4"], "board": {"fen": "ü"}}"#, chrono::Utc::now().timestamp() - age);
+    let sign = |key: &[u8; 32]| {
+        let mac = Hmac::<sha2::Sha256>::new_from_slice(key).unwrap().chain_update(format!("id.{timestamp}.{body}"));
+        format!("v1,{}", BASE64_STANDARD.encode(mac.finalize().into_bytes()))
+    };
+    let (address, signatures) =
+        (url.trim_start_matches("http://").trim_end_matches('/'), keys.iter().map(sign).collect::<Vec<_>>().join(" "));
+    let request = format!(
+        "POST / HTTP/1.1\r\nhost: {address}\r\ncontent-length: {}\r\nwebhook-id: id\r\n\
+         webhook-timestamp: {timestamp}\r\nwebhook-signature: {signatures}\r\n\r\n{body}",
+        body.len()
+    );
+    let mut stream = tokio::net::TcpStream::connect(address).await.unwrap();
+    stream.write_all(request.as_bytes()).await.unwrap();
+    let mut status = *b"HTTP/1.1 000";
+    stream.read_exact(&mut status).await.unwrap();
+    assert!(status.ends_with(b"200") || status.ends_with(b"401"), "{}", status.escape_ascii());
+    status.ends_with(b"200")
+}
+
+/// What every sample promises once it has a secret.
+async fn check_signed_sample(url: &str) {
+    let signed = format!("--secret {}", secret(KEY));
+    let wins = play_without_a_fault(url, &format!("-n 20 {signed}")).await;
+    assert!(wins >= 17, "{wins} wins in 20");
+    play_without_a_fault(url, &format!("--game chess {signed}")).await;
+    assert_eq!(play(url, "").await["faults"], json!({"http_status": 5}));
+    assert!(accepts(url, &[OTHER_KEY, KEY], 0).await, "both signatures are sent during a rotation");
+    assert!(!accepts(url, &[OTHER_KEY], 0).await && !accepts(url, &[], 0).await && !accepts(url, &[KEY], 3600).await);
+}
+
+#[tokio::test]
+#[ignore = "needs workerd"]
+async fn the_worker_plays_every_game_inside_workerd() {
+    let source = include_str!("../../sample-bots/cloudflare-worker/worker.js");
+    let open = Workerd::start(source, None).await;
+    for game in ["nardy", "chess", "chess960", "budyonny", "dark", "mines"] {
+        play_without_a_fault(&open.url, &format!("--game {game}")).await;
+    }
+    let signed = Workerd::start(source, Some(&secret(KEY))).await;
+    check_signed_sample(&signed.url).await;
+    botyard(&format!("check {} --secret {}", signed.url, secret(KEY))).succeeds().await;
+}
+
+#[tokio::test]
+#[ignore = "needs Python and awslambdaric"]
+async fn the_lambda_plays_under_the_aws_runtime_client() {
+    for signed in [false, true] {
+        let mut gateway = start("python3 tests/hosts/function_url.py", false, &[]);
+        let url = gateway.url().await;
+        let api = url.trim_start_matches("http://").trim_end_matches('/');
+        let variables = [("AWS_LAMBDA_RUNTIME_API", api), ("PYTHONPATH", "sample-bots/aws-lambda")];
+        let _runtime = start("python3 -B -m awslambdaric lambda_function.lambda_handler", signed, &variables);
+        if signed {
+            check_signed_sample(&url).await;
+        } else {
+            play_without_a_fault(&url, "").await;
+        }
+    }
+}
+
+async fn check_server(unsigned_command: &str, signed_command: &str) {
+    let (mut open, mut signed) = (start(unsigned_command, false, &[]), start(signed_command, true, &[]));
+    play_without_a_fault(&open.url().await, "").await;
+    check_signed_sample(&signed.url().await).await;
+}
+
+#[tokio::test]
+#[ignore = "needs Node.js"]
+async fn the_digitalocean_function_plays_with_parsed_and_raw_bodies() {
+    let adapter = "node tests/hosts/digitalocean.mjs sample-bots/digitalocean/packages/botyard/bot.js";
+    check_server(&format!("{adapter} true"), &format!("{adapter} raw")).await;
+}
+
+#[tokio::test]
+#[ignore = "needs Node.js"]
+async fn the_node_server_plays() {
+    let command = "node sample-bots/node/bot.mjs";
+    check_server(command, command).await;
+}
+
+#[tokio::test]
+#[ignore = "needs Python"]
+async fn the_python_server_plays() {
+    let command = "python3 sample-bots/python/bot.py";
+    check_server(command, command).await;
+}
+
+#[tokio::test]
+#[ignore = "needs Node.js and standardwebhooks"]
+async fn the_standard_webhooks_library_verifies_signatures() {
+    let mut bot = start("node tests/hosts/standard_webhooks.mjs", true, &[]);
+    let url = bot.url().await;
+    play_without_a_fault(&url, &format!("--secret {}", secret(KEY))).await;
+    assert_eq!(play(&url, &format!("--secret {}", secret(OTHER_KEY))).await["faults"], json!({"http_status": 5}));
+}
