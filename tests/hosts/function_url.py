@@ -25,7 +25,9 @@ class Handler(BaseHTTPRequestHandler):
         """The runtime asks for the next invocation."""
         request_id, event = events.get()
         headers = {
+            "Content-Type": "application/json",
             "Lambda-Runtime-Aws-Request-Id": request_id,
+            "Lambda-Runtime-Trace-Id": "Root=1-00000000-000000000000000000000000;Sampled=0",
             "Lambda-Runtime-Deadline-Ms": str(int(time.time() * 1000) + 10_000),
             "Lambda-Runtime-Invoked-Function-Arn": "arn:aws:lambda:us-east-1:000000000000:function:bot",
         }
