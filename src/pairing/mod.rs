@@ -13,7 +13,7 @@ mod tests;
 mod tie_breaks;
 
 pub use meeting::Meeting;
-pub use plan::{Format, MAX_ENTRANTS, MAX_MATCHES, Next, Plan, Scoring};
+pub use plan::{Format, MAX_ENTRANTS, Next, Plan, Scoring};
 pub use standings::Standing;
 
 fn has_withdrawn(withdrawn: &[bool], entrant: usize) -> bool {

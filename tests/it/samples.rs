@@ -1,15 +1,18 @@
 //! `init`, and the sample bots inside the runtimes that they are written for.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
+use axum::extract::State;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use hmac::{Hmac, KeyInit, Mac};
+use http::request::Parts;
 use serde_json::{Value, json};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::process::Command;
 
-use crate::support::{Background, Workerd, botyard};
+use crate::support::{Background, Workerd, botyard, eventually};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 const KEY: [u8; 32] = [0xfb; 32];
@@ -174,4 +177,37 @@ async fn the_standard_webhooks_library_verifies_signatures() {
     let url = bot.url().await;
     play_without_a_fault(&url, &format!("--secret {}", secret(KEY))).await;
     assert_eq!(play(&url, &format!("--secret {}", secret(OTHER_KEY))).await["faults"], json!({"http_status": 5}));
+}
+
+#[tokio::test]
+#[ignore = "needs Python"]
+async fn the_polling_bot_outlasts_an_outage_and_a_stale_turn_but_not_a_refusal() {
+    /// Each request that is expected, with the status and body to answer.
+    type Script = Arc<Mutex<VecDeque<(&'static str, u16, Value)>>>;
+    let turn = |number: u32| json!({"items": [{"game": "chess", "steps": ["e2e4"], "match": "m", "turn": number}], "next": null});
+    let poll = "GET /api/v1/me/turns?bot=ada&wait=20 ";
+    let script = [
+        (poll, 503, json!({})),
+        (poll, 200, turn(4)),
+        (r#"POST /api/v1/matches/m/turns/4 {"index": 0}"#, 409, json!({})),
+        (poll, 200, turn(6)),
+        (r#"POST /api/v1/matches/m/turns/6 {"index": 0}"#, 200, json!({})),
+        (poll, 401, json!({"detail": "the token was revoked"})),
+    ];
+    let left = Arc::new(Mutex::new(VecDeque::from(script)));
+    let answer = |State(left): State<Script>, parts: Parts, body: String| async move {
+        let (expected, status, reply) = left.lock().unwrap().pop_front().unwrap();
+        let as_expected = format!("{} {} {body}", parts.method, parts.uri) == expected
+            && parts.headers["authorization"] == "Bearer t0ken";
+        (http::StatusCode::from_u16(if as_expected { status } else { 400 }).unwrap(), reply.to_string())
+    };
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let command =
+        format!("python3 sample-bots/python-polling/polling_bot.py http://{}/ ada", listener.local_addr().unwrap());
+    tokio::spawn(axum::serve(listener, axum::Router::new().fallback(answer).with_state(left.clone())).into_future());
+
+    let mut bot = start(&command, false, &[("BOTYARD_TOKEN", "t0ken")]);
+    eventually("the bot gives up", async || bot.printed().contains("refused").then_some(())).await;
+    assert!(bot.printed().contains(r#"401: {"detail":"the token was revoked"}"#));
+    assert_eq!((bot.exit_code().await, left.lock().unwrap().len()), (Some(1), 0));
 }

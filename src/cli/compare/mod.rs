@@ -17,7 +17,7 @@ use crate::game::Reason;
 use crate::rating::{Pentanomial, Sprt, Verdict};
 
 #[derive(clap::Args)]
-#[command(mut_arg("a", absent_with_counts), mut_arg("b", absent_with_counts))]
+#[command(mut_args(players_absent_with_counts))]
 pub struct Args {
     /// A is "not stronger" at LOW and "stronger" at HIGH, in normalized Elo; half the gap takes four times the matches
     #[arg(long, default_value = "0,20", value_name = "LOW,HIGH", allow_hyphen_values = true, value_parser = bounds)]
@@ -41,8 +41,11 @@ pub struct Args {
     series: SeriesArgs,
 }
 
-fn absent_with_counts(player: clap::Arg) -> clap::Arg {
-    player.required(false).required_unless_present("counts").default_value_if("counts", ArgPredicate::IsPresent, "")
+fn players_absent_with_counts(argument: clap::Arg) -> clap::Arg {
+    if !argument.is_positional() {
+        return argument;
+    }
+    argument.required(false).required_unless_present("counts").default_value_if("counts", ArgPredicate::IsPresent, "")
 }
 
 fn list<T: FromStr, const N: usize>(text: &str) -> Option<[T; N]> {

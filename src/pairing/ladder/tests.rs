@@ -173,12 +173,13 @@ fn share_of_matches(spread: f64, steps: usize, leagues: usize) -> f64 {
         widths[1],
         covered as f64 / (49 * leagues) as f64
     );
+    assert!(widths[1] < 0.95 * widths[0] && covered as f64 > 0.88 * (49 * leagues) as f64);
     share
 }
 
 #[test]
 #[ignore = "needs time: a larger simulation"]
 fn simulation_of_the_ladder_against_random_pairing() {
-    let shares = [200.0, 400.0, 600.0].map(|spread| share_of_matches(spread, 120, repeats(2)));
+    let shares = [200.0, 400.0, 600.0].map(|spread| share_of_matches(spread, 120, repeats(6)));
     assert!(shares.iter().sum::<f64>() / 3.0 < 0.8, "{shares:?}");
 }
