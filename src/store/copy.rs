@@ -1,0 +1,70 @@
+//! Backs up a SQLite installation, or moves it to PostgreSQL.
+
+use std::path::Path;
+
+use anyhow::{Context, ensure};
+
+use super::Store;
+use super::sql::{rows, sql};
+
+const ROWS_AT_ONCE: i64 = 2_000;
+/// Who is working on what means nothing in a copy.
+const LEFT_BEHIND: [&str; 4] = ["_sqlx_migrations", "workers", "job_leases", "lanes"];
+
+impl Store {
+    /// Writes a consistent copy while a server goes on writing.
+    pub async fn back_up(&self, file: &Path) -> anyhow::Result<()> {
+        ensure!(!self.is_shared(), "back up PostgreSQL with pg_dump");
+        ensure!(!file.exists(), "{} exists already", file.display());
+        // Under another name until it is whole.
+        let partial = file.with_added_extension("partial");
+        std::fs::File::create(&partial).with_context(|| format!("cannot write {}", partial.display()))?;
+        self.read()
+            .await?
+            .run(sql!("VACUUM INTO ?", partial.to_str().context("the file's name is not UTF-8")?))
+            .await?;
+        std::fs::File::open(&partial)?.sync_all()?;
+        Ok(std::fs::rename(partial, file)?)
+    }
+
+    /// Copies everything in one transaction, and gives the number of rows in each table.
+    pub async fn copy_into(&self, target: &Store) -> anyhow::Result<Vec<(String, u64)>> {
+        ensure!(!self.is_shared() && target.is_shared(), "copy goes from a SQLite database to a PostgreSQL one");
+        let (mut from, mut into) = (self.read().await?, target.write().await?);
+        let used: i64 = into.one(sql!("SELECT count(*) FROM users")).await?;
+        ensure!(used == 0, "a botyard server has already used the PostgreSQL database: copy into a new, empty one");
+        let tables: Vec<String> = from
+            .all(sql!("SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%' ORDER BY rowid"))
+            .await?;
+        let mut counts = Vec::new();
+        for table in tables.into_iter().filter(|table| !LEFT_BEHIND.contains(&table.as_str())) {
+            let (mut last, mut count, mut has_ids) = (i64::MIN, 0, false);
+            loop {
+                let page = from
+                    .rows(sql!(
+                        format!("SELECT rowid AS position, * FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT ?"),
+                        last,
+                        ROWS_AT_ONCE
+                    ))
+                    .await?;
+                let Some(end) = page.last() else { break };
+                let names = end.names();
+                (last, has_ids) = (end.get(0usize)?, names.contains(&"id"));
+                let cells = page
+                    .iter()
+                    .map(|row| (1..names.len()).map(|column| row.cell(column)).collect())
+                    .collect::<Result<Vec<_>, _>>()?;
+                count += into
+                    .run(sql!(format!("INSERT INTO {table} ({}) VALUES ?", names[1..].join(", ")), rows(cells)))
+                    .await?;
+            }
+            if has_ids {
+                into.run(sql!("SELECT setval(pg_get_serial_sequence(?, 'id'), ?)", &table, last)).await?;
+            }
+            counts.push((table, count));
+        }
+        into.release_orphans().await?;
+        into.commit().await?;
+        Ok(counts)
+    }
+}

@@ -1,0 +1,214 @@
+//! Opens a database by its URL, migrates it, and hands out connections.
+
+use std::fs::{File, TryLockError};
+use std::path::Path;
+use std::str::FromStr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, anyhow, bail, ensure};
+use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
+use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
+use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
+use sqlx::{ConnectOptions, Connection, PgPool, SqlSafeStr, SqlitePool};
+use tokio::sync::broadcast;
+
+use super::changes::Announcer;
+use super::conn::Link;
+use super::sql::sql;
+use super::{Change, Conn, Result};
+
+/// Name, SQLite's text and PostgreSQL's. A released migration is never edited.
+const MIGRATIONS: [(&str, &str, &str); 1] = [(
+    "init",
+    include_str!("../../migrations/sqlite/0001_init.sql"),
+    include_str!("../../migrations/postgres/0001_init.sql"),
+)];
+
+const CONNECTION_WAIT: Duration = Duration::from_secs(5);
+
+#[derive(Clone)]
+pub struct Store {
+    pools: Pools,
+    announcer: Announcer,
+}
+
+#[derive(Clone)]
+enum Pools {
+    Sqlite { reader: SqlitePool, writer: SqlitePool, _lock: Option<Arc<File>> },
+    Postgres { reader: PgPool, writer: PgPool },
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Access {
+    /// Creates a missing SQLite file, and keeps other servers off it.
+    Serve,
+    /// Works beside a server on a database that exists.
+    Visit,
+    /// As `Visit`, but keeps servers off a SQLite file.
+    Alone,
+}
+
+impl Store {
+    pub fn is_postgres_url(url: &str) -> bool {
+        ["postgres://", "postgresql://"].iter().any(|scheme| url.trim().to_ascii_lowercase().starts_with(scheme))
+    }
+
+    pub async fn open(url: &str, access: Access) -> anyhow::Result<Self> {
+        let (url, announcer) = (url.trim(), Announcer::new());
+        let pools = if Self::is_postgres_url(url) {
+            // The URL may hold a password, so it stays out of the message.
+            open_postgres(url, &announcer).await.context("cannot open the PostgreSQL database")?
+        } else {
+            let path = url.strip_prefix("sqlite://").or(url.strip_prefix("sqlite:")).unwrap_or(url);
+            let path = path.split('?').next().unwrap_or_default();
+            ensure!(
+                !path.contains("://") && !path.is_empty(),
+                "a database is sqlite://FILE or postgres://USER:PASSWORD@HOST/NAME"
+            );
+            ensure!(
+                path != ":memory:",
+                "a database in memory would lose everything: give a file, as in sqlite://botyard.db"
+            );
+            open_sqlite(Path::new(path), access).await.with_context(|| format!("cannot open the database {path}"))?
+        };
+        Ok(Self { pools, announcer })
+    }
+
+    /// Whether other processes may be using the database too.
+    pub fn is_shared(&self) -> bool {
+        matches!(self.pools, Pools::Postgres { .. })
+    }
+
+    /// Stands for this process in leases.
+    pub fn process(&self) -> i64 {
+        self.announcer.process
+    }
+
+    pub fn changes(&self) -> broadcast::Receiver<Arc<[Change]>> {
+        self.announcer.subscribe()
+    }
+
+    pub async fn read(&self) -> Result<Conn> {
+        let link = match &self.pools {
+            Pools::Sqlite { reader, .. } => Link::Sqlite(reader.acquire().await?),
+            Pools::Postgres { reader, .. } => Link::Postgres(reader.acquire().await?),
+        };
+        Ok(Conn::new(link, self.announcer.clone()))
+    }
+
+    /// A transaction that runs alone. Dropping it without `commit` undoes it.
+    pub async fn write(&self) -> Result<Conn> {
+        self.begin("BEGIN; SELECT pg_advisory_xact_lock(1651471476)").await
+    }
+
+    /// A transaction on rows that only this process writes, or that it claims with `SKIP LOCKED`.
+    /// On PostgreSQL any number of these run at once.
+    pub async fn write_own(&self) -> Result<Conn> {
+        self.begin("BEGIN; SELECT pg_advisory_xact_lock_shared(1651471476)").await
+    }
+
+    async fn begin(&self, on_postgres: &'static str) -> Result<Conn> {
+        // In a task of its own: a caller that gave up halfway would hand back a connection that holds the lock.
+        let pools = self.pools.clone();
+        let begun = tokio::spawn(async move {
+            match pools {
+                Pools::Sqlite { writer, .. } => writer.begin_with("BEGIN IMMEDIATE").await.map(Link::SqliteTransaction),
+                Pools::Postgres { writer, .. } => writer.begin_with(on_postgres).await.map(Link::PostgresTransaction),
+            }
+        });
+        Ok(Conn::new(begun.await.map_err(|_| sqlx::Error::WorkerCrashed)??, self.announcer.clone()))
+    }
+
+    pub async fn ping(&self) -> Result<()> {
+        self.read().await?.run(sql!("SELECT name FROM games LIMIT 1")).await.map(drop)
+    }
+
+    /// On SQLite this folds the write-ahead log into the file.
+    pub async fn close(&self) {
+        match &self.pools {
+            Pools::Sqlite { reader, writer, .. } => (reader.close().await, writer.close().await),
+            Pools::Postgres { reader, writer } => (reader.close().await, writer.close().await),
+        };
+    }
+}
+
+async fn open_sqlite(path: &Path, access: Access) -> anyhow::Result<Pools> {
+    // SQLite's own messages do not say what is wrong with a path.
+    File::options().read(true).write(true).create(access == Access::Serve).truncate(false).open(path)?;
+    let lock = match access {
+        Access::Visit => None,
+        Access::Serve | Access::Alone => Some(Arc::new(lock(path)?)),
+    };
+    let options =
+        SqliteConnectOptions::new().filename(path).busy_timeout(Duration::from_secs(30)).disable_statement_logging();
+    let writing = options
+        .clone()
+        .journal_mode(SqliteJournalMode::Wal)
+        .synchronous(SqliteSynchronous::Full)
+        .pragma("cache_size", "-32000");
+    let mut first = options.connect().await?;
+    migrator(|(_, sqlite, _)| sqlite).run(&mut first).await.map_err(explain)?;
+    first.close().await?;
+    let pool = |connections| {
+        SqlitePoolOptions::new()
+            .max_connections(connections)
+            .test_before_acquire(false)
+            .acquire_timeout(6 * CONNECTION_WAIT)
+    };
+    Ok(Pools::Sqlite {
+        writer: pool(1).connect_with(writing).await?,
+        reader: pool(4).connect_lazy_with(options),
+        _lock: lock,
+    })
+}
+
+fn lock(database: &Path) -> anyhow::Result<File> {
+    let file = File::create(database.canonicalize()?.with_added_extension("lock"))?;
+    match file.try_lock() {
+        Ok(()) => Ok(file),
+        Err(TryLockError::WouldBlock) => {
+            bail!("a botyard server is using it; stop that one first, or use PostgreSQL to run several")
+        }
+        Err(TryLockError::Error(error)) => Err(error.into()),
+    }
+}
+
+async fn open_postgres(url: &str, announcer: &Announcer) -> anyhow::Result<Pools> {
+    // A process that freezes inside a transaction must not keep the write lock.
+    let settings =
+        [("idle_in_transaction_session_timeout", "5000"), ("client_min_messages", "warning"), ("jit", "off")];
+    let options =
+        PgConnectOptions::from_str(url)?.application_name("botyard").options(settings).disable_statement_logging();
+    let mut first =
+        tokio::time::timeout(2 * CONNECTION_WAIT, options.connect()).await.context("it does not answer")??;
+    migrator(|(_, _, postgres)| postgres).run(&mut first).await.map_err(explain)?;
+    first.close().await?;
+    tokio::spawn(announcer.clone().listen(options.clone()));
+    let pool = |connections| {
+        PgPoolOptions::new()
+            .max_connections(connections)
+            .acquire_timeout(CONNECTION_WAIT)
+            .connect_lazy_with(options.clone())
+    };
+    Ok(Pools::Postgres { reader: pool(6), writer: pool(4) })
+}
+
+fn migrator(text: fn((&'static str, &'static str, &'static str)) -> &'static str) -> Migrator {
+    let migration = |(version, entry): (i64, (&'static str, _, _))| {
+        Migration::new(version, entry.0.into(), MigrationType::Simple, text(entry).into_sql_str(), false)
+    };
+    Migrator::with_migrations((1..).zip(MIGRATIONS).map(migration).collect())
+}
+
+fn explain(error: MigrateError) -> anyhow::Error {
+    match error {
+        MigrateError::VersionMissing(version) => {
+            anyhow!(
+                "it was written by a newer release of botyard (schema {version}; this one knows {}), and is untouched. Upgrade botyard",
+                MIGRATIONS.len()
+            )
+        }
+        other => other.into(),
+    }
+}

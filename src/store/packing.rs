@@ -1,0 +1,136 @@
+//! The stored form of a match's turns: about eight bytes each. Released, so it can only be added to.
+//!
+//! A turn is a little-endian 16-bit head, its move, and whichever of latency, fault and wait it has:
+//!
+//! | Part | Content |
+//! |---|---|
+//! | head, bits 0-6 | 0 seat; 1-2 `by`; 3 has a latency; 4 has a fault; 5 has a wait; 6 unused |
+//! | head, bits 7-15 | 7 × dice (0 for none, else 1 to 36) + shape: 0 to 4 steps, 5 UCI, 6 no move |
+//! | move | a byte a step, 6 × from + length - 1; or UCI's from, to and promotion |
+//! | the rest | varints: latency in tenths of a millisecond, the fault's number, the wait in ms |
+
+use super::cell::column;
+use crate::game::{Dice, Move, Seat, Steps, Uci};
+use crate::protocol::{By, FaultKind, Turn};
+
+const BY: [By; 4] = [By::Player, By::Forced, By::Fallback, By::Forfeit];
+const UCI: u16 = 5;
+const NO_MOVE: u16 = 6;
+
+#[derive(Clone, Default)]
+pub struct Packed(Vec<u8>);
+
+column!(Packed as Blob: |packed| packed.0.clone(), |bytes| Some(Packed(bytes)));
+
+impl Packed {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn push(&mut self, turn: &Turn) {
+        let latency = turn.latency_ms.map(|ms| (ms * 10.0).round() as u32);
+        let extras = [latency, turn.fault.map(|fault| fault as u32), (turn.waited_ms > 0).then_some(turn.waited_ms)];
+        let present = (3..).zip(extras).map(|(bit, extra)| u16::from(extra.is_some()) << bit).sum::<u16>();
+        let dice = turn.dice.map(Dice::faces).map_or(0, |[first, second]| u16::from((first - 1) * 6 + second));
+        let shape = match turn.chosen {
+            Some(Move::Steps(steps)) => steps.as_slice().len() as u16,
+            Some(Move::Uci(_)) => UCI,
+            None => NO_MOVE,
+        };
+        let by = BY.iter().position(|&by| by == turn.by).unwrap_or(0) as u16;
+        self.0.extend((turn.seat.index() as u16 | by << 1 | present | (dice * 7 + shape) << 7).to_le_bytes());
+        match turn.chosen {
+            Some(Move::Steps(steps)) => {
+                self.0.extend(steps.as_slice().iter().map(|[from, to]| from * 6 + to - from - 1))
+            }
+            Some(Move::Uci(uci)) => self.0.extend([uci.from, uci.to, uci.promotion.unwrap_or(0)]),
+            None => {}
+        }
+        for mut number in extras.into_iter().flatten() {
+            while number >= 0x80 {
+                self.0.push(number as u8 | 0x80);
+                number >>= 7;
+            }
+            self.0.push(number as u8);
+        }
+    }
+
+    pub fn turns(&self) -> super::Result<Vec<Turn>> {
+        let (mut bytes, mut turns) = (self.0.iter().copied(), Vec::with_capacity(self.0.len() / 5));
+        while bytes.len() > 0 {
+            turns.push(
+                unpack(&mut bytes).ok_or_else(|| super::Error::Decode("a match's stored turns are damaged".into()))?,
+            );
+        }
+        Ok(turns)
+    }
+}
+
+fn unpack(bytes: &mut impl Iterator<Item = u8>) -> Option<Turn> {
+    let head = u16::from_le_bytes([bytes.next()?, bytes.next()?]);
+    let (dice, shape) = (((head >> 7) / 7) as u8, (head >> 7) % 7);
+    let chosen = match shape {
+        NO_MOVE => None,
+        UCI => Some(Move::Uci(Uci {
+            from: bytes.next()? % 64,
+            to: bytes.next()? % 64,
+            promotion: Some(bytes.next()?).filter(|&piece| piece != 0),
+        })),
+        count => Some(Move::Steps((0..count).try_fold(Steps::NONE, |steps, _| {
+            bytes.next().map(|step| steps.then([step / 6, step / 6 + step % 6 + 1]))
+        })?)),
+    };
+    let mut extras = [None; 3];
+    for (bit, extra) in (3..).zip(&mut extras) {
+        if head & 1 << bit != 0 {
+            *extra = Some(varint(bytes)?);
+        }
+    }
+    let [latency, fault, waited_ms] = extras;
+    Some(Turn {
+        seat: Seat::BOTH[usize::from(head & 1)],
+        dice: dice.checked_sub(1).and_then(|roll| Dice::new(roll / 6 + 1, roll % 6 + 1)),
+        chosen,
+        by: BY[usize::from(head >> 1 & 3)],
+        latency_ms: latency.map(|tenths| f64::from(tenths) / 10.0),
+        fault: fault.map_or(Some(None), |number| FaultKind::ALL.get(number as usize).copied().map(Some))?,
+        waited_ms: waited_ms.unwrap_or(0),
+    })
+}
+
+fn varint(bytes: &mut impl Iterator<Item = u8>) -> Option<u32> {
+    let mut number = 0;
+    for shift in (0..32).step_by(7) {
+        let byte = bytes.next()?;
+        number |= u32::from(byte & 0x7F) << shift;
+        if byte < 0x80 {
+            return Some(number);
+        }
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn turns_come_back_as_they_went_in() {
+        let mut turns: Vec<Turn> = serde_json::from_value(json!([
+            {"seat": 0, "dice": [6, 6], "move": [[0, 6], [6, 12], [18, 24], [23, 24]], "by": "player", "latency_ms": 41.2},
+            {"seat": 1, "dice": [1, 1], "move": [], "by": "forced"},
+            {"seat": 1, "move": "b7a8q", "by": "fallback", "latency_ms": 4_200_000.1, "fault": "timeout", "waited_ms": 60_000},
+            {"seat": 0, "dice": [6, 6], "move": null, "by": "forfeit", "latency_ms": 0.1},
+        ]))
+        .unwrap();
+        turns.extend(FaultKind::ALL.map(|fault| Turn { fault: Some(fault), ..turns[3] }));
+        let mut packed = Packed::default();
+        turns.iter().for_each(|turn| packed.push(turn));
+        assert_eq!(packed.turns().unwrap(), turns);
+        assert_eq!(packed.0[..10], [0x08, 0x80, 5, 41, 113, 138, 0x9C, 0x03, 0x83, 0x03], "the released layout");
+        packed.0.pop();
+        assert!(packed.turns().is_err());
+    }
+}

@@ -1,0 +1,222 @@
+//! Matches that have not ended: who holds each, how far it has got, and what it waits for.
+
+use super::conn::row;
+use super::sql::{Sql, cells, list, rows, sql};
+use super::{Change, Conn, Json, Packed, Purse, Result};
+use crate::game::{GameId, Seat};
+use crate::protocol::Timestamp;
+use crate::referee::OpenTurn;
+
+row! {
+    #[derive(Clone)]
+    pub struct Live {
+        pub match_id: i64,
+        pub admitted: bool,
+        pub purse_a: Purse,
+        pub purse_b: Purse,
+        pub calls_a: u32,
+        pub calls_b: u32,
+        pub waiting_user: Option<i64>,
+        pub waiting_bot: Option<i64>,
+        /// When a polling bot's clock started.
+        pub fetched_at: Option<Timestamp>,
+        pub due_at: Option<Timestamp>,
+        pub open_turn: Option<Json<OpenTurn>>,
+        pub packed: Packed,
+    }
+}
+
+row! {
+    /// A bot's admitted matches that are paid from one purse.
+    pub struct Load {
+        pub bot_id: i64,
+        pub owner_id: Option<i64>,
+        pub game: GameId,
+        pub purse: Purse,
+        pub matches: u32,
+        /// Those in which it is the one to move, or may be.
+        pub to_move: u32,
+        pub calls: u64,
+    }
+}
+
+/// How far a match has got. It holds all the turns, so writing it twice does no harm.
+#[derive(Clone)]
+pub struct Progress {
+    pub match_id: i64,
+    pub packed: Packed,
+    pub calls: [u32; 2],
+    pub mover: Option<Seat>,
+}
+
+/// What a match that no worker holds is waiting for.
+#[derive(Clone, Copy)]
+pub enum Parking {
+    Until(Timestamp, OpenTurn),
+    ForUser { id: i64, due_at: Timestamp },
+    ForBot { id: i64, due_at: Timestamp },
+}
+
+/// Only the worker that holds a match may write it; with `None`, only while no worker does.
+fn held_by(worker: Option<i64>) -> Sql {
+    worker.map_or(sql!("AND queue.worker_id IS NULL"), |worker| sql!("AND queue.worker_id = ?", worker))
+}
+
+impl Conn {
+    /// When the next match that no worker holds wants one.
+    pub async fn next_wake(&mut self) -> Result<Option<Timestamp>> {
+        self.one(sql!("SELECT min(wake_at) FROM queue WHERE wake_at IS NOT NULL")).await
+    }
+
+    pub async fn claim(&mut self, worker: i64, now: Timestamp, most: usize) -> Result<Vec<Live>> {
+        let claimed: Vec<Live> = self
+            .all(sql!(
+                "WITH due AS MATERIALIZED (SELECT match_id FROM queue WHERE wake_at <= ? ORDER BY wake_at, match_id LIMIT ? {skip locked})
+                 UPDATE queue SET worker_id = ?, wake_at = NULL
+                 WHERE match_id IN (SELECT match_id FROM due) AND EXISTS (SELECT 1 FROM workers WHERE id = ?) RETURNING *",
+                now, most, worker, worker
+            ))
+            .await?;
+        let ids = list(claimed.iter().map(|live| live.match_id));
+        self.run(sql!("UPDATE matches SET status = 'running' WHERE id IN ? AND status = 'queued'", ids)).await?;
+        Ok(claimed)
+    }
+
+    /// The ids of those that were written; the others have ended or changed hands.
+    pub async fn save_progress(&mut self, worker: Option<i64>, progress: &[Progress]) -> Result<Vec<i64>> {
+        let values = rows(
+            progress.iter().map(|each| cells![each.match_id, each.packed, each.calls[0], each.calls[1], each.mover]),
+        );
+        let update = "WITH v (id, packed, calls_a, calls_b, mover) AS (VALUES ?)
+                      UPDATE queue SET packed = v.packed, calls_a = v.calls_a, calls_b = v.calls_b, mover = v.mover, open_turn = NULL
+                      FROM v WHERE queue.match_id = v.id";
+        let saved = self.all(sql!(update, values).and(held_by(worker)).and(sql!("RETURNING match_id"))).await?;
+        saved.iter().for_each(|&id| self.announce(Change::Match(id)));
+        Ok(saved)
+    }
+
+    pub async fn park(&mut self, worker: Option<i64>, parked: &[(i64, Parking)]) -> Result<()> {
+        let mut values = Vec::new();
+        for &(match_id, parking) in parked {
+            let (wake_at, open, user, bot, due_at, change) = match parking {
+                Parking::Until(time, open) => (Some(time), Some(Json(open)), None, None, None, Change::Work),
+                Parking::ForUser { id, due_at } => (None, None, Some(id), None, Some(due_at), Change::TurnOfUser(id)),
+                Parking::ForBot { id, due_at } => (None, None, None, Some(id), Some(due_at), Change::TurnOfBot(id)),
+            };
+            self.announce(change);
+            values.push(cells![match_id, wake_at, open, user, bot, due_at]);
+        }
+        let update = "WITH v (id, wake_at, open_turn, waiting_user, waiting_bot, due_at) AS (VALUES ?)
+                      UPDATE queue SET worker_id = NULL, wake_at = v.wake_at, open_turn = v.open_turn, waiting_user = v.waiting_user,
+                                       waiting_bot = v.waiting_bot, due_at = v.due_at, fetched_at = NULL
+                      FROM v WHERE queue.match_id = v.id";
+        self.run(sql!(update, rows(values)).and(held_by(worker))).await.map(drop)
+    }
+
+    /// Takes matches off the queue, and gives those that this call took. With a `worker`, only its own.
+    pub async fn dequeue(&mut self, worker: Option<i64>, ids: Vec<i64>) -> Result<Vec<Live>> {
+        let holder = if worker.is_some() { held_by(worker) } else { sql!("") };
+        self.all(sql!("DELETE FROM queue WHERE match_id IN ?", list(ids)).and(holder).and(sql!("RETURNING *"))).await
+    }
+
+    /// Frees the matches of workers that are gone.
+    pub async fn release_orphans(&mut self) -> Result<u64> {
+        self.announce(Change::Work);
+        self.run(sql!("UPDATE queue SET worker_id = NULL, wake_at = 0 WHERE worker_id IS NOT NULL AND worker_id NOT IN (SELECT id FROM workers)")).await
+    }
+
+    pub async fn live(&mut self, ids: Vec<i64>) -> Result<Vec<Live>> {
+        self.all(sql!("SELECT * FROM queue WHERE match_id IN ?", list(ids))).await
+    }
+
+    pub async fn unadmitted(&mut self, limit: i64) -> Result<Vec<Live>> {
+        self.all(sql!("SELECT * FROM queue WHERE admitted = 0 ORDER BY match_id LIMIT ?", limit)).await
+    }
+
+    pub async fn admit(&mut self, ids: Vec<i64>, now: Timestamp) -> Result<()> {
+        if self.run(sql!("UPDATE queue SET admitted = 1, wake_at = ? WHERE match_id IN ?", now, list(ids))).await? > 0 {
+            self.announce(Change::Work);
+        }
+        Ok(())
+    }
+
+    /// How many matches wait for a worker right now.
+    pub async fn backlog(&mut self, now: Timestamp) -> Result<usize> {
+        self.one(sql!("SELECT count(*) FROM queue WHERE wake_at <= ?", now)).await
+    }
+
+    pub async fn loads(&mut self) -> Result<Vec<Load>> {
+        self.all(sql!(
+            "SELECT s.*, b.owner_id, b.game FROM (
+                SELECT bot_id, purse, count(*) AS matches, count(CASE WHEN to_move THEN 1 END) AS to_move, CAST(sum(calls) AS BIGINT) AS calls FROM (
+                    SELECT bot_a AS bot_id, purse_a AS purse, calls_a AS calls, coalesce(mover, 0) = 0 AS to_move FROM queue WHERE admitted = 1
+                    UNION ALL SELECT bot_b, purse_b, calls_b, coalesce(mover, 1) = 1 FROM queue WHERE admitted = 1
+                ) seats GROUP BY bot_id, purse
+             ) s JOIN bots b ON b.id = s.bot_id"
+        ))
+        .await
+    }
+
+    pub async fn unended_of_bot(&mut self, bot_id: i64) -> Result<Vec<i64>> {
+        self.all(sql!("SELECT match_id FROM queue WHERE ? IN (bot_a, bot_b)", bot_id)).await
+    }
+
+    pub async fn unended_of_tournament(&mut self, tournament_id: i64) -> Result<Vec<i64>> {
+        self.all(sql!(
+            "SELECT match_id FROM queue CROSS JOIN matches m WHERE m.id = match_id AND m.tournament_id + 0 = ?",
+            tournament_id
+        ))
+        .await
+    }
+
+    pub async fn count_unended_by(&mut self, creator_id: i64) -> Result<usize> {
+        self.one(sql!("SELECT count(*) FROM queue WHERE creator_id = ?", creator_id)).await
+    }
+
+    pub async fn waiting_for_user(&mut self, user_id: i64, limit: i64) -> Result<Vec<Live>> {
+        self.all(sql!("SELECT * FROM queue WHERE waiting_user = ? ORDER BY match_id LIMIT ?", user_id, limit)).await
+    }
+
+    /// Those whose clocks run come first.
+    pub async fn waiting_for_bot(&mut self, bot_id: i64, limit: i64) -> Result<Vec<Live>> {
+        self.all(sql!(
+            "SELECT * FROM queue WHERE waiting_bot = ? ORDER BY fetched_at IS NULL, due_at LIMIT ?",
+            bot_id,
+            limit
+        ))
+        .await
+    }
+
+    pub async fn set_due(&mut self, match_id: i64, fetched_at: Option<Timestamp>, due_at: Timestamp) -> Result<()> {
+        self.run(sql!("UPDATE queue SET fetched_at = ?, due_at = ? WHERE match_id = ?", fetched_at, due_at, match_id))
+            .await
+            .map(drop)
+    }
+
+    /// After the server or its database was away: no clock has run, and nobody is due before `due_at`.
+    pub async fn restart_clocks(&mut self, due_at: Timestamp) -> Result<()> {
+        self.run(sql!(
+            "UPDATE queue SET fetched_at = NULL, due_at = ? WHERE waiting_bot IS NOT NULL OR due_at < ?",
+            due_at,
+            due_at
+        ))
+        .await
+        .map(drop)
+    }
+
+    pub async fn overdue(&mut self, now: Timestamp, limit: i64) -> Result<Vec<Live>> {
+        self.all(sql!("SELECT * FROM queue WHERE due_at <= ? ORDER BY due_at LIMIT ?", now, limit)).await
+    }
+
+    /// How many unended matches are in each state.
+    pub async fn queue_sizes(&mut self) -> Result<Vec<(&'static str, u64)>> {
+        let counted: Vec<(String, u64)> = self
+            .all(sql!(
+                "SELECT CASE WHEN admitted = 0 THEN 'waiting_for_room' WHEN worker_id IS NOT NULL THEN 'playing'
+                             WHEN wake_at IS NOT NULL THEN 'waiting_for_worker' ELSE 'waiting_for_player' END, count(*) FROM queue GROUP BY 1"
+            ))
+            .await?;
+        let size = |state| (state, counted.iter().find(|(counted, _)| counted == state).map_or(0, |(_, size)| *size));
+        Ok(["waiting_for_room", "waiting_for_worker", "playing", "waiting_for_player"].map(size).into())
+    }
+}

@@ -1,0 +1,262 @@
+//! Tournaments, their entries, invitations and openings.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::cell::named_columns;
+use super::conn::row;
+use super::sql::{Sql, cells, list, rows, sql};
+use super::{Change, Conn, Json, Limits, Purse, Result, User, Window};
+use crate::game::{GameId, Options};
+use crate::pairing::{Format, Plan, Scoring};
+use crate::protocol::{Settings, Timestamp};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum TournamentStatus {
+    Open,
+    Running,
+    Finished,
+    Cancelled,
+}
+named_columns!(TournamentStatus);
+
+impl std::fmt::Display for TournamentStatus {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// What the organiser chose.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Rules {
+    pub format: Format,
+    pub matches_per_pair: u32,
+    pub rounds: Option<u32>,
+    pub scoring: Scoring,
+    pub options: Options,
+    pub settings: Settings,
+    pub invitation_only: bool,
+    pub entries_per_owner: u32,
+    /// Here `None` asks for nothing.
+    pub min_limits: Limits,
+    /// How many openings it has; with none, each match draws its own.
+    pub openings: u32,
+}
+
+impl Rules {
+    pub fn plan(&self, entrants: usize) -> Plan {
+        Plan {
+            format: self.format,
+            entrants,
+            matches_per_pair: self.matches_per_pair,
+            rounds: self.rounds,
+            scoring: self.scoring,
+        }
+    }
+}
+
+/// What a bot allowed when it was entered. Its owner cannot go below this while it plays.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Promise {
+    pub limits: Limits,
+    pub guest_share: f64,
+    pub owner_daily_calls: Option<u32>,
+}
+
+row! {
+    #[derive(Clone)]
+    pub struct Tournament {
+        pub id: i64,
+        pub uuid: Uuid,
+        pub owner_id: i64,
+        pub owner: String,
+        pub name: String,
+        pub game: GameId,
+        pub status: TournamentStatus,
+        pub rated: bool,
+        pub hidden: bool,
+        pub rules: Json<Rules>,
+        pub created_at: Timestamp,
+        pub closes_at: Option<Timestamp>,
+        pub deadline: Option<Timestamp>,
+        /// Set once its last match has ended, which in a cancelled one may be a while later.
+        pub ended_at: Option<Timestamp>,
+        /// Why it is waiting, or why it was cancelled.
+        pub note: Option<String>,
+    }
+}
+
+row! {
+    #[derive(Clone)]
+    pub struct Entry {
+        pub tournament_id: i64,
+        pub bot_id: i64,
+        pub bot: String,
+        pub owner_id: Option<i64>,
+        pub owner: Option<String>,
+        pub version_id: i64,
+        pub version: u32,
+        /// The place in the seeding, from 0.
+        pub entrant: usize,
+        pub purse: Purse,
+        pub withdrawn: bool,
+        pub promise: Json<Promise>,
+    }
+}
+
+/// A condition on the tournament `t`.
+pub(super) fn visible_to(viewer: Option<&User>) -> Sql {
+    match viewer {
+        None => sql!("t.hidden = 0"),
+        Some(user) if user.admin => sql!("1 = 1"),
+        Some(User { id, .. }) => sql!(
+            "(t.hidden = 0 OR t.owner_id = ? OR t.id IN (SELECT tournament_id FROM invitations WHERE user_id = ?
+              UNION SELECT tournament_id FROM entries JOIN bots b ON b.id = bot_id WHERE b.owner_id = ?))",
+            id,
+            id,
+            id
+        ),
+    }
+}
+
+fn tournaments(condition: Sql) -> Sql {
+    sql!(
+        "SELECT t.id, t.uuid, t.owner_id, u.name AS owner, t.name, t.game, t.status, t.rated, t.hidden, t.rules, t.created_at,
+                t.closes_at, t.deadline, t.ended_at, t.note FROM tournaments t JOIN users u ON u.id = t.owner_id WHERE"
+    )
+    .and(condition)
+}
+
+fn entries(condition: Sql) -> Sql {
+    sql!(
+        "SELECT e.*, b.name AS bot, b.owner_id, u.name AS owner, v.number AS version FROM entries e JOIN bots b ON b.id = e.bot_id
+         JOIN versions v ON v.id = e.version_id LEFT JOIN users u ON u.id = b.owner_id WHERE"
+    )
+    .and(condition)
+}
+
+impl Conn {
+    /// Gives its id.
+    pub async fn insert_tournament(&mut self, new: &Tournament, openings: &[Value]) -> Result<i64> {
+        let id = self
+            .one(sql!(
+                "INSERT INTO tournaments (uuid, owner_id, name, game, status, rated, hidden, rules, created_at, closes_at, deadline)
+                 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+                new.uuid, new.owner_id, &new.name, new.game, new.status, new.rated, new.hidden, &new.rules, new.created_at, new.closes_at, new.deadline
+            ))
+            .await?;
+        let values = rows(openings.iter().enumerate().map(|(number, board)| cells![id, number, Json(board)]));
+        self.run(sql!("INSERT INTO openings (tournament_id, number, board) VALUES ?", values)).await?;
+        Ok(id)
+    }
+
+    pub async fn update_tournament(&mut self, changed: &Tournament) -> Result<()> {
+        self.announce(Change::Rounds);
+        let update = "UPDATE tournaments SET status = ?, rules = ?, ended_at = ?, note = ? WHERE id = ?";
+        self.run(sql!(update, changed.status, &changed.rules, changed.ended_at, &changed.note, changed.id))
+            .await
+            .map(drop)
+    }
+
+    pub async fn set_final_table(&mut self, id: i64, table: &impl Serialize) -> Result<()> {
+        self.run(sql!("UPDATE tournaments SET final_table = ? WHERE id = ?", Json(table), id)).await.map(drop)
+    }
+
+    pub async fn final_table<T: serde::de::DeserializeOwned>(&mut self, id: i64) -> Result<Option<T>> {
+        let table: Option<Json<T>> = self.one(sql!("SELECT final_table FROM tournaments WHERE id = ?", id)).await?;
+        Ok(table.map(|table| table.0))
+    }
+
+    pub async fn tournament(&mut self, id: i64) -> Result<Tournament> {
+        self.one(tournaments(sql!("t.id = ?", id))).await
+    }
+
+    pub async fn visible_tournament(&mut self, uuid: Uuid, viewer: Option<&User>) -> Result<Option<Tournament>> {
+        self.first(tournaments(sql!("t.uuid = ? AND", uuid)).and(visible_to(viewer))).await
+    }
+
+    /// Newest first.
+    pub async fn visible_tournaments(
+        &mut self,
+        game: Option<GameId>,
+        status: Option<TournamentStatus>,
+        viewer: Option<&User>,
+        window: Window,
+    ) -> Result<Vec<Tournament>> {
+        let chosen = sql!(
+            "t.id < ? AND t.game = coalesce(?, t.game) AND t.status = coalesce(?, t.status) AND",
+            window.below(),
+            game,
+            status
+        );
+        self.all(tournaments(chosen).and(visible_to(viewer)).and(sql!("ORDER BY t.id DESC LIMIT ?", window.limit)))
+            .await
+    }
+
+    pub async fn unended_tournaments(&mut self) -> Result<Vec<Tournament>> {
+        self.all(tournaments(sql!("t.ended_at IS NULL ORDER BY t.id"))).await
+    }
+
+    pub async fn opening(&mut self, tournament_id: i64, number: u32) -> Result<Value> {
+        let board: Json<Value> = self
+            .one(sql!("SELECT board FROM openings WHERE tournament_id = ? AND number = ?", tournament_id, number))
+            .await?;
+        Ok(board.0)
+    }
+
+    pub async fn invite(&mut self, tournament_id: i64, user_ids: &[i64]) -> Result<()> {
+        let values = rows(user_ids.iter().map(|user| cells![tournament_id, user]));
+        self.run(sql!("INSERT INTO invitations (tournament_id, user_id) VALUES ? ON CONFLICT DO NOTHING", values))
+            .await
+            .map(drop)
+    }
+
+    pub async fn invited(&mut self, tournament_id: i64) -> Result<Vec<(i64, String)>> {
+        self.all(sql!("SELECT u.id, u.name FROM invitations JOIN users u ON u.id = user_id WHERE tournament_id = ? ORDER BY u.name_key", tournament_id)).await
+    }
+
+    /// Adds entries, or replaces those of the same bots.
+    pub async fn save_entries(&mut self, saved: &[Entry]) -> Result<()> {
+        self.announce(Change::Room);
+        self.announce(Change::Bots);
+        let values = rows(
+            saved
+                .iter()
+                .map(|e| cells![e.tournament_id, e.bot_id, e.version_id, e.entrant, e.purse, e.withdrawn, e.promise]),
+        );
+        let upsert = "INSERT INTO entries (tournament_id, bot_id, version_id, entrant, purse, withdrawn, promise) VALUES ?
+                      ON CONFLICT (tournament_id, bot_id) DO UPDATE SET version_id = excluded.version_id, entrant = excluded.entrant,
+                      withdrawn = excluded.withdrawn, promise = excluded.promise";
+        self.run(sql!(upsert, values)).await.map(drop)
+    }
+
+    pub async fn delete_entry(&mut self, entry: &Entry) -> Result<()> {
+        self.run(sql!("DELETE FROM entries WHERE tournament_id = ? AND bot_id = ?", entry.tournament_id, entry.bot_id))
+            .await
+            .map(drop)
+    }
+
+    pub async fn count_entries(&mut self, tournament_id: i64) -> Result<usize> {
+        self.one(sql!("SELECT count(*) FROM entries WHERE tournament_id = ?", tournament_id)).await
+    }
+
+    /// In seeding order.
+    pub async fn entries(&mut self, tournament_id: i64) -> Result<Vec<Entry>> {
+        self.all(entries(sql!("e.tournament_id = ? ORDER BY e.entrant", tournament_id))).await
+    }
+
+    /// These bots' entries that still stand, in tournaments that have not ended.
+    pub async fn standing_entries(&mut self, bot_ids: Vec<i64>) -> Result<Vec<Entry>> {
+        self.all(entries(sql!("e.withdrawn = 0 AND e.tournament_id IN (SELECT id FROM tournaments WHERE ended_at IS NULL) AND e.bot_id IN ?", list(bot_ids)))).await
+    }
+
+    /// What these bots have promised to tournaments that are running.
+    pub async fn promises(&mut self, bot_ids: Vec<i64>) -> Result<Vec<(i64, Json<Promise>)>> {
+        let query = "SELECT bot_id, promise FROM entries WHERE withdrawn = 0 AND bot_id IN ?
+                     AND tournament_id IN (SELECT id FROM tournaments WHERE ended_at IS NULL AND status = 'running')";
+        self.all(sql!(query, list(bot_ids))).await
+    }
+}
