@@ -21,7 +21,7 @@ pub struct Args {
 
 pub async fn run(args: Args) -> Outcome {
     let remote = args.calls.players()?.remote(args.url.parse().map_err(Usage)?);
-    let report = check(&remote, args.game, Depth::Full).await?;
+    let report = check(&remote, args.game, if remote.signer.is_some() { Depth::Strict } else { Depth::Full }).await?;
     if args.json {
         output::print_json(&report)?;
     } else {

@@ -18,11 +18,11 @@ const THROTTLE_RETRIES: u32 = 3;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Depth {
-    /// One call: does it answer at all?
-    Probe,
     /// The opening and the longest move list, as on registration.
     Short,
     Full,
+    /// Also whether a wrong signature is refused.
+    Strict,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -58,9 +58,8 @@ pub async fn check(remote: &Remote, game: GameId, depth: Depth) -> Result<Report
     let samples = game.samples();
     let (first, last) = (&samples[0], &samples[samples.len() - 1]);
     let in_turn: Vec<_> = match depth {
-        Depth::Probe => vec![first],
         Depth::Short => vec![first, last],
-        Depth::Full => samples.iter().collect(),
+        Depth::Full | Depth::Strict => samples.iter().collect(),
     };
     let mut checks = Vec::new();
     for sample in in_turn {
@@ -72,20 +71,20 @@ pub async fn check(remote: &Remote, game: GameId, depth: Depth) -> Result<Report
     let mut warm: Vec<_> = checks[1..].iter().map(|trial| trial.latency_ms).collect();
     warm.sort_by(f64::total_cmp);
     let (cold_ms, warm_ms) = (Some(checks[0].latency_ms), warm.get(warm.len() / 2).copied());
-    if depth == Depth::Full && checks[0].ok {
+    if depth != Depth::Short && checks[0].ok {
         checks.push(try_at_once(remote, &samples).await?);
     }
 
     let mut advice: Vec<_> =
         checks.iter().filter_map(|trial| Some(format!("{}: {}", trial.name, trial.fault.as_ref()?))).collect();
     let move_ms = f64::from(game.info().move_ms);
-    let too_slow = warm_ms.filter(|&ms| depth == Depth::Full && ms > move_ms);
+    let too_slow = warm_ms.filter(|&ms| depth != Depth::Short && ms > move_ms);
     advice.extend(too_slow.map(|ms| {
         format!(
             "a warm call takes {ms:.0} ms, but a move has {move_ms} ms: the bank would run out and the bot time out"
         )
     }));
-    if depth == Depth::Full && checks[0].ok && remote.signer.is_some() {
+    if depth == Depth::Strict && checks[0].ok {
         let forged = try_forged(remote, first).await?;
         advice.extend((!forged.ok).then(|| "the bot answered a request with a wrong signature: give it its secret as BOTYARD_SECRET, or anyone can call it".to_owned()));
         checks.push(forged);

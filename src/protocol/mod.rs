@@ -2,10 +2,10 @@
 //! uses `game`.
 
 mod fault;
-pub mod pgn;
 pub mod hints;
 mod json;
 mod latency;
+pub mod pgn;
 mod record;
 mod replay;
 mod reply;

@@ -51,6 +51,10 @@ impl Replay {
         self.table.position()
     }
 
+    pub fn turns_played(&self) -> u32 {
+        self.turn
+    }
+
     pub fn settings(&self) -> &Settings {
         &self.settings
     }

@@ -47,6 +47,14 @@ impl Pace {
     }
 }
 
+pub fn parse_rate(text: &str) -> Result<f64, String> {
+    text.trim()
+        .parse()
+        .ok()
+        .filter(|rate| (0.1..=1e6).contains(rate))
+        .ok_or("give calls per second, from 0.1 to 1000000".to_owned())
+}
+
 pub struct Gate {
     state: Mutex<State>,
     /// Callers pass one at a time, in order of arrival.

@@ -17,7 +17,7 @@ use bytes::Bytes;
 pub use caller::Caller;
 use caller::{CallError, Response};
 pub use connect::tls_config;
-pub use gate::{Gate, Gates, HostLane, LANES, Pace};
+pub use gate::{Gate, Gates, HostLane, LANES, Pace, parse_rate};
 use http::header::{LOCATION, RETRY_AFTER};
 pub use signing::{Secret, Signer};
 use tokio::time::Instant;

@@ -1,0 +1,261 @@
+//! The call log: each decision of a bot, with its request rebuilt from the match.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use utoipa::{IntoParams, ToSchema};
+use uuid::Uuid;
+
+use super::views::version_id;
+use super::{count_calls, find_own};
+use crate::game::{Eyes, Move, Seat};
+use crate::player::Answer;
+use crate::player::remote::Signer;
+use crate::protocol::{By, Fault, Timestamp, Turn, tenths_of_ms};
+use crate::service::matches::{self, replay_of};
+use crate::service::{App, Error, Page, Paging, Result, roster};
+use crate::store::{Bot, Conn, Match, MatchFilter, User, Window};
+
+/// A cursor is a match's row and a turn in one number.
+const TURNS_PER_MATCH: i64 = 100_000;
+/// A page looks through at most this many matches, so it can be short without being the last.
+const MATCHES_PER_PAGE: i64 = 40;
+
+#[derive(Serialize, ToSchema)]
+pub struct Call {
+    #[serde(rename = "match")]
+    #[schema(value_type = String)]
+    pub match_id: Uuid,
+    pub turn: u32,
+    pub version: Option<u32>,
+    pub match_created_at: Timestamp,
+    /// What the bot chose; `null` after a fault.
+    pub index: Option<usize>,
+    pub latency_ms: Option<f64>,
+    pub waited_ms: u32,
+    pub note: Option<String>,
+    /// Its details expire; its kind does not.
+    pub fault: Option<Fault>,
+    /// The body exactly as it was sent.
+    #[schema(value_type = Object)]
+    pub request: Box<RawValue>,
+    /// A shell command that sends it again, signed for the next few minutes; `null` for a polling bot.
+    pub curl: Option<String>,
+    /// In a list of mistakes: how much the choice lost.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub loss: Option<f64>,
+    /// In a list of mistakes: the engine's move.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub better: Option<Move>,
+}
+
+#[derive(Default, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct CallFilter {
+    /// Only the calls of this match.
+    #[serde(rename = "match")]
+    pub match_id: Option<String>,
+    /// Only calls that ended in a fault, as far back as fault details are kept.
+    pub faults: Option<bool>,
+}
+
+/// What the bot's current version made of a request that was sent again.
+#[derive(Serialize, ToSchema)]
+pub struct Resent {
+    pub index: Option<usize>,
+    pub note: Option<String>,
+    pub latency_ms: f64,
+    pub fault: Option<Fault>,
+}
+
+/// Writes `curl` commands for one bot.
+struct Curl {
+    signer: Option<Signer>,
+    /// By version id.
+    urls: HashMap<i64, String>,
+}
+
+impl Curl {
+    async fn new(db: &mut Conn, bot: &Bot) -> Result<Self> {
+        let versions = db.versions_of(bot.id, Window::first(1_000)).await?;
+        Ok(Self {
+            signer: roster::signer(bot),
+            urls: versions.into_iter().filter_map(|version| Some((version.id, version.url?))).collect(),
+        })
+    }
+
+    fn command(&self, stored: &Match, seat: Seat, turn: u32, body: &str) -> Option<String> {
+        let url = self.urls.get(&stored.version(seat)?)?;
+        let signed = self.signer.iter().flat_map(|signer| signer.headers(stored.uuid, turn, body.as_bytes()));
+        let headers = signed.map(|(name, value)| format!("{name}: {}", value.to_str().unwrap_or_default()));
+        let headers = std::iter::once("content-type: application/json".to_owned())
+            .chain(headers)
+            .flat_map(|header| ["-H".to_owned(), header]);
+        let words: Vec<_> = ["curl", "-sS", "--globoff", "--path-as-is", url]
+            .map(str::to_owned)
+            .into_iter()
+            .chain(headers)
+            .chain(["--data-raw".to_owned(), body.to_owned()])
+            .collect();
+        // Single quotes throughout keep the JSON readable.
+        let quote = |word: &String| {
+            if word.starts_with('-') || word == "curl" {
+                word.clone()
+            } else {
+                format!("'{}'", word.replace('\'', r"'\''"))
+            }
+        };
+        Some(words.iter().map(quote).collect::<Vec<_>>().join(" "))
+    }
+}
+
+/// The bot's decisions in one match that `wanted` picks by number and turn, in order of play.
+async fn calls_in(
+    db: &mut Conn,
+    bot: &Bot,
+    curl: &Curl,
+    stored: &Match,
+    wanted: impl Fn(u32, &Turn) -> bool,
+) -> Result<Vec<Call>> {
+    let turns = matches::turns_of(db, stored).await?;
+    let mut remarks: HashMap<_, _> =
+        db.remarks(bot.id, stored.id).await?.into_iter().map(|remark| (remark.turn, remark)).collect();
+    let (mut replay, mut calls) = (replay_of(stored, &[])?, Vec::new());
+    for turn in &turns {
+        let is_call = |(seat, decision): &(Seat, crate::protocol::Decision)| {
+            stored.bot(*seat) == Some(bot.id) && turn.by != By::Forced && wanted(decision.turn, turn)
+        };
+        if let Some((seat, decision)) = replay.decision().filter(is_call) {
+            let info = stored.header.seats[seat.index()];
+            let body = decision.request(Eyes::Bot(seat), info.after);
+            let (note, fault) =
+                remarks.remove(&decision.turn).map_or((None, None), |remark| (remark.note, remark.fault));
+            calls.push(Call {
+                match_id: stored.uuid,
+                turn: decision.turn,
+                version: info.version,
+                match_created_at: stored.created_at,
+                index: decision.moves.iter().position(|&offered| turn.by == By::Player && Some(offered) == turn.chosen),
+                latency_ms: turn.latency_ms,
+                waited_ms: turn.waited_ms,
+                note,
+                fault: turn
+                    .fault
+                    .map(|kind| fault.map_or_else(|| kind.because("the details have expired"), |fault| fault.0)),
+                curl: curl.command(stored, seat, decision.turn, &body),
+                request: RawValue::from_string(body).map_err(|error| Error::Internal(error.to_string()))?,
+                loss: None,
+                better: None,
+            });
+        }
+        replay.apply(turn).map_err(Error::Internal)?;
+    }
+    Ok(calls)
+}
+
+impl App {
+    /// Newest first.
+    pub async fn calls(&self, user: &User, name: &str, filter: &CallFilter, paging: &Paging) -> Result<Page<Call>> {
+        let (window, mut db) = (paging.window()?, self.store.read().await?);
+        let bot = find_own(&mut db, user, name).await?;
+        let (curl, only_faults) = (Curl::new(&mut db, &bot).await?, filter.faults == Some(true));
+        let before = window.after.unwrap_or(i64::MAX);
+        let below = (before - 1) / TURNS_PER_MATCH + 1;
+        let candidates = match &filter.match_id {
+            Some(id) => vec![matches::find(&mut db, Some(user), id).await?],
+            None if only_faults => {
+                let ids = db.matches_with_faults(bot.id, below, MATCHES_PER_PAGE).await?;
+                db.matches_with_ids(ids).await?.into_iter().rev().collect()
+            }
+            None => {
+                let of_bot = MatchFilter { bot_id: Some(bot.id), ..MatchFilter::default() };
+                db.matches(&of_bot, Some(user), Window { after: Some(below), limit: MATCHES_PER_PAGE }).await?
+            }
+        };
+        let mut found = Vec::new();
+        for stored in &candidates {
+            let key = |turn: u32| stored.id * TURNS_PER_MATCH + i64::from(turn);
+            let calls = calls_in(&mut db, &bot, &curl, stored, |number, turn| {
+                key(number) < before && (turn.fault.is_some() || !only_faults)
+            })
+            .await?;
+            found.extend(calls.into_iter().rev().map(|call| (key(call.turn), call)));
+            if found.len() as i64 >= window.limit {
+                break;
+            }
+        }
+        let mut page = Page::of(found, window, |(key, _)| *key).map(|(_, call)| call);
+        if page.next.is_none() && candidates.len() as i64 == MATCHES_PER_PAGE {
+            page.next = candidates.last().map(|last| (last.id * TURNS_PER_MATCH).to_string());
+        }
+        Ok(page)
+    }
+
+    pub async fn call(&self, user: &User, name: &str, match_id: &str, turn: u32) -> Result<Call> {
+        let mut db = self.store.read().await?;
+        let (bot, stored) = (find_own(&mut db, user, name).await?, matches::find(&mut db, Some(user), match_id).await?);
+        let curl = Curl::new(&mut db, &bot).await?;
+        let call = calls_in(&mut db, &bot, &curl, &stored, |number, _| number == turn).await?.pop();
+        call.ok_or_else(|| no_call(&bot, turn))
+    }
+
+    /// A version's worst decisions, as background analysis found them, worst first.
+    pub async fn mistakes(&self, user: &User, name: &str, version: Option<u32>, paging: &Paging) -> Result<Page<Call>> {
+        let mut db = self.store.read().await?;
+        let bot = find_own(&mut db, user, name).await?;
+        let (curl, version_id) = (Curl::new(&mut db, &bot).await?, version_id(&mut db, &bot, version).await?);
+        let Page { items: mistakes, next } = Page::slice(db.mistakes(version_id).await?, paging)?;
+        let mut items = Vec::new();
+        for mistake in mistakes {
+            for stored in db.matches_with_ids(vec![mistake.match_id]).await? {
+                let calls = calls_in(&mut db, &bot, &curl, &stored, |number, _| number == mistake.turn).await?;
+                items.extend(calls.into_iter().map(|call| Call {
+                    loss: Some(mistake.loss),
+                    better: Some(*mistake.better),
+                    ..call
+                }));
+            }
+        }
+        Ok(Page { items, next })
+    }
+
+    /// Sends a past request to the bot's current version. No match is changed by the answer.
+    pub async fn resend(&self, user: &User, name: &str, match_id: &str, turn: u32) -> Result<Resent> {
+        let mut db = self.store.read().await?;
+        let (bot, stored) = (find_own(&mut db, user, name).await?, matches::find(&mut db, Some(user), match_id).await?);
+        let turns = matches::turns_of(&mut db, &stored).await?;
+        drop(db);
+        let is_call = turns
+            .get(turn as usize)
+            .is_some_and(|played| stored.bot(played.seat) == Some(bot.id) && played.by != By::Forced);
+        let replay =
+            replay_of(&stored, turns.get(..turn as usize).filter(|_| is_call).ok_or_else(|| no_call(&bot, turn))?)?;
+        let (seat, decision) = replay.decision().ok_or_else(|| no_call(&bot, turn))?;
+        self.attempts.probe(user)?;
+        let body = decision.request(Eyes::Bot(seat), stored.header.seats[seat.index()].after);
+        let limit =
+            Duration::from_millis(u64::from(decision.ledger.time.move_ms + decision.ledger.time.bank_ms).min(20_000));
+        let reply = self.current_remote(&bot).await?.send(&decision, body.into(), limit).await?;
+        let mut tx = self.store.write().await?;
+        count_calls(&mut tx, &bot, reply.calls).await?;
+        tx.commit().await?;
+        let (pick, fault) = match reply.answer {
+            Answer::Pick(pick) => (Some(pick), None),
+            Answer::Fault(fault) | Answer::Throttled { fault, .. } => (None, Some(fault)),
+            Answer::Pending => (None, None),
+        };
+        let latency_ms = tenths_of_ms(reply.latency.unwrap_or_default());
+        Ok(Resent {
+            index: pick.as_ref().map(|pick| pick.index),
+            note: pick.and_then(|pick| pick.note),
+            latency_ms,
+            fault,
+        })
+    }
+}
+
+fn no_call(bot: &Bot, turn: u32) -> Error {
+    Error::NotFound(format!("{} was not asked on turn {turn} of that match", bot.name))
+}

@@ -1,0 +1,110 @@
+//! What owners send about their bots.
+
+use serde::Deserialize;
+use utoipa::ToSchema;
+
+use crate::game::GameId;
+use crate::service::{Error, Result, nullable};
+use crate::store::{BotSettings, Limits};
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Registration {
+    pub name: String,
+    pub game: GameId,
+    /// Without one, the bot fetches its decisions from `GET /me/turns`.
+    pub url: Option<String>,
+    pub limits: Option<LimitsPatch>,
+    /// Whether requests hold `after`.
+    pub after: Option<bool>,
+    /// The ladder's share of the daily calls, 0 to 1.
+    pub ladder_share: Option<f64>,
+    /// The share for other people's tournaments and challenges, 0 to 1; 0 refuses them.
+    pub guest_share: Option<f64>,
+}
+
+/// A limit that is left out stays as it is; `null` lifts it.
+#[derive(Clone, Copy, Default, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct LimitsPatch {
+    /// Calls per second, from 0.1.
+    #[serde(default, deserialize_with = "nullable")]
+    pub rate: Option<Option<f64>>,
+    #[serde(default, deserialize_with = "nullable")]
+    pub concurrency: Option<Option<u32>>,
+    #[serde(default, deserialize_with = "nullable")]
+    pub daily_calls: Option<Option<u32>>,
+}
+
+#[derive(Default, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BotPatch {
+    pub limits: Option<LimitsPatch>,
+    pub after: Option<bool>,
+    /// `null` is half while provisional, then a tenth.
+    #[serde(default, deserialize_with = "nullable")]
+    pub ladder_share: Option<Option<f64>>,
+    pub guest_share: Option<f64>,
+    /// A paused bot finishes its started matches, and loses its other tournament matches by walkover.
+    pub paused: Option<bool>,
+    /// Known only so that it can be refused with advice.
+    #[schema(ignore)]
+    pub url: Option<String>,
+}
+
+#[derive(Default, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewVersion {
+    /// By default, the current version's.
+    pub url: Option<String>,
+}
+
+impl Registration {
+    pub(super) fn settings(&self) -> BotPatch {
+        let Self { limits, after, ladder_share, guest_share, .. } = *self;
+        BotPatch { limits, after, ladder_share: Some(ladder_share), guest_share, ..BotPatch::default() }
+    }
+}
+
+impl LimitsPatch {
+    pub fn over(self, field: &str, old: Limits) -> Result<Limits> {
+        let limits = Limits {
+            rate: self.rate.unwrap_or(old.rate),
+            concurrency: self.concurrency.unwrap_or(old.concurrency),
+            daily_calls: self.daily_calls.unwrap_or(old.daily_calls),
+        };
+        if limits.rate.is_some_and(|rate| !(0.1..=1e6).contains(&rate)) {
+            return Err(Error::invalid(&format!("{field}.rate"), "give 0.1 to 1000000 calls a second, or null"));
+        }
+        if limits.concurrency.is_some_and(|calls| !(1..=100_000).contains(&calls)) {
+            return Err(Error::invalid(&format!("{field}.concurrency"), "give 1 to 100000 calls at once, or null"));
+        }
+        Ok(limits)
+    }
+}
+
+impl BotPatch {
+    pub(super) fn only_pauses(&self) -> bool {
+        matches!(self, Self { limits: None, after: None, ladder_share: None, guest_share: None, url: None, paused: _ })
+    }
+
+    pub(super) fn over(&self, old: BotSettings) -> Result<BotSettings> {
+        let share = |field, share: f64| {
+            if (0.0..=1.0).contains(&share) {
+                Ok(share)
+            } else {
+                Err(Error::invalid(field, format!("give a share from 0 to 1, not {share}")))
+            }
+        };
+        Ok(BotSettings {
+            limits: self.limits.unwrap_or_default().over("limits", old.limits)?,
+            after: self.after.unwrap_or(old.after),
+            ladder_share: self
+                .ladder_share
+                .unwrap_or(old.ladder_share)
+                .map(|given| share("ladder_share", given))
+                .transpose()?,
+            guest_share: share("guest_share", self.guest_share.unwrap_or(old.guest_share))?,
+        })
+    }
+}

@@ -1,0 +1,68 @@
+//! Why a use case was refused. Each message says what happened and what to do next.
+
+use std::fmt;
+use std::time::Duration;
+
+use crate::player::Trouble;
+use crate::store;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug)]
+pub enum Error {
+    /// Not even JSON.
+    Malformed(String),
+    Unauthorized(String),
+    Forbidden(String),
+    NotFound(String),
+    /// Right in itself, but not as things stand.
+    Conflict(String),
+    Invalid(String),
+    TooMany {
+        cause: String,
+        retry_after: Duration,
+    },
+    Database(store::Error),
+    Internal(String),
+}
+
+impl Error {
+    /// For `map_err`: names the field whose value was refused.
+    pub fn in_field(field: &str) -> impl Fn(String) -> Self {
+        move |cause| Self::Invalid(format!("{field}: {cause}"))
+    }
+
+    pub fn invalid(field: &str, cause: impl fmt::Display) -> Self {
+        Self::Invalid(format!("{field}: {cause}"))
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Malformed(cause)
+            | Self::Unauthorized(cause)
+            | Self::Forbidden(cause)
+            | Self::NotFound(cause)
+            | Self::Conflict(cause)
+            | Self::Invalid(cause)
+            | Self::TooMany { cause, .. }
+            | Self::Internal(cause) => f.write_str(cause),
+            Self::Database(error) => write!(f, "the database failed: {error}"),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<store::Error> for Error {
+    fn from(error: store::Error) -> Self {
+        Self::Database(error)
+    }
+}
+
+impl From<Trouble> for Error {
+    fn from(trouble: Trouble) -> Self {
+        Self::Internal(trouble.0)
+    }
+}

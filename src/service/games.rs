@@ -1,0 +1,94 @@
+//! The games that a server offers, and their leaderboards.
+
+use std::collections::HashMap;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::admin::require_admin;
+use super::bots::Figures;
+use super::{App, Error, Page, Paging, Result, nullable, roster};
+use crate::game::{GameId, GameInfo};
+use crate::store::User;
+
+#[derive(Serialize, ToSchema)]
+pub struct GameView {
+    #[serde(flatten)]
+    #[schema(value_type = GameInfo)]
+    pub info: &'static GameInfo,
+    /// Who plays people on "Play against AI".
+    pub duty_bot: String,
+    /// Why the ladder is not playing; `null` while it is.
+    pub ladder_note: Option<String>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct GamePatch {
+    /// Any bot of this game; `null` is the built-in engine.
+    #[serde(default, deserialize_with = "nullable")]
+    pub duty_bot: Option<Option<String>>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Ranked {
+    pub rank: u32,
+    pub bot: String,
+    /// `null` for a built-in player.
+    pub owner: Option<String>,
+    #[serde(flatten)]
+    pub figures: Figures,
+}
+
+/// A game named in a path.
+pub fn game_named(name: &str) -> Result<GameId> {
+    name.parse().map_err(Error::NotFound)
+}
+
+impl App {
+    pub async fn game(&self, game: GameId) -> Result<GameView> {
+        let mut db = self.store.read().await?;
+        let row = db.game(game).await?;
+        let duty_bot = match row.duty_bot_id {
+            Some(id) => db.bot(id).await?.name,
+            None => "engine".to_owned(),
+        };
+        Ok(GameView { info: game.info(), duty_bot, ladder_note: row.ladder_note })
+    }
+
+    pub async fn games(&self) -> Result<Vec<GameView>> {
+        let mut games = Vec::new();
+        for game in GameId::ALL {
+            games.push(self.game(game).await?);
+        }
+        Ok(games)
+    }
+
+    pub async fn update_game(&self, admin: &User, game: GameId, patch: GamePatch) -> Result<GameView> {
+        require_admin(admin)?;
+        if let Some(name) = patch.duty_bot {
+            let mut tx = self.store.write().await?;
+            let id = match name.filter(|name| name.trim() != "engine") {
+                Some(name) => Some(roster::named_bot(&mut tx, game, "duty_bot", &name).await?.id),
+                None => None,
+            };
+            tx.set_duty_bot(game, id).await?;
+            tx.commit().await?;
+        }
+        self.game(game).await
+    }
+
+    /// The current versions that have a rated match, by the low end of their intervals.
+    pub async fn leaderboard(&self, game: GameId, paging: &Paging) -> Result<Page<Ranked>> {
+        let (window, mut db) = (paging.window()?, self.store.read().await?);
+        let bots = Page::of(db.ranked_bots(game, window).await?, window, |bot| bot.rank.unwrap_or(0).into());
+        let versions = db.versions_with_ids(bots.items.iter().map(|bot| bot.version_id).collect()).await?;
+        let versions: HashMap<_, _> = versions.into_iter().map(|version| (version.id, version)).collect();
+        Ok(bots.map(|bot| Ranked {
+            rank: bot.rank.unwrap_or(0),
+            figures: Figures::of(&versions[&bot.version_id]),
+            bot: bot.name,
+            owner: bot.owner,
+        }))
+    }
+}

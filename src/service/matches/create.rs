@@ -1,0 +1,208 @@
+//! New matches: the row for any of them, and single ones that a user asks for.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::View;
+use crate::engine::{BuiltIn, balanced_opening};
+use crate::game::{GameId, Options, Seed, Setup};
+use crate::player::os_random;
+use crate::player::remote::BotUrl;
+use crate::protocol::{Record, SeatInfo, SeatKind, Settings, SettingsPatch};
+use crate::service::capacity::{Capacity, Obstacle};
+use crate::service::{App, Error, Result, now, roster};
+use crate::store::{Bot, BotKind, Conn, Header, NewMatch, Purse, User};
+
+const MOST_UNENDED_PER_USER: usize = 100;
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Challenge {
+    pub game: GameId,
+    /// Two, by seat: a bot's name, a built-in player, a URL, or `me`.
+    #[schema(min_items = 2, max_items = 2)]
+    pub players: Vec<String>,
+    #[schema(value_type = Option<Object>)]
+    pub options: Option<Options>,
+    /// The first board, as an object or FEN.
+    pub start: Option<Value>,
+    pub settings: Option<SettingsPatch>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct CreatedMatch {
+    #[serde(flatten)]
+    pub record: Record,
+    pub unrated_reason: String,
+    /// Against the duty bot: the level that it plays at.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub duty_level: Option<u32>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Side<'a> {
+    Bot { bot: &'a Bot, version_id: i64, version: u32, purse: Purse },
+    Person { id: i64, name: &'a str },
+}
+
+impl<'a> Side<'a> {
+    /// The bot's current version.
+    pub fn bot(bot: &'a Bot, purse: Purse) -> Self {
+        Self::Bot { bot, version_id: bot.version_id, version: bot.version, purse }
+    }
+
+    fn booking(&self) -> Option<(&'a Bot, Purse)> {
+        match *self {
+            Self::Bot { bot, purse, .. } => Some((bot, purse)),
+            Self::Person { .. } => None,
+        }
+    }
+}
+
+/// An unrated, admitted match with a fresh seed.
+pub fn draft(setup: Setup, settings: Settings, sides: [Side; 2]) -> NewMatch {
+    let seed = Seed(os_random());
+    let bots = sides.map(|side| side.booking().map(|(bot, _)| bot.id));
+    let setup = setup.drawn(&seed);
+    // Two deterministic bots would otherwise repeat the same two matches for ever.
+    let Setup { game, options, start } = if bots.contains(&None) { setup } else { balanced_opening(setup, &seed) };
+    let [(first, seat_a, version_a, user_a), (second, seat_b, version_b, user_b)] = sides.map(|side| match side {
+        Side::Bot { bot, version_id, version, .. } => {
+            (bot.name.clone(), roster::seat_info(bot, version), Some(version_id), None)
+        }
+        Side::Person { id, name } => {
+            (name.to_owned(), SeatInfo { kind: SeatKind::Person, version: None, after: false }, None, Some(id))
+        }
+    });
+    NewMatch {
+        uuid: Uuid::now_v7(),
+        game,
+        rated: false,
+        seed,
+        header: Header {
+            players: [first, second],
+            seats: [seat_a, seat_b],
+            settings,
+            options,
+            start,
+            duty_level: None,
+        },
+        bots,
+        versions: [version_a, version_b],
+        users: [user_a, user_b],
+        purses: sides.map(|side| side.booking().map_or(Purse::Own, |(_, purse)| purse)),
+        tournament_id: None,
+        meeting_id: None,
+        swapped: false,
+        creator_id: None,
+        admitted: true,
+    }
+}
+
+/// Which of a bot's calls pay for what `user` asks of it, unless its owner refuses.
+pub fn purse_for(user: &User, bot: &Bot) -> Result<Purse> {
+    match bot.owner_id {
+        Some(owner) if owner != user.id && bot.settings.guest_share == 0.0 => Err(Error::Forbidden(format!(
+            "the owner of {} refuses other people's tournaments and challenges",
+            bot.name
+        ))),
+        Some(owner) if owner != user.id && !user.admin => Ok(Purse::Guest),
+        _ => Ok(Purse::Own),
+    }
+}
+
+impl App {
+    pub async fn create_match(&self, user: &User, form: Challenge) -> Result<CreatedMatch> {
+        let [first, second] = &form.players[..] else {
+            return Err(Error::invalid("players", format!("give exactly 2, not {}", form.players.len())));
+        };
+        let options = form.options.unwrap_or_default();
+        Setup::new(form.game, &options, None).map_err(Error::in_field("options"))?;
+        let setup = Setup::new(form.game, &options, form.start.as_ref()).map_err(Error::in_field("start"))?;
+        let settings = form.settings.unwrap_or_default().over(form.game).map_err(Error::in_field("settings"))?;
+        let urls = [self.bare_url(first).await?, self.bare_url(second).await?];
+
+        let mut tx = self.store.write().await?;
+        let mut bots = Vec::new();
+        for (text, url) in form.players.iter().zip(urls) {
+            bots.push(match url {
+                Some(url) => Some(roster::bare_url_row(&mut tx, form.game, &url).await?),
+                None if text.trim().eq_ignore_ascii_case("me") => None,
+                None => Some(roster::named_bot(&mut tx, form.game, "players", text).await?),
+            });
+        }
+        if bots.iter().all(Option::is_none) {
+            return Err(Error::invalid(
+                "players",
+                "you cannot take both seats: offer a match in the lobby to play a person",
+            ));
+        }
+        let side = |seat: usize| match &bots[seat] {
+            Some(bot) => purse_for(user, bot).map(|purse| Side::bot(bot, purse)),
+            None => Ok(Side::Person { id: user.id, name: &user.name }),
+        };
+        let created = self.start_single(&mut tx, user, setup, settings, [side(0)?, side(1)?], None).await?;
+        tx.commit().await?;
+        Ok(created)
+    }
+
+    /// The URL that `text` gives, if it gives one that the server may call.
+    async fn bare_url(&self, text: &str) -> Result<Option<BotUrl>> {
+        if BuiltIn::is_named_by(text) || !BotUrl::is_meant_by(text) {
+            return Ok(None);
+        }
+        let url = text.parse().map_err(Error::in_field("players"))?;
+        match self.caller.objection(&url).await {
+            Some(fault) => Err(Error::invalid("players", fault)),
+            None => Ok(Some(url)),
+        }
+    }
+
+    /// Stores a match outside any tournament. It starts once its bots have room; a person is not kept waiting.
+    pub(in crate::service) async fn start_single(
+        &self,
+        tx: &mut Conn,
+        user: &User,
+        setup: Setup,
+        settings: Settings,
+        sides: [Side<'_>; 2],
+        duty_level: Option<u32>,
+    ) -> Result<CreatedMatch> {
+        if !user.admin && tx.count_unended_by(user.id).await? >= MOST_UNENDED_PER_USER {
+            let cause = format!(
+                "you have {MOST_UNENDED_PER_USER} matches that have not ended: wait for one, or play many as a tournament"
+            );
+            return Err(Error::TooMany { cause, retry_after: Duration::from_secs(5) });
+        }
+        self.attempts.create(user)?;
+        let bookings: Vec<_> = sides.iter().filter_map(Side::booking).collect();
+        let capacity = Capacity::of(tx, bookings.iter().map(|(bot, _)| (*bot).clone()).collect(), now()).await?;
+        let mut admitted = bookings.len() < 2;
+        for (bot, purse) in bookings {
+            match capacity.obstacle(bot.id, purse) {
+                None => {}
+                Some(Obstacle::Busy) if bot.kind != BotKind::Polling || duty_level.is_some() => {}
+                Some(Obstacle::Busy | Obstacle::Offline) => admitted = false,
+                Some(obstacle @ (Obstacle::Gone | Obstacle::Paused)) => {
+                    return Err(Error::Conflict(format!("players: {} {obstacle}", bot.name)));
+                }
+                Some(obstacle) => {
+                    let retry_after = Duration::from_millis((now().next_midnight().0 - now().0) as u64);
+                    return Err(Error::TooMany { cause: format!("players: {} {obstacle}", bot.name), retry_after });
+                }
+            }
+        }
+        let mut new = NewMatch { creator_id: Some(user.id), admitted, ..draft(setup, settings, sides) };
+        new.header.duty_level = duty_level;
+        let ids = tx.insert_matches(&[new], now()).await?;
+        let record = View::new(tx.matches_with_ids(ids).await?.remove(0), Some(Vec::new()), Some(user.id)).record();
+        let unrated_reason =
+            "only the ladder and an administrator's tournaments are rated, so that nobody can choose a bot's opponents"
+                .to_owned();
+        Ok(CreatedMatch { record, unrated_reason, duty_level })
+    }
+}

@@ -1,0 +1,160 @@
+//! Ended matches as a stream of text, a page at a time.
+
+use std::sync::Arc;
+
+use futures_util::Stream;
+use serde::Deserialize;
+use utoipa::ToSchema;
+
+use super::{MatchQuery, View};
+use crate::protocol::{Record, pgn};
+use crate::service::{App, Error, Result, tournaments};
+use crate::store::{MatchFilter, User, Window};
+
+const MATCHES_PER_PART: i64 = 200;
+const CSV_HEADER: [&str; 14] = [
+    "id",
+    "created_at",
+    "game",
+    "rated",
+    "player_0",
+    "player_1",
+    "winner",
+    "points_0",
+    "points_1",
+    "reason",
+    "turns",
+    "faults_0",
+    "faults_1",
+    "tournament",
+];
+
+#[derive(Clone, Copy, Default, PartialEq, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum ExportFormat {
+    /// One full record a line, as `verify` and `analyze` read them.
+    #[default]
+    Jsonl,
+    /// One array of full records.
+    Json,
+    /// A row for each match.
+    Csv,
+    /// Chess games only.
+    Pgn,
+}
+
+/// One row. A spreadsheet would run a cell that starts like a formula, so such text gets a `'`.
+pub fn csv_line(cells: impl IntoIterator<Item: AsRef<str>>) -> String {
+    let as_text = |cell: &str| {
+        let is_formula = cell.starts_with(['=', '+', '-', '@', '\t', '\r']) && cell.parse::<f64>().is_err();
+        format!("{}{cell}", if is_formula { "'" } else { "" })
+    };
+    let mut writer = csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(Vec::new());
+    writer.write_record(cells.into_iter().map(|cell| as_text(cell.as_ref()))).expect("memory can be written");
+    String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
+}
+
+fn csv_row(record: &Record, event: &str) -> String {
+    let faults = crate::game::Seat::BOTH
+        .map(|seat| record.turns().iter().filter(|turn| turn.seat == seat && turn.fault.is_some()).count().to_string());
+    let winner = record.result.and_then(|result| result.winner).map(|seat| record.players[seat.index()].clone());
+    let points = [0, 1].map(|seat| record.result.map(|result| result.points[seat].to_string()).unwrap_or_default());
+    let reason = record.result.map_or(record.status.to_string(), |result| result.reason.to_string());
+    let about =
+        [record.id.to_string(), record.created_at.to_string(), record.game.to_string(), record.rated.to_string()];
+    let result =
+        [winner.unwrap_or_default()].into_iter().chain(points).chain([reason, record.turns().len().to_string()]);
+    csv_line(about.into_iter().chain(record.players.clone()).chain(result).chain(faults).chain([event.to_owned()]))
+}
+
+struct Export {
+    app: Arc<App>,
+    viewer: Option<User>,
+    filter: MatchFilter,
+    format: ExportFormat,
+    /// The tournament's name, if one was asked for.
+    event: String,
+    after: Option<i64>,
+    written: u64,
+}
+
+impl Export {
+    /// The next part, and whether it is the last.
+    async fn part(&mut self) -> Result<(String, bool)> {
+        let mut db = self.app.store.read().await?;
+        let matches = db
+            .matches(&self.filter, self.viewer.as_ref(), Window { after: self.after, limit: MATCHES_PER_PART })
+            .await?;
+        let mut turns =
+            db.turns_of(matches.iter().filter(|stored| stored.has_ended()).map(|stored| stored.id).collect()).await?;
+        drop(db);
+        let mut text = match (self.after, self.format) {
+            (None, ExportFormat::Csv) => csv_line(CSV_HEADER),
+            (None, ExportFormat::Json) => "[".to_owned(),
+            _ => String::new(),
+        };
+        let is_last = (matches.len() as i64) < MATCHES_PER_PART;
+        for stored in matches {
+            self.after = Some(stored.id);
+            let Some(packed) = turns.remove(&stored.id) else { continue };
+            let record =
+                View::new(stored, Some(packed.turns()?), self.viewer.as_ref().map(|viewer| viewer.id)).record();
+            let json = || serde_json::to_string(&record).map_err(|error| Error::Internal(error.to_string()));
+            text += &match self.format {
+                ExportFormat::Jsonl => json()? + "\n",
+                ExportFormat::Json => format!("{}\n{}", if self.written == 0 { "" } else { "," }, json()?),
+                ExportFormat::Csv => csv_row(&record, &self.event),
+                ExportFormat::Pgn => pgn::write(&record, if self.event.is_empty() { "botyard" } else { &self.event })
+                    .map_err(Error::in_field("format"))?,
+            };
+            self.written += 1;
+            tokio::task::consume_budget().await;
+        }
+        if is_last && self.format == ExportFormat::Json {
+            text += "\n]\n";
+        }
+        Ok((text, is_last))
+    }
+}
+
+impl App {
+    /// The ended matches that `query` picks, oldest first.
+    pub async fn export_matches(
+        self: &Arc<Self>,
+        viewer: Option<User>,
+        query: &MatchQuery,
+        format: ExportFormat,
+    ) -> Result<impl Stream<Item = Result<String>> + use<>> {
+        let mut db = self.store.read().await?;
+        let filter = MatchFilter { oldest_first: true, ..query.filter(&mut db, viewer.as_ref()).await? };
+        let event = match &query.tournament {
+            Some(id) => tournaments::find(&mut db, viewer.as_ref(), id).await?.name,
+            None => String::new(),
+        };
+        drop(db);
+        let mut export = Export { app: self.clone(), viewer, filter, format, event, after: None, written: 0 };
+        // The first part is made here, so that a refusal is an error and not a broken download.
+        let first = export.part().await?;
+        Ok(futures_util::stream::try_unfold((export, Some(first), false), async |(mut export, ready, done)| {
+            let (text, is_last) = match ready {
+                Some(part) => part,
+                None if done => return Ok(None),
+                None => export.part().await?,
+            };
+            Ok(Some((text, (export, None, is_last))))
+        }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::csv_line;
+
+    #[test]
+    fn text_never_becomes_a_formula_and_numbers_stay_numbers() {
+        assert_eq!(
+            csv_line(["=1+1", "@x", "-12.5", "a,\"b\"", "+cmd|x"]),
+            "'=1+1,'@x,-12.5,\"a,\"\"b\"\"\",'+cmd|x\r\n"
+        );
+    }
+}

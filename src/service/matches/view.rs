@@ -1,0 +1,108 @@
+//! A match as one viewer may see it. Whatever leaves the server about a match passes through here.
+
+use serde::Serialize;
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use super::replay_of;
+use crate::game::{Eyes, Game, Seat};
+use crate::protocol::{FORMAT, Record, Replay, Turn};
+use crate::service::{Error, Result};
+use crate::store::Match;
+
+pub struct View {
+    stored: Match,
+    turns: Option<Vec<Turn>>,
+    user_id: Option<i64>,
+}
+
+/// A turn, with the position after it as the viewer may see it.
+#[derive(Serialize, ToSchema)]
+pub struct Frame {
+    /// The turn's number, from 0.
+    #[serde(rename = "turn")]
+    pub number: u32,
+    #[serde(flatten)]
+    pub turn: Turn,
+    pub picture: Value,
+}
+
+impl View {
+    pub fn new(stored: Match, turns: Option<Vec<Turn>>, user_id: Option<i64>) -> Self {
+        Self { stored, turns, user_id }
+    }
+
+    /// The viewer's own seat, if they play.
+    pub fn seat(&self) -> Option<Seat> {
+        Seat::BOTH.into_iter().find(|&seat| self.user_id.is_some() && self.stored.user(seat) == self.user_id)
+    }
+
+    pub fn eyes(&self) -> Eyes {
+        let stored = &self.stored;
+        let has_secrets = stored.setup().options_for(Eyes::Spectator) != stored.header.options;
+        let tournament_goes_on = stored.tournament_id.is_some() && stored.tournament_ended_at.is_none();
+        if stored.has_ended() && !(has_secrets && tournament_goes_on) {
+            return Eyes::All;
+        }
+        self.seat().map_or(Eyes::Spectator, Eyes::Person)
+    }
+
+    /// In a match against the duty bot, the level that it plays at.
+    pub fn duty_level(&self) -> Option<u32> {
+        self.stored.header.duty_level
+    }
+
+    fn hides_moves(&self) -> bool {
+        !self.stored.game.info().watchable && !self.stored.has_ended()
+    }
+
+    fn shown(&self, turn: &Turn) -> Option<Turn> {
+        match self.seat() {
+            _ if !self.hides_moves() => Some(*turn),
+            Some(seat) => Some(Turn { chosen: turn.chosen.filter(|_| turn.seat == seat), ..*turn }),
+            None => None,
+        }
+    }
+
+    pub fn record(&self) -> Record {
+        let (stored, header) = (&self.stored, &self.stored.header);
+        Record {
+            format: FORMAT,
+            id: stored.uuid,
+            game: stored.game,
+            options: stored.setup().options_for(self.eyes()),
+            players: header.players.clone(),
+            status: stored.status,
+            seats: header.seats,
+            rated: stored.rated,
+            tournament: stored.tournament_uuid,
+            created_at: stored.created_at,
+            start: header.start.clone().filter(|_| !self.hides_moves()),
+            settings: header.settings,
+            dice_commit: stored.seed.commitment(),
+            dice_seed: stored.has_ended().then(|| stored.seed.to_hex()),
+            result: stored.result.map(|result| result.0),
+            turns: self.turns.as_ref().map(|turns| turns.iter().filter_map(|turn| self.shown(turn)).collect()),
+        }
+    }
+
+    /// The match before its first turn, to be moved on by `frames`.
+    pub fn replay(&self) -> Result<Replay> {
+        replay_of(&self.stored, &[])
+    }
+
+    pub fn picture(&self, replay: &Replay) -> Value {
+        replay.position().picture(self.eyes())
+    }
+
+    /// The frames from the turn that `replay` has reached, which it is moved past.
+    pub fn frames(&self, replay: &mut Replay) -> Result<Vec<Frame>> {
+        let mut frames = Vec::new();
+        for (number, turn) in (0..).zip(self.turns.iter().flatten()).skip(replay.turns_played() as usize) {
+            let Some(shown) = self.shown(turn) else { break };
+            replay.apply(turn).map_err(Error::Internal)?;
+            frames.push(Frame { number, turn: shown, picture: self.picture(replay) });
+        }
+        Ok(frames)
+    }
+}

@@ -1,0 +1,37 @@
+//! The names of users and bots, and free text such as titles.
+
+use super::{Error, Result};
+use crate::engine::BuiltIn;
+use crate::protocol::text::excerpt;
+
+const MAX_NAME_CHARS: usize = 40;
+
+/// A name that is safe in a URL, a command and a CSV file, and cannot pass for another.
+pub fn name(text: &str) -> Result<&str> {
+    let name = text.trim();
+    let allowed = |letter: char| letter.is_ascii_alphanumeric() || matches!(letter, '-' | '_');
+    let cause = if name.is_empty() || name.chars().count() > MAX_NAME_CHARS {
+        format!("give 1 to {MAX_NAME_CHARS} characters")
+    } else if !name.chars().all(allowed) || name.starts_with(['-', '_']) {
+        format!("{name:?} will not do: use the letters a to z, digits, - and _, and start with a letter or digit")
+    } else if BuiltIn::NAMES.iter().chain(&["me", "url"]).any(|reserved| reserved.eq_ignore_ascii_case(name)) {
+        format!("{name} is reserved: choose another")
+    } else {
+        return Ok(name);
+    };
+    Err(Error::invalid("name", cause))
+}
+
+/// One line of any text.
+pub fn line(field: &str, text: &str, most_chars: usize) -> Result<String> {
+    let text = text.trim();
+    if text.is_empty() || text.chars().count() > most_chars || text.contains(char::is_control) {
+        return Err(Error::invalid(field, format!("give one line of 1 to {most_chars} characters")));
+    }
+    Ok(text.to_owned())
+}
+
+/// What a user typed, fit to be quoted in a message.
+pub fn quoted(text: &str) -> String {
+    format!("{:?}", excerpt(text.trim(), 60))
+}

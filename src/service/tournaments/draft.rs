@@ -1,0 +1,222 @@
+//! Checks what an organiser asks for, and makes the rows of a new tournament.
+
+use std::collections::HashSet;
+
+use serde::Deserialize;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use crate::game::openings::{self, Openings};
+use crate::game::{GameId, Options, Setup};
+use crate::pairing::{Format, MAX_ENTRANTS, Plan, Scoring};
+use crate::protocol::{Settings, SettingsPatch, Timestamp};
+use crate::service::accounts::named_user;
+use crate::service::bots::LimitsPatch;
+use crate::service::matches::purse_for;
+use crate::service::{App, Error, Result, capacity, names, now, roster};
+use crate::store::{
+    Bot, BotKind, Conn, Entry, Json, Limits, PausedBy, Purse, Rules, Tournament, TournamentStatus, User,
+};
+
+/// Every pairing that is waiting is looked at whenever a match may start.
+const MAX_PAIRINGS: u64 = 50_000;
+const MAX_INVITED: usize = 2_000;
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct TournamentForm {
+    pub game: GameId,
+    pub format: Format,
+    /// In seeding order. A tournament that takes entries may start with none.
+    #[serde(default)]
+    pub bots: Vec<String>,
+    pub matches_per_pair: u32,
+    /// Swiss only.
+    pub rounds: Option<u32>,
+    pub name: Option<String>,
+    pub scoring: Option<Scoring>,
+    #[schema(value_type = Option<Object>)]
+    pub options: Option<Options>,
+    pub settings: Option<SettingsPatch>,
+    /// PGN or EPD text. Each opening is played from both sides.
+    pub openings: Option<String>,
+    /// Takes entries until this time, and then starts. Without it the tournament starts at once.
+    pub closes_at: Option<Timestamp>,
+    /// Default 1.
+    pub entries_per_owner: Option<u32>,
+    /// Users' names. With this list, even an empty one, only they may enter.
+    pub invited: Option<Vec<String>>,
+    /// Shown only to the organiser, the invited and the entrants' owners.
+    pub hidden: Option<bool>,
+    /// No match starts after this time.
+    pub deadline: Option<Timestamp>,
+    /// What a bot must allow in order to enter.
+    pub min_limits: Option<LimitsPatch>,
+}
+
+pub(super) struct Draft {
+    pub tournament: Tournament,
+    pub bots: Vec<Bot>,
+    pub entries: Vec<Entry>,
+    pub invited: Vec<i64>,
+    pub unrated_reason: Option<String>,
+}
+
+pub(super) fn check_plan(plan: &Plan) -> std::result::Result<(), String> {
+    plan.check()?;
+    match plan.total_matches() / u64::from(plan.matches_per_pair) {
+        pairings if pairings > MAX_PAIRINGS => {
+            Err(format!("bots: {pairings} pairings are over the cap of {MAX_PAIRINGS}; a swiss needs far fewer"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Something named in a body that does not exist makes the body wrong, not the route.
+pub(super) fn as_invalid(field: &str, error: Error) -> Error {
+    if let Error::NotFound(cause) = error { Error::invalid(field, cause) } else { error }
+}
+
+/// `bot`'s entry as made by `user`, unless it could not play its matches.
+pub(super) fn entry(user: &User, tournament: &Tournament, bot: &Bot, entrant: usize, field: &str) -> Result<Entry> {
+    let refuse = |cause: String| Err(Error::invalid(field, format!("{} {cause}", bot.name)));
+    let (purse, own, least) = (purse_for(user, bot)?, bot.settings.limits, tournament.rules.min_limits);
+    if bot.paused_by().is_some_and(|by| by != PausedBy::Faults) {
+        return refuse("is paused".to_owned());
+    }
+    let limits = [
+        ("rate", own.rate, least.rate),
+        ("concurrency", own.concurrency.map(f64::from), least.concurrency.map(f64::from)),
+        ("daily_calls", own.daily_calls.map(f64::from), least.daily_calls.map(f64::from)),
+    ];
+    for (limit, own, least) in limits {
+        if let Some((_, least)) = own.zip(least).filter(|(own, least)| own < least) {
+            return refuse(format!("must allow a {limit} of at least {least} to enter"));
+        }
+    }
+    let share = if purse == Purse::Guest { bot.settings.guest_share } else { 1.0 };
+    let expected = f64::from(tournament.game.info().expected_calls);
+    let too_few = own.daily_calls.is_some_and(|calls| f64::from(calls) * share < expected)
+        || bot.owner_daily_calls.is_some_and(|calls| f64::from(calls) < 2.0 * expected);
+    if bot.kind != BotKind::BuiltIn && too_few {
+        return refuse(format!("allows too few daily_calls for one match, which needs about {expected}"));
+    }
+    Ok(Entry {
+        tournament_id: tournament.id,
+        bot_id: bot.id,
+        bot: bot.name.clone(),
+        owner_id: bot.owner_id,
+        owner: bot.owner.clone(),
+        version_id: bot.version_id,
+        version: bot.version,
+        entrant,
+        purse,
+        withdrawn: false,
+        promise: Json(capacity::promise(bot, least)),
+    })
+}
+
+fn unrated_reason(user: &User, tournament: &Tournament) -> Option<&'static str> {
+    let rules = &tournament.rules;
+    let reasons = [
+        (!user.admin, "only an administrator's tournaments are rated, so that nobody can choose a bot's opponents"),
+        (!rules.options.is_empty(), "it changes the game's options"),
+        (rules.settings != Settings::usual(tournament.game), "it changes the time or fault settings"),
+        (rules.openings > 0, "it has its own openings"),
+        (tournament.hidden, "it is hidden, and anyone must be able to check a rating"),
+    ];
+    reasons.into_iter().find_map(|(applies, reason)| applies.then_some(reason))
+}
+
+fn check_times(form: &TournamentForm) -> Result<()> {
+    if form.closes_at.is_some_and(|closes| closes <= now()) {
+        return Err(Error::invalid("closes_at", format!("that time has passed: it is now {}", now())));
+    }
+    if form.deadline.is_some_and(|deadline| deadline <= form.closes_at.unwrap_or_else(now)) {
+        return Err(Error::invalid(
+            "deadline",
+            format!("it must be after the start, {}", form.closes_at.unwrap_or_else(now)),
+        ));
+    }
+    Ok(())
+}
+
+fn rules(form: &TournamentForm, openings: usize) -> Result<Rules> {
+    let nothing = Limits { rate: None, concurrency: None, daily_calls: None };
+    let rules = Rules {
+        format: form.format,
+        matches_per_pair: form.matches_per_pair,
+        rounds: form.rounds,
+        scoring: form.scoring.unwrap_or_default(),
+        options: options(form)?,
+        settings: form.settings.unwrap_or_default().over(form.game).map_err(Error::in_field("settings"))?,
+        invitation_only: form.invited.is_some(),
+        entries_per_owner: Some(form.entries_per_owner.unwrap_or(1))
+            .filter(|&most| most > 0)
+            .ok_or_else(|| Error::invalid("entries_per_owner", "give at least 1"))?,
+        min_limits: form.min_limits.unwrap_or_default().over("min_limits", nothing)?,
+        openings: openings as u32,
+    };
+    let entrants = if form.closes_at.is_some() { form.bots.len().max(2) } else { form.bots.len() };
+    check_plan(&rules.plan(entrants.min(MAX_ENTRANTS + 1))).map_err(Error::Invalid)?;
+    Ok(rules)
+}
+
+fn options(form: &TournamentForm) -> Result<Options> {
+    Ok(Setup::new(form.game, form.options.as_ref().unwrap_or(&Options::new()), None)
+        .map_err(Error::in_field("options"))?
+        .options)
+}
+
+pub(super) async fn draft(tx: &mut Conn, user: &User, form: TournamentForm, openings: usize) -> Result<Draft> {
+    check_times(&form)?;
+    let usual_name = || format!("{} {}", form.game.info().title, form.format.to_string().replace('_', " "));
+    let mut tournament = Tournament {
+        id: 0,
+        uuid: Uuid::now_v7(),
+        owner_id: user.id,
+        owner: user.name.clone(),
+        name: names::line("name", &form.name.clone().unwrap_or_else(usual_name), 120)?,
+        game: form.game,
+        status: if form.closes_at.is_some() { TournamentStatus::Open } else { TournamentStatus::Running },
+        rated: false,
+        hidden: form.hidden == Some(true),
+        rules: Json(rules(&form, openings)?),
+        created_at: now(),
+        closes_at: form.closes_at,
+        deadline: form.deadline,
+        ended_at: None,
+        note: None,
+    };
+    let unrated_reason = unrated_reason(user, &tournament).map(str::to_owned);
+    tournament.rated = unrated_reason.is_none();
+
+    let (mut bots, mut entries, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
+    for (entrant, name) in form.bots.iter().enumerate() {
+        let bot = roster::named_bot(tx, form.game, "bots", name).await?;
+        if !seen.insert(bot.id) {
+            return Err(Error::invalid("bots", format!("{} is listed twice", bot.name)));
+        }
+        entries.push(entry(user, &tournament, &bot, entrant, "bots")?);
+        bots.push(bot);
+    }
+    let (names, mut invited) = (form.invited.unwrap_or_default(), Vec::new());
+    if names.len() > MAX_INVITED {
+        return Err(Error::invalid("invited", format!("give at most {MAX_INVITED} users")));
+    }
+    for name in names {
+        invited.push(named_user(tx, &name).await.map_err(|error| as_invalid("invited", error))?.id);
+    }
+    Ok(Draft { tournament, bots, entries, invited, unrated_reason })
+}
+
+impl App {
+    pub(super) async fn read_openings(&self, form: &TournamentForm) -> Result<Openings> {
+        let Some(text) = form.openings.clone() else { return Ok(Openings { starts: Vec::new(), skipped: Vec::new() }) };
+        let (game, options) = (form.game, options(form)?);
+        self.chores
+            .run(None, move |_| openings::read(game, &options, text.as_bytes()))
+            .await?
+            .map_err(Error::in_field("openings"))
+    }
+}

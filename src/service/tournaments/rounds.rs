@@ -1,0 +1,135 @@
+//! Moves a tournament on: from entry to its first round, from round to round, and to its final table.
+
+use super::draft::check_plan;
+use super::table::standings;
+use crate::pairing::{Format, Next};
+use crate::service::{App, Result, capacity, now};
+use crate::store::{Change, Conn, Entry, Json, MeetingRow, Tournament, TournamentStatus};
+
+/// Closes entry: seeds by rating, and pins each bot's version. The inner error says why it cannot start.
+pub(super) async fn launch(tx: &mut Conn, tournament: Tournament) -> Result<std::result::Result<(), String>> {
+    let entries = tx.entries(tournament.id).await?;
+    if let Err(cause) = check_plan(&tournament.rules.plan(entries.len())) {
+        return Ok(Err(cause));
+    }
+    let bots = tx.bots_with_ids(entries.iter().map(|entry| entry.bot_id).collect()).await?;
+    let mut seeded: Vec<_> = entries
+        .into_iter()
+        .filter_map(|entry| Some((bots.iter().find(|bot| bot.id == entry.bot_id)?, entry)))
+        .collect();
+    // In a gauntlet the first entry is the one that meets all the others.
+    let fixed = usize::from(tournament.rules.format == Format::Gauntlet);
+    seeded[fixed..].sort_by(|(a, _), (b, _)| b.rating.unwrap_or(f64::MIN).total_cmp(&a.rating.unwrap_or(f64::MIN)));
+    let pinned: Vec<_> = seeded
+        .into_iter()
+        .enumerate()
+        .map(|(entrant, (bot, entry))| {
+            let promise = Json(capacity::loosest(capacity::promise(bot, tournament.rules.min_limits), *entry.promise));
+            Entry { entrant, version_id: bot.version_id, promise, ..entry }
+        })
+        .collect();
+    tx.save_entries(&pinned).await?;
+    tx.update_tournament(&Tournament { status: TournamentStatus::Running, ..tournament }).await?;
+    Ok(Ok(()))
+}
+
+/// Changes whenever a decision made from these rows would be out of date.
+fn fingerprint(tournament: &Tournament, entries: &[Entry], meetings: &[MeetingRow]) -> impl PartialEq + use<> {
+    let withdrawn = entries.iter().filter(|entry| entry.withdrawn).count();
+    (
+        tournament.status,
+        tournament.ended_at,
+        withdrawn,
+        meetings.len(),
+        meetings.iter().map(|meeting| u64::from(meeting.planned)).sum::<u64>(),
+    )
+}
+
+impl App {
+    /// Takes the tournament's next step, if it has one. Any number of processes may try at once.
+    pub async fn advance_tournament(&self, id: i64) -> Result<()> {
+        let mut db = self.store.read().await?;
+        let tournament = db.tournament(id).await?;
+        if tournament.status == TournamentStatus::Open {
+            drop(db);
+            return if tournament.closes_at.is_some_and(|closes| closes <= now()) {
+                self.close_entry(id).await
+            } else {
+                Ok(())
+            };
+        }
+        if tournament.ended_at.is_some() || db.has_unfinished_meetings(id).await? {
+            return Ok(());
+        }
+        let (entries, mut meetings) = (db.entries(id).await?, db.meetings(id).await?);
+        drop(db);
+        if meetings.iter().any(|meeting| meeting.finished < meeting.planned) {
+            return Ok(());
+        }
+
+        // Pairing a large Swiss takes a while, so it is done outside the transaction.
+        let seen = fingerprint(&tournament, &entries, &meetings);
+        let is_late = tournament.deadline.is_some_and(|deadline| deadline <= now()) && !meetings.is_empty();
+        let (rules, is_cancelled, played) =
+            (tournament.rules.0.clone(), tournament.status == TournamentStatus::Cancelled, meetings.clone());
+        let decide = move |_: &_| {
+            let withdrawn: Vec<_> = entries.iter().map(|entry| entry.withdrawn).collect();
+            let next = if is_cancelled {
+                Next::Finished
+            } else {
+                rules.plan(entries.len()).next(&withdrawn, &played.iter().map(MeetingRow::meeting).collect::<Vec<_>>())
+            };
+            let table = (is_late || next == Next::Finished).then(|| standings(&rules, &entries, &played));
+            (next, table)
+        };
+        let (next, final_table) = self.chores.run(None, decide).await?;
+
+        let mut tx = self.store.write().await?;
+        let (current, entries) = (tx.tournament(id).await?, tx.entries(id).await?);
+        let now_stored = tx.meetings(id).await?;
+        if seen != fingerprint(&current, &entries, &now_stored) {
+            return Ok(());
+        }
+        meetings = now_stored;
+        match (next, final_table) {
+            (next, Some(table)) => {
+                let note = if is_cancelled {
+                    current.note.clone()
+                } else {
+                    (next != Next::Finished).then(|| "the deadline came before the last round".to_owned())
+                };
+                let status = if is_cancelled { TournamentStatus::Cancelled } else { TournamentStatus::Finished };
+                tx.set_final_table(id, &table).await?;
+                tx.update_tournament(&Tournament { status, ended_at: Some(now()), note, ..current }).await?;
+                // Its entrants' own limits apply again.
+                tx.announce(Change::Bots);
+            }
+            (Next::Pair(paired), _) => tx.insert_meetings(id, &paired).await?,
+            (Next::Extend(ties), _) => {
+                let extended: Vec<_> = ties
+                    .into_iter()
+                    .map(|(index, more)| MeetingRow {
+                        planned: meetings[index].planned + more,
+                        ..meetings[index].clone()
+                    })
+                    .collect();
+                tx.update_meetings(&extended).await?;
+                tx.announce(Change::Room);
+            }
+            (Next::Wait | Next::Finished, _) => {}
+        }
+        Ok(tx.commit().await?)
+    }
+
+    async fn close_entry(&self, id: i64) -> Result<()> {
+        let mut tx = self.store.write().await?;
+        let tournament = tx.tournament(id).await?;
+        if tournament.status == TournamentStatus::Open
+            && let Err(cause) = launch(&mut tx, tournament.clone()).await?
+        {
+            let note = Some(format!("it could not start when entry closed ({cause})"));
+            tx.update_tournament(&Tournament { status: TournamentStatus::Cancelled, note, ..tournament }).await?;
+        }
+        Ok(tx.commit().await?)
+    }
+}
