@@ -1,13 +1,20 @@
 //! botyard: a competition platform for serverless bots. `docs/architecture.md` maps the code.
 
+mod api;
 mod cli;
 mod engine;
+mod events;
 mod game;
+mod jobs;
 mod pairing;
 mod player;
 mod protocol;
 mod rating;
 mod referee;
+mod server;
+mod service;
+mod store;
+mod worker;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

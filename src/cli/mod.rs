@@ -2,6 +2,7 @@
 
 mod check;
 mod compare;
+mod database;
 mod host;
 mod init;
 mod input;
@@ -9,6 +10,7 @@ mod moves;
 mod output;
 mod play;
 mod series;
+mod serve;
 mod verify;
 
 use std::process::ExitCode;
@@ -39,6 +41,12 @@ enum Command {
     Moves(moves::Args),
     /// Replay match records and check their moves, dice and results
     Verify(verify::Args),
+    /// Run the server: the API, the site, the ladder and a worker
+    Serve(crate::server::ServeConfig),
+    /// Play a server's matches from its PostgreSQL database
+    Worker(crate::server::WorkerConfig),
+    /// Back up or move a server's database, or appoint an administrator
+    Database(database::Args),
 }
 
 impl Command {
@@ -50,6 +58,9 @@ impl Command {
             Self::Compare(args) => compare::run(args).await,
             Self::Host(args) => host::run(args).await,
             Self::Moves(args) => moves::run(&args),
+            Self::Serve(config) => serve::serve(config).await,
+            Self::Worker(config) => serve::work(config).await,
+            Self::Database(args) => database::run(args).await,
             Self::Verify(args) => verify::run(&args),
         }
     }
@@ -97,15 +108,16 @@ fn raise_open_file_limit() {
     let _ = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum.or(Some(10_240)), ..limit });
 }
 
-/// Ctrl-C or SIGTERM.
-async fn interrupted() {
+/// Ctrl-C or SIGTERM, from the moment of this call.
+fn interrupted() -> impl Future<Output = ()> {
     use tokio::signal::unix::{SignalKind, signal};
-    let (Ok(mut interrupt), Ok(mut terminate)) = (signal(SignalKind::interrupt()), signal(SignalKind::terminate()))
-    else {
-        return std::future::pending().await;
-    };
-    tokio::select! {
-        _ = interrupt.recv() => {}
-        _ = terminate.recv() => {}
+    let signals =
+        signal(SignalKind::interrupt()).and_then(|interrupt| Ok((interrupt, signal(SignalKind::terminate())?)));
+    async {
+        let Ok((mut interrupt, mut terminate)) = signals else { return std::future::pending().await };
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
     }
 }

@@ -9,8 +9,8 @@ pub mod nardy;
 pub mod openings;
 mod outcome;
 mod position;
-mod sheet;
 mod samples;
+mod sheet;
 mod table;
 
 pub use catalog::{GameId, GameInfo, OptionInfo, Options, Setup};
@@ -18,8 +18,8 @@ pub use dice::{Dice, Seed};
 pub use moves::{Move, Step, Steps, Uci};
 pub use outcome::{Outcome, Reason, Seat, whole_number};
 pub use position::{Board, Position};
-pub use sheet::Sheet;
 pub use samples::Sample;
+pub use sheet::Sheet;
 pub use table::Table;
 
 /// What a match needs next.

@@ -3,5 +3,6 @@
 mod compare;
 mod faults;
 mod local;
+mod main_job;
 mod samples;
 mod support;

@@ -8,14 +8,14 @@ use serde_json::Value;
 use crate::cli::Usage;
 use crate::game::{GameId, Options, Setup};
 use crate::player::LocalPlayers;
-use crate::player::remote::{Caller, Secret, Signer};
+use crate::player::remote::{Caller, Secret, Signer, parse_rate};
 use crate::protocol::{Fallback, Settings};
 
 /// How bots are called.
 #[derive(clap::Args)]
 pub struct CallArgs {
     /// Calls per second to each bot [default: no limit on loopback, else 10]
-    #[arg(long, value_parser = rate)]
+    #[arg(long, value_parser = parse_rate)]
     rate: Option<f64>,
     /// Sign requests with this secret (whsec_…)
     #[arg(long)]
@@ -26,14 +26,6 @@ pub struct CallArgs {
     /// Also trust the certificates in this PEM file
     #[arg(long, value_name = "FILE")]
     ca_cert: Option<PathBuf>,
-}
-
-pub fn rate(text: &str) -> Result<f64, String> {
-    text.trim()
-        .parse()
-        .ok()
-        .filter(|rate| (0.1..=1e6).contains(rate))
-        .ok_or("give calls per second, from 0.1 to 1000000".to_owned())
 }
 
 impl CallArgs {

@@ -2,12 +2,14 @@
 
 mod command;
 mod mock_bot;
+mod server;
 mod workerd;
 
 use std::time::{Duration, Instant};
 
 pub use command::{Background, Botyard, botyard};
 pub use mock_bot::{Act, Call, MockBot};
+pub use server::{ADMIN_TOKEN, Api, Database, PASSWORD, QUIET, Reply, TestServer};
 pub use workerd::Workerd;
 
 /// Generous, because it is reached only when a test fails.

@@ -1,0 +1,96 @@
+//! Users, tokens, and administration.
+
+use axum::extract::State;
+use axum::{Extension, Json};
+use utoipa_axum::routes;
+
+use super::extract::{Anyone, Body, ClientAddress, Listing, Path, Query, Session};
+use super::{Answer, Created, Done, Routes, Server, created, done};
+use crate::service::accounts::{Account, AccountPatch, Credentials, Login, SignUp};
+use crate::service::admin::{ServerStatus, UserPatch};
+use crate::service::{Page, Paging};
+use crate::store::Token;
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(sign_up, list_users))
+        .routes(routes!(update_user))
+        .routes(routes!(log_in, list_tokens))
+        .routes(routes!(revoke_token))
+        .routes(routes!(show_account, update_account))
+        .routes(routes!(show_status))
+}
+
+/// Sign up
+#[utoipa::path(post, path = "/users", tag = "accounts", request_body = SignUp, responses((status = 201, body = Credentials)))]
+async fn sign_up(
+    State(app): Server,
+    Anyone(viewer): Anyone,
+    Extension(client): Extension<ClientAddress>,
+    Body(form): Body<SignUp>,
+) -> Created<Credentials> {
+    app.sign_up(viewer.as_ref(), client.0, form).await.map(created)
+}
+
+/// Log in: make a new token
+#[utoipa::path(post, path = "/tokens", tag = "accounts", request_body = Login, responses((status = 201, body = Credentials)))]
+async fn log_in(
+    State(app): Server,
+    Extension(client): Extension<ClientAddress>,
+    Body(form): Body<Login>,
+) -> Created<Credentials> {
+    app.log_in(client.0, form).await.map(created)
+}
+
+/// List your tokens
+#[utoipa::path(get, path = "/tokens", tag = "accounts", security(("token" = [])), params(Paging), responses((status = 200, body = Page<Token>)))]
+async fn list_tokens(State(app): Server, session: Session, Query(_, paging): Listing) -> Answer<Page<Token>> {
+    app.tokens(&session.user, &paging).await.map(Json)
+}
+
+/// Revoke a token
+#[utoipa::path(delete, path = "/tokens/{id}", tag = "accounts", security(("token" = [])), params(("id" = i64, Path)), responses((status = 204)))]
+async fn revoke_token(State(app): Server, session: Session, Path(id): Path<i64>) -> Done {
+    app.revoke_token(&session.user, id).await.map(done)
+}
+
+/// Show your account
+#[utoipa::path(get, path = "/me", tag = "accounts", security(("token" = [])), responses((status = 200, body = Account)))]
+async fn show_account(session: Session) -> Json<Account> {
+    Json(session.user.into())
+}
+
+/// Change your email, password or daily calls
+#[utoipa::path(patch, path = "/me", tag = "accounts", security(("token" = [])), request_body = AccountPatch, responses((status = 200, body = Account)))]
+async fn update_account(
+    State(app): Server,
+    session: Session,
+    Extension(client): Extension<ClientAddress>,
+    Body(patch): Body<AccountPatch>,
+) -> Answer<Account> {
+    app.update_account(&session.user, &session.token, client.0, patch).await.map(Json)
+}
+
+/// List users
+#[utoipa::path(get, path = "/users", tag = "administration", security(("token" = [])), params(Paging), responses((status = 200, body = Page<Account>)))]
+async fn list_users(State(app): Server, session: Session, Query(_, paging): Listing) -> Answer<Page<Account>> {
+    app.users(&session.user, &paging).await.map(Json)
+}
+
+/// Ban a user, reset their password, or make them an administrator
+#[utoipa::path(patch, path = "/users/{name}", tag = "administration", security(("token" = [])), params(("name" = String, Path)), request_body = UserPatch,
+    responses((status = 200, body = Account)))]
+async fn update_user(
+    State(app): Server,
+    session: Session,
+    Path(name): Path<String>,
+    Body(patch): Body<UserPatch>,
+) -> Answer<Account> {
+    app.update_user(&session.user, &name, patch).await.map(Json)
+}
+
+/// Show the workers and the queue
+#[utoipa::path(get, path = "/status", tag = "administration", security(("token" = [])), responses((status = 200, body = ServerStatus)))]
+async fn show_status(State(app): Server, session: Session) -> Answer<ServerStatus> {
+    app.server_status(&session.user).await.map(Json)
+}

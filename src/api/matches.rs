@@ -1,0 +1,190 @@
+//! Matches: records, live events, exports, and the turns of people and polling bots.
+
+use std::convert::Infallible;
+
+use axum::Json;
+use axum::extract::State;
+use axum::http::HeaderMap;
+use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
+use axum::response::sse::{Event, KeepAlive, Sse};
+use axum::response::{IntoResponse, Response};
+use futures_util::StreamExt;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_json::value::RawValue;
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::routes;
+
+use super::extract::{Anyone, Body, Listing, Path, Query, RawBody, Session};
+use super::{Answer, Created, Routes, Server, created};
+use crate::protocol::{Record, pgn};
+use crate::service::matches::{
+    Accepted, Challenge, CreatedMatch, ExportFormat, FeedItem, Frame, MatchQuery, TurnsQuery,
+};
+use crate::service::{Error, Page, Paging, Result};
+
+const PGN: &str = "application/x-chess-pgn";
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(create_match, list_matches))
+        .routes(routes!(show_match))
+        .routes(routes!(show_frames))
+        .routes(routes!(show_pgn))
+        .routes(routes!(follow_match))
+        .routes(routes!(answer_turn))
+        .routes(routes!(resign))
+        .routes(routes!(list_waiting_turns))
+        .routes(routes!(export_matches))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Path)]
+pub struct Id {
+    pub id: String,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Resume {
+    /// Start after this turn. The Last-Event-ID header does the same, and wins.
+    after: Option<u32>,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Export {
+    format: Option<ExportFormat>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Frames {
+    /// The position before the first turn.
+    start: Value,
+    turns: Vec<Frame>,
+}
+
+/// The body that a bot would answer with. It is read as leniently.
+#[derive(Serialize, ToSchema)]
+struct TurnAnswer {
+    /// A position in `steps`, from 0.
+    index: u32,
+    note: Option<String>,
+}
+
+/// The request of the bot protocol.
+#[derive(Serialize, ToSchema)]
+#[schema(value_type = Object)]
+struct Request(Box<RawValue>);
+
+/// Start a single, unrated match
+#[utoipa::path(post, path = "/matches", tag = "matches", security(("token" = [])), request_body = Challenge, responses((status = 201, body = CreatedMatch)))]
+async fn create_match(State(app): Server, session: Session, Body(form): Body<Challenge>) -> Created<CreatedMatch> {
+    app.create_match(&session.user, form).await.map(created)
+}
+
+/// List matches, newest first, without their turns
+#[utoipa::path(get, path = "/matches", tag = "matches", params(MatchQuery, Paging), responses((status = 200, body = Page<Record>)))]
+async fn list_matches(
+    State(app): Server,
+    Anyone(viewer): Anyone,
+    Query(query, paging): Listing<MatchQuery>,
+) -> Answer<Page<Record>> {
+    app.matches(viewer.as_ref(), &query, &paging).await.map(Json)
+}
+
+/// Show a match's record
+#[utoipa::path(get, path = "/matches/{id}", tag = "matches", params(Id), responses((status = 200, body = Record)))]
+async fn show_match(State(app): Server, Anyone(viewer): Anyone, Path(path): Path<Id>) -> Answer<Record> {
+    Ok(Json(app.view_match(viewer.as_ref(), &path.id).await?.record()))
+}
+
+/// Show the position after each turn, for drawing
+#[utoipa::path(get, path = "/matches/{id}/frames", tag = "matches", params(Id), responses((status = 200, body = Frames)))]
+async fn show_frames(State(app): Server, Anyone(viewer): Anyone, Path(path): Path<Id>) -> Answer<Frames> {
+    let view = app.view_match(viewer.as_ref(), &path.id).await?;
+    let mut replay = view.replay()?;
+    Ok(Json(Frames { start: view.picture(&replay), turns: view.frames(&mut replay)? }))
+}
+
+/// Show an ended chess match as PGN
+#[utoipa::path(get, path = "/matches/{id}/pgn", tag = "matches", params(Id), responses((status = 200, body = String, content_type = "application/x-chess-pgn")))]
+async fn show_pgn(State(app): Server, Anyone(viewer): Anyone, Path(path): Path<Id>) -> Result<Response> {
+    let record = app.view_match(viewer.as_ref(), &path.id).await?.record();
+    Ok(([(CONTENT_TYPE, PGN)], pgn::write(&record, "botyard").map_err(Error::Conflict)?).into_response())
+}
+
+/// Follow a match
+///
+/// Server-sent events. Each `turn` event holds a frame, and its id is the turn's number. A last `end` event holds
+/// the record without its turns.
+#[utoipa::path(get, path = "/matches/{id}/events", tag = "matches", params(Id, Resume), responses((status = 200, body = String, content_type = "text/event-stream")))]
+async fn follow_match(
+    State(app): Server,
+    Anyone(viewer): Anyone,
+    Path(path): Path<Id>,
+    Query(resume, _): Query<Resume>,
+    headers: HeaderMap,
+) -> Result<Response> {
+    let last_seen = headers.get("last-event-id").and_then(|id| id.to_str().ok()?.trim().parse().ok()).or(resume.after);
+    let items = app.follow_match(viewer.as_ref(), &path.id, last_seen.map_or(0, |turn| turn as usize + 1)).await?;
+    let events = items.map(|item| match item {
+        FeedItem::Turn(number, frame) => Event::default().event("turn").id(number.to_string()).data(frame),
+        FeedItem::End(record) => Event::default().event("end").data(record),
+    });
+    // The header keeps a reverse proxy from holding events back.
+    Ok(([("x-accel-buffering", "no")], Sse::new(events.map(Ok::<_, Infallible>)).keep_alive(KeepAlive::default()))
+        .into_response())
+}
+
+/// List the decisions that wait for you or your polling bot
+#[utoipa::path(get, path = "/me/turns", tag = "playing", security(("token" = [])), params(TurnsQuery, Paging), responses((status = 200, body = Page<Request>)))]
+async fn list_waiting_turns(
+    State(app): Server,
+    session: Session,
+    Query(query, paging): Listing<TurnsQuery>,
+) -> Answer<Page<Request>> {
+    Ok(Json(app.waiting_turns(&session.user, &query, &paging).await?.map(Request)))
+}
+
+/// Answer a decision
+#[utoipa::path(post, path = "/matches/{id}/turns/{turn}", tag = "playing", security(("token" = [])), params(("id" = String, Path), ("turn" = u32, Path)),
+    request_body = TurnAnswer, responses((status = 200, body = Accepted)))]
+async fn answer_turn(
+    State(app): Server,
+    session: Session,
+    Path((id, turn)): Path<(String, u32)>,
+    RawBody(body): RawBody,
+) -> Answer<Accepted> {
+    app.answer_turn(&session.user, &id, turn, &body).await.map(Json)
+}
+
+/// Resign a match that you play in
+#[utoipa::path(post, path = "/matches/{id}/resign", tag = "playing", security(("token" = [])), params(Id), responses((status = 200, body = Record)))]
+async fn resign(State(app): Server, session: Session, Path(path): Path<Id>) -> Answer<Record> {
+    app.resign(&session.user, &path.id).await?;
+    Ok(Json(app.view_match(Some(&session.user), &path.id).await?.record()))
+}
+
+/// Export ended matches, oldest first, as a stream
+#[utoipa::path(get, path = "/export", tag = "matches", params(MatchQuery, Export), responses((status = 200, content(
+    (String = "application/x-ndjson"), (Vec<Record> = "application/json"), (String = "text/csv"), (String = "application/x-chess-pgn")
+))))]
+async fn export_matches(
+    State(app): Server,
+    Anyone(viewer): Anyone,
+    Query(query, export): Query<MatchQuery, Export>,
+) -> Result<Response> {
+    let format = export.format.unwrap_or_default();
+    let (media_type, extension) = match format {
+        ExportFormat::Jsonl => ("application/x-ndjson", "jsonl"),
+        ExportFormat::Json => ("application/json", "json"),
+        ExportFormat::Csv => ("text/csv; charset=utf-8", "csv"),
+        ExportFormat::Pgn => (PGN, "pgn"),
+    };
+    let headers = [
+        (CONTENT_TYPE, media_type.to_owned()),
+        (CONTENT_DISPOSITION, format!("attachment; filename=\"matches.{extension}\"")),
+    ];
+    Ok((headers, axum::body::Body::from_stream(app.export_matches(viewer, &query, format).await?)).into_response())
+}

@@ -1,0 +1,81 @@
+//! The JSON routes under `/api/v1`: each parses, calls one service and renders. Uses `service`.
+
+mod accounts;
+mod bots;
+pub mod extract;
+mod games;
+mod lobby;
+mod matches;
+pub mod problem;
+mod tournaments;
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::State;
+use axum::http::StatusCode;
+use utoipa::OpenApi;
+use utoipa::openapi::security::{HttpAuthScheme, HttpBuilder, SecurityScheme};
+use utoipa::openapi::{ContentBuilder, Ref, ResponseBuilder};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_swagger_ui::{Config, SwaggerUi};
+
+use crate::service::App;
+
+pub const PREFIX: &str = "/api/v1";
+
+type Routes = OpenApiRouter<Arc<App>>;
+type Server = State<Arc<App>>;
+
+#[derive(OpenApi)]
+#[openapi(
+    info(title = "botyard", description = "Register bots, run matches and tournaments, and read the results."),
+    components(schemas(
+        problem::Problem,
+        crate::service::matches::ExportFormat,
+        crate::service::bots::Private,
+        tournaments::TableFormat
+    ))
+)]
+struct Document;
+
+/// The API, its OpenAPI document, and the page that browses it.
+pub fn routes() -> Router<Arc<App>> {
+    let api = [
+        accounts::routes(),
+        games::routes(),
+        bots::routes(),
+        matches::routes(),
+        lobby::routes(),
+        tournaments::routes(),
+    ];
+    let api = api.into_iter().fold(Routes::new(), Routes::merge).fallback(problem::no_route);
+    let (router, mut document) = Routes::with_openapi(Document::openapi()).nest(PREFIX, api).split_for_parts();
+    let bearer = SecurityScheme::Http(HttpBuilder::new().scheme(HttpAuthScheme::Bearer).build());
+    document.components.get_or_insert_default().add_security_scheme("token", bearer);
+    let problem = ContentBuilder::new().schema(Some(Ref::from_schema_name("Problem"))).build();
+    let refusal = ResponseBuilder::new()
+        .description("A problem document that names the cause")
+        .content(problem::MEDIA_TYPE, problem)
+        .build();
+    for path in document.paths.paths.values_mut() {
+        for operation in [&mut path.get, &mut path.post, &mut path.patch, &mut path.delete].into_iter().flatten() {
+            operation.responses.responses.insert("default".to_owned(), refusal.clone().into());
+        }
+    }
+    let browser =
+        SwaggerUi::new("/docs").url("/openapi.json", document).config(Config::default().validator_url("none"));
+    router.method_not_allowed_fallback(problem::wrong_method).merge(browser)
+}
+
+fn created<T>(body: T) -> (StatusCode, axum::Json<T>) {
+    (StatusCode::CREATED, axum::Json(body))
+}
+
+type Answer<T> = crate::service::Result<axum::Json<T>>;
+type Created<T> = crate::service::Result<(StatusCode, axum::Json<T>)>;
+type Done = crate::service::Result<StatusCode>;
+
+fn done((): ()) -> StatusCode {
+    StatusCode::NO_CONTENT
+}

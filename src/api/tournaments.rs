@@ -1,0 +1,161 @@
+//! Tournaments.
+
+use axum::Json;
+use axum::extract::State;
+use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
+use axum::response::{IntoResponse, Response};
+use serde::Deserialize;
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::routes;
+
+use super::extract::{Anyone, Body, Listing, Path, Query, Session};
+use super::matches::Id;
+use super::{Answer, Created, Done, Routes, Server, created, done};
+use crate::service::tournaments::{
+    CreatedTournament, Forecast, Invitation, MeetingView, NewEntry, StandingView, TournamentFilter, TournamentForm,
+    TournamentSummary, TournamentView, standings_csv,
+};
+use crate::service::{Page, Paging, Result};
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(create_tournament, list_tournaments))
+        .routes(routes!(forecast_tournament))
+        .routes(routes!(show_tournament))
+        .routes(routes!(export_standings))
+        .routes(routes!(list_meetings))
+        .routes(routes!(enter_tournament))
+        .routes(routes!(withdraw_entry))
+        .routes(routes!(invite_user))
+        .routes(routes!(start_tournament))
+        .routes(routes!(cancel_tournament))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Field {
+    /// How many bots are expected to enter, in all.
+    entrants: Option<u16>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum TableFormat {
+    Json,
+    Csv,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Export {
+    format: Option<TableFormat>,
+}
+
+/// Create a tournament
+#[utoipa::path(post, path = "/tournaments", tag = "tournaments", security(("token" = [])), request_body = TournamentForm, responses((status = 201, body = CreatedTournament)))]
+async fn create_tournament(
+    State(app): Server,
+    session: Session,
+    Body(form): Body<TournamentForm>,
+) -> Created<CreatedTournament> {
+    app.create_tournament(&session.user, form).await.map(created)
+}
+
+/// Show what a tournament would cost, without creating it
+#[utoipa::path(post, path = "/forecasts", tag = "tournaments", security(("token" = [])), params(Field), request_body = TournamentForm, responses((status = 200, body = Forecast)))]
+async fn forecast_tournament(
+    State(app): Server,
+    session: Session,
+    Query(field, _): Query<Field>,
+    Body(form): Body<TournamentForm>,
+) -> Answer<Forecast> {
+    app.forecast_tournament(&session.user, form, field.entrants.map(usize::from)).await.map(Json)
+}
+
+/// List tournaments, newest first
+#[utoipa::path(get, path = "/tournaments", tag = "tournaments", params(TournamentFilter, Paging), responses((status = 200, body = Page<TournamentSummary>)))]
+async fn list_tournaments(
+    State(app): Server,
+    Anyone(viewer): Anyone,
+    Query(filter, paging): Listing<TournamentFilter>,
+) -> Answer<Page<TournamentSummary>> {
+    app.tournaments(viewer.as_ref(), &filter, &paging).await.map(Json)
+}
+
+/// Show a tournament with its standings
+#[utoipa::path(get, path = "/tournaments/{id}", tag = "tournaments", params(Id), responses((status = 200, body = TournamentView)))]
+async fn show_tournament(State(app): Server, Anyone(viewer): Anyone, Path(path): Path<Id>) -> Answer<TournamentView> {
+    app.tournament(viewer.as_ref(), &path.id).await.map(Json)
+}
+
+/// Export the whole standings
+#[utoipa::path(get, path = "/tournaments/{id}/standings", tag = "tournaments", params(Id, Export),
+    responses((status = 200, content((Page<StandingView> = "application/json"), (String = "text/csv")))))]
+async fn export_standings(
+    State(app): Server,
+    Anyone(viewer): Anyone,
+    Path(path): Path<Id>,
+    Query(export, _): Query<Export>,
+) -> Result<Response> {
+    let standings = app.tournament(viewer.as_ref(), &path.id).await?.standings;
+    let as_file =
+        [(CONTENT_TYPE, "text/csv; charset=utf-8"), (CONTENT_DISPOSITION, "attachment; filename=\"standings.csv\"")];
+    Ok(match export.format {
+        Some(TableFormat::Csv) => (as_file, standings_csv(&standings)).into_response(),
+        Some(TableFormat::Json) | None => Json(Page::whole(standings)).into_response(),
+    })
+}
+
+/// List the meetings: the cells of the crosstable, or the ties of the bracket
+#[utoipa::path(get, path = "/tournaments/{id}/meetings", tag = "tournaments", params(Id, Paging), responses((status = 200, body = Page<MeetingView>)))]
+async fn list_meetings(
+    State(app): Server,
+    Anyone(viewer): Anyone,
+    Path(path): Path<Id>,
+    Query(_, paging): Listing,
+) -> Answer<Page<MeetingView>> {
+    Page::slice(app.meetings(viewer.as_ref(), &path.id).await?, &paging).map(Json)
+}
+
+/// Enter a bot
+#[utoipa::path(post, path = "/tournaments/{id}/entries", tag = "tournaments", security(("token" = [])), params(Id), request_body = NewEntry,
+    responses((status = 201, body = TournamentView)))]
+async fn enter_tournament(
+    State(app): Server,
+    session: Session,
+    Path(path): Path<Id>,
+    Body(form): Body<NewEntry>,
+) -> Created<TournamentView> {
+    app.enter_tournament(&session.user, &path.id, form).await.map(created)
+}
+
+/// Withdraw a bot
+#[utoipa::path(delete, path = "/tournaments/{id}/entries/{bot}", tag = "tournaments", security(("token" = [])), params(("id" = String, Path), ("bot" = String, Path)),
+    responses((status = 204)))]
+async fn withdraw_entry(State(app): Server, session: Session, Path((id, bot)): Path<(String, String)>) -> Done {
+    app.withdraw(&session.user, &id, &bot).await.map(done)
+}
+
+/// Invite a user
+#[utoipa::path(post, path = "/tournaments/{id}/invitations", tag = "tournaments", security(("token" = [])), params(Id), request_body = Invitation,
+    responses((status = 201, body = TournamentView)))]
+async fn invite_user(
+    State(app): Server,
+    session: Session,
+    Path(path): Path<Id>,
+    Body(form): Body<Invitation>,
+) -> Created<TournamentView> {
+    app.invite(&session.user, &path.id, form).await.map(created)
+}
+
+/// Close entry and start now
+#[utoipa::path(post, path = "/tournaments/{id}/start", tag = "tournaments", security(("token" = [])), params(Id), responses((status = 200, body = TournamentView)))]
+async fn start_tournament(State(app): Server, session: Session, Path(path): Path<Id>) -> Answer<TournamentView> {
+    app.start_tournament(&session.user, &path.id).await.map(Json)
+}
+
+/// Cancel a tournament; its started matches are played to their end
+#[utoipa::path(post, path = "/tournaments/{id}/cancel", tag = "tournaments", security(("token" = [])), params(Id), responses((status = 200, body = TournamentView)))]
+async fn cancel_tournament(State(app): Server, session: Session, Path(path): Path<Id>) -> Answer<TournamentView> {
+    app.cancel_tournament(&session.user, &path.id).await.map(Json)
+}

@@ -1,0 +1,37 @@
+//! Background work: starting matches, next rounds, the ladder, rating fits, probes and upkeep.
+//! Uses `service` and everything below.
+//!
+//! A lease only keeps processes from doing the same job twice. No job's correctness rests on it.
+
+mod ladder;
+mod limits;
+mod ratings;
+mod schedule;
+mod ticker;
+mod upkeep;
+
+use std::sync::Arc;
+
+use tokio::task::JoinSet;
+
+use crate::service::App;
+
+/// What every process that plays or serves does.
+pub fn start_common(app: &Arc<App>, tasks: &mut JoinSet<()>) {
+    tasks.spawn(schedule::run(app.clone()));
+    tasks.spawn(upkeep::direct_tournaments(app.clone()));
+    tasks.spawn(upkeep::dismiss_dead_workers(app.clone()));
+    tasks.spawn(limits::follow_settings(app.clone()));
+    if app.store.is_shared() {
+        tasks.spawn(limits::lease_lanes(app.clone()));
+    }
+}
+
+/// What only a server does.
+pub fn start_serving(app: &Arc<App>, tasks: &mut JoinSet<()>, with_ladder: bool) {
+    tasks.spawn(ratings::run(app.clone()));
+    tasks.spawn(ladder::run(app.clone(), with_ladder));
+    tasks.spawn(upkeep::keep_waiting_clocks(app.clone()));
+    tasks.spawn(upkeep::probe_failing_bots(app.clone()));
+    tasks.spawn(upkeep::forget_old_things(app.clone()));
+}

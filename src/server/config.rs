@@ -1,0 +1,146 @@
+//! The flags of `serve` and `worker`. Each is also a `BOTYARD_*` variable.
+
+use std::net::IpAddr;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use clap::builder::BoolishValueParser;
+use clap::{Args, ValueEnum, value_parser};
+use ipnet::IpNet;
+
+use crate::service::Policy;
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum LogFormat {
+    Text,
+    Json,
+}
+
+#[derive(Args)]
+pub struct Common {
+    /// sqlite://FILE or postgres://USER:PASSWORD@HOST/NAME
+    #[arg(
+        long,
+        env = "BOTYARD_DATABASE",
+        hide_env_values = true,
+        default_value = "sqlite://botyard.db",
+        value_name = "URL"
+    )]
+    pub database: String,
+    /// Also call bots in this network, which is not public; repeatable
+    #[arg(long, env = "BOTYARD_ALLOW_NET", value_name = "CIDR", value_delimiter = ',', value_parser = network)]
+    pub allow_net: Vec<IpNet>,
+    /// Also trust the certificates in this PEM file
+    #[arg(long, env = "BOTYARD_CA_CERT", value_name = "FILE")]
+    pub ca_cert: Option<PathBuf>,
+    /// Cap the calls per second to a host, shared fairly between owners; * is every other host; repeatable
+    #[arg(long, env = "BOTYARD_HOST_RATE", value_name = "HOST=RATE", value_delimiter = ',', value_parser = host_rate)]
+    host_rate: Vec<(String, f64)>,
+    /// The most matches that this process plays at once
+    #[arg(long, env = "BOTYARD_MAX_MATCHES", default_value_t = 8_192, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    pub max_matches: u32,
+    /// How long a silent worker keeps its matches, on PostgreSQL
+    #[arg(long, env = "BOTYARD_LEASE_SECONDS", default_value_t = 10, value_name = "N", value_parser = value_parser!(u32).range(1..=3_600))]
+    pub lease_seconds: u32,
+    /// A person who does not move for this long has abandoned the match
+    #[arg(long, env = "BOTYARD_ABANDON_SECONDS", default_value_t = 86_400, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    abandon_seconds: u32,
+    /// How log lines are written, on standard error
+    #[arg(long, env = "BOTYARD_LOG_FORMAT", default_value = "text", value_name = "FORMAT")]
+    pub log_format: LogFormat,
+    /// error, warn, info, or debug, which adds a line for each request
+    #[arg(long, env = "BOTYARD_LOG_LEVEL", default_value = "info", value_name = "LEVEL")]
+    pub log_level: tracing::Level,
+}
+
+#[derive(Args)]
+#[command(
+    after_help = "BOTYARD_ADMIN_TOKEN sets a bearer token with an administrator's rights, free of the per-user limits."
+)]
+pub struct ServeConfig {
+    /// The address to listen on; port 0 takes a free one
+    #[arg(long, env = "BOTYARD_LISTEN", default_value = "127.0.0.1:8080", value_name = "ADDR")]
+    pub listen: String,
+    #[command(flatten)]
+    pub common: Common,
+    /// Play no ladder matches
+    #[arg(long, env = "BOTYARD_NO_LADDER", value_parser = BoolishValueParser::new())]
+    pub no_ladder: bool,
+    /// Play no matches in this process; leave them to `botyard worker`
+    #[arg(long, env = "BOTYARD_NO_WORKER", value_parser = BoolishValueParser::new())]
+    pub no_worker: bool,
+    /// Analyse no matches in the background
+    #[arg(long, env = "BOTYARD_NO_ANALYSIS", value_parser = BoolishValueParser::new())]
+    pub no_analysis: bool,
+    /// Close sign-up: only an administrator can add users
+    #[arg(long, env = "BOTYARD_NO_SIGNUP", value_parser = BoolishValueParser::new())]
+    no_signup: bool,
+    /// The most bots that one user may have
+    #[arg(long, env = "BOTYARD_BOTS_PER_USER", default_value_t = 50, value_name = "N")]
+    bots_per_user: u32,
+    /// The most tournaments that one user may have open or running
+    #[arg(long, env = "BOTYARD_TOURNAMENTS_PER_USER", default_value_t = 10, value_name = "N")]
+    tournaments_per_user: u32,
+    /// Believe X-Forwarded-For from proxies in this network; repeatable
+    #[arg(long, env = "BOTYARD_TRUSTED_PROXY", value_name = "CIDR", value_delimiter = ',', value_parser = network)]
+    pub trusted_proxy: Vec<IpNet>,
+    /// No flag sets it, since anyone can read a process's arguments.
+    #[arg(skip = std::env::var("BOTYARD_ADMIN_TOKEN").ok())]
+    pub admin_token: Option<String>,
+}
+
+#[derive(Args)]
+pub struct WorkerConfig {
+    #[command(flatten)]
+    pub common: Common,
+    /// Serve /healthz and /metrics on this address
+    #[arg(long = "metrics-listen", env = "BOTYARD_METRICS_LISTEN", value_name = "ADDR")]
+    pub listen: Option<String>,
+}
+
+fn network(text: &str) -> Result<IpNet, String> {
+    let text = text.trim();
+    text.parse()
+        .or_else(|_| text.parse::<IpAddr>().map(IpNet::from))
+        .map_err(|_| "give a network such as 127.0.0.0/8, or one address".to_owned())
+}
+
+fn host_rate(text: &str) -> Result<(String, f64), String> {
+    let (host, rate) = text.split_once('=').ok_or("write it as HOST=RATE, such as faas.example.com=50")?;
+    Ok((host.trim().to_ascii_lowercase(), crate::player::remote::parse_rate(rate)?))
+}
+
+impl Common {
+    /// A worker's: it has no users to limit.
+    pub fn policy(&self) -> Policy {
+        let (host_rates, abandon_after) =
+            (self.host_rate.iter().cloned().collect(), Duration::from_secs(self.abandon_seconds.into()));
+        Policy {
+            admin_token: None,
+            open_signup: false,
+            bots_per_user: 0,
+            tournaments_per_user: 0,
+            host_rates,
+            abandon_after,
+        }
+    }
+}
+
+impl ServeConfig {
+    pub fn policy(&self) -> Result<Policy> {
+        let admin_token =
+            self.admin_token.as_deref().map(str::trim).filter(|token| !token.is_empty()).map(str::to_owned);
+        ensure!(
+            admin_token.as_ref().is_none_or(|token| token.is_ascii()),
+            "BOTYARD_ADMIN_TOKEN must be ASCII, or no header could carry it"
+        );
+        Ok(Policy {
+            admin_token,
+            open_signup: !self.no_signup,
+            bots_per_user: self.bots_per_user as usize,
+            tournaments_per_user: self.tournaments_per_user as usize,
+            ..self.common.policy()
+        })
+    }
+}

@@ -1,0 +1,98 @@
+//! Accepts connections, within limits, and settles whose they are.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use axum::http::{HeaderMap, Request};
+use hyper::server::conn::http1;
+use hyper::service::{Service, service_fn};
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::server::graceful::GracefulShutdown;
+use hyper_util::service::TowerToHyperService;
+use ipnet::IpNet;
+use tokio::net::{TcpListener, TcpSocket};
+use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
+
+use crate::api::extract::ClientAddress;
+
+const MAX_CONNECTIONS: usize = 10_000;
+const MAX_HEADER_BYTES: usize = 64 * 1024;
+/// For a request's headers, and so also for an idle connection.
+const HEADER_WAIT: Duration = Duration::from_secs(30);
+const LAST_REQUESTS: Duration = Duration::from_secs(2);
+
+pub async fn bind(address: &str) -> std::io::Result<TcpListener> {
+    let found = tokio::net::lookup_host(address.trim())
+        .await?
+        .min_by_key(|found| found.is_ipv6())
+        .ok_or(std::io::ErrorKind::NotFound)?;
+    let socket = if found.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    socket.set_reuseaddr(true)?;
+    socket.bind(found)?;
+    // A crowd of viewers arrives at once.
+    socket.listen(4_096)
+}
+
+pub async fn run(listener: TcpListener, routes: Router, trusted_proxies: Vec<IpNet>, stopping: CancellationToken) {
+    let (room, connections) = (Arc::new(Semaphore::new(MAX_CONNECTIONS)), GracefulShutdown::new());
+    let (routes, trusted_proxies) = (TowerToHyperService::new(routes), Arc::<[IpNet]>::from(trusted_proxies));
+    let mut http = http1::Builder::new();
+    http.timer(TokioTimer::new()).header_read_timeout(HEADER_WAIT).max_buf_size(MAX_HEADER_BYTES);
+    while let Some(accepted) = stopping.run_until_cancelled(listener.accept()).await {
+        let Ok((stream, peer)) = accepted.inspect_err(|error| tracing::warn!(%error, "cannot accept a connection"))
+        else {
+            tokio::time::sleep(Duration::from_millis(100)).await;
+            continue;
+        };
+        let Ok(place) = room.clone().try_acquire_owned() else { continue };
+        let _ = stream.set_nodelay(true);
+        let (routes, trusted_proxies) = (routes.clone(), trusted_proxies.clone());
+        let service = service_fn(move |mut request: Request<_>| {
+            let client = client_address(peer.ip(), request.headers(), &trusted_proxies);
+            request.extensions_mut().insert(ClientAddress(client));
+            routes.call(request)
+        });
+        let connection = connections.watch(http.serve_connection(TokioIo::new(stream), service));
+        tokio::spawn(async move { (connection.await.is_ok(), drop(place)) });
+    }
+    drop(listener);
+    let _ = tokio::time::timeout(LAST_REQUESTS, connections.shutdown()).await;
+}
+
+/// Walks X-Forwarded-For back from the peer for as long as each hop is trusted; the rest could be forged.
+fn client_address(peer: IpAddr, headers: &HeaderMap, trusted: &[IpNet]) -> IpAddr {
+    let hops = headers
+        .get_all("x-forwarded-for")
+        .iter()
+        .rev()
+        .flat_map(|header| header.to_str().unwrap_or_default().rsplit(','));
+    let mut client = peer.to_canonical();
+    for hop in hops.map(str::trim) {
+        match hop.parse::<IpAddr>().or_else(|_| hop.parse::<std::net::SocketAddr>().map(|address| address.ip())) {
+            Ok(before) if trusted.iter().any(|net| net.contains(&client)) => client = before.to_canonical(),
+            _ => break,
+        }
+    }
+    client
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_trusted_proxy_can_name_the_client() {
+        let headers =
+            HeaderMap::from_iter([("x-forwarded-for".parse().unwrap(), "1.1.1.1, 2.2.2.2, 10.0.0.7".parse().unwrap())]);
+        let client =
+            |peer: &str, trusted: &[IpNet]| client_address(peer.parse().unwrap(), &headers, trusted).to_string();
+        let proxies = ["10.0.0.0/8".parse().unwrap()];
+        assert_eq!(
+            [client("10.0.0.1", &[]), client("3.3.3.3", &proxies), client("10.0.0.1", &proxies)],
+            ["10.0.0.1", "3.3.3.3", "2.2.2.2"]
+        );
+    }
+}

@@ -1,0 +1,102 @@
+//! Logs, metrics and the health check, and the time limit on every request.
+
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+use axum::extract::{MatchedPath, Request, State};
+use axum::http::StatusCode;
+use axum::http::header::{CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
+use axum::middleware::{Next, from_fn};
+use axum::response::{IntoResponse, Response};
+use axum::routing::get;
+use axum::{Json, Router};
+use futures_util::FutureExt;
+use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle};
+use serde_json::json;
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::layer::SubscriberExt;
+use tracing_subscriber::util::SubscriberInitExt;
+use tracing_subscriber::{Layer, fmt};
+
+use super::config::LogFormat;
+use crate::api::problem::Problem;
+use crate::service::App;
+
+/// Longer than the longest wait for turns. A stream is timed only until it starts.
+const REQUEST_TIME: Duration = Duration::from_secs(90);
+const HEALTH_WAIT: Duration = Duration::from_secs(2);
+const SECONDS_BUCKETS: [f64; 11] = [0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 3.0, 10.0];
+
+static METRICS: OnceLock<PrometheusHandle> = OnceLock::new();
+
+pub fn install(format: LogFormat, level: Level) {
+    let lines = fmt::layer().with_writer(std::io::stderr);
+    let lines = match format {
+        LogFormat::Text => lines.with_ansi(false).with_target(false).boxed(),
+        LogFormat::Json => lines.json().flatten_event(true).boxed(),
+    };
+    // Libraries log statements and addresses, which may hold a bot's secret.
+    let _ =
+        tracing_subscriber::registry().with(lines.with_filter(Targets::new().with_target("botyard", level))).try_init();
+    if let Ok(handle) =
+        PrometheusBuilder::new().set_buckets(&SECONDS_BUCKETS).and_then(PrometheusBuilder::install_recorder)
+    {
+        let handle = METRICS.get_or_init(|| handle);
+        tokio::spawn(async move {
+            loop {
+                tokio::time::sleep(Duration::from_secs(5)).await;
+                handle.run_upkeep();
+            }
+        });
+    }
+}
+
+pub fn around(routes: Router<Arc<App>>) -> Router<Arc<App>> {
+    routes.route("/healthz", get(health)).route("/metrics", get(metrics)).layer(from_fn(supervise))
+}
+
+async fn health(State(app): State<Arc<App>>) -> Response {
+    match tokio::time::timeout(HEALTH_WAIT, app.store.ping()).await {
+        Ok(Ok(())) => Json(json!({"status": "ok"})).into_response(),
+        _ => Problem::new(StatusCode::SERVICE_UNAVAILABLE, "the database is not available; matches wait until it is")
+            .into_response(),
+    }
+}
+
+async fn metrics(State(app): State<Arc<App>>) -> Response {
+    let sizes = tokio::time::timeout(HEALTH_WAIT, async { app.store.read().await?.queue_sizes().await })
+        .await
+        .ok()
+        .and_then(Result::ok);
+    metrics::gauge!("botyard_database_up").set(u8::from(sizes.is_some()));
+    for (state, size) in sizes.into_iter().flatten() {
+        metrics::gauge!("botyard_queue", "state" => state).set(size as f64);
+    }
+    ([(CONTENT_TYPE, "text/plain; version=0.0.4")], METRICS.get().map(PrometheusHandle::render).unwrap_or_default())
+        .into_response()
+}
+
+/// Only the route's pattern is logged and counted: paths and queries are users' text.
+async fn supervise(request: Request, next: Next) -> Response {
+    let route = request.extensions().get::<MatchedPath>().map_or("other", MatchedPath::as_str).to_owned();
+    let (method, started) = (request.method().clone(), Instant::now());
+    let mut response = match tokio::time::timeout(
+        REQUEST_TIME,
+        std::panic::AssertUnwindSafe(next.run(request)).catch_unwind(),
+    )
+    .await
+    {
+        Ok(Ok(response)) => response,
+        Ok(Err(_)) => {
+            Problem::new(StatusCode::INTERNAL_SERVER_ERROR, "the server failed; its log has the cause").into_response()
+        }
+        Err(_) => Problem::new(StatusCode::SERVICE_UNAVAILABLE, "the request took more than 90 s").into_response(),
+    };
+    response.headers_mut().insert(X_CONTENT_TYPE_OPTIONS, http::HeaderValue::from_static("nosniff"));
+    let status = response.status().as_u16();
+    tracing::debug!(%method, route, status, ms = started.elapsed().as_millis() as u64, "request");
+    metrics::counter!("botyard_requests_total", "route" => route, "status" => status.to_string()).increment(1);
+    metrics::histogram!("botyard_request_seconds").record(started.elapsed());
+    response
+}
