@@ -1,16 +1,23 @@
 //! The command line: arguments, tables and progress bars, one file a command. May use everything.
 
+mod analyze;
+mod bench;
 mod check;
 mod compare;
 mod database;
 mod host;
 mod init;
 mod input;
+mod luck;
 mod moves;
 mod output;
 mod play;
+mod positions;
+mod records;
 mod series;
 mod serve;
+mod train;
+mod tune;
 mod verify;
 
 use std::process::ExitCode;
@@ -47,6 +54,16 @@ enum Command {
     Worker(crate::server::WorkerConfig),
     /// Back up or move a server's database, or appoint an administrator
     Database(database::Args),
+    /// Judge every roll and move of match records, and list each player's worst decisions
+    Analyze(analyze::Args),
+    /// Turn match records into training data, a decision a line
+    Positions(positions::Args),
+    /// Train the nardy engine's network by self-play
+    Train(train::Args),
+    /// Tune the nardy heuristic's weights by self-play
+    Tune(tune::Args),
+    /// Measure how fast nardy moves are listed and evaluated
+    Bench(bench::Args),
 }
 
 impl Command {
@@ -62,6 +79,11 @@ impl Command {
             Self::Worker(config) => serve::work(config).await,
             Self::Database(args) => database::run(args).await,
             Self::Verify(args) => verify::run(&args),
+            Self::Analyze(args) => analyze::run(&args),
+            Self::Positions(args) => positions::run(&args),
+            Self::Train(args) => train::run(args).await,
+            Self::Tune(args) => tune::run(&args),
+            Self::Bench(args) => bench::run(&args),
         }
     }
 }

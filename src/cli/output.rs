@@ -67,3 +67,9 @@ pub fn progress_bar(total: u64) -> ProgressBar {
 pub fn count(number: u64, one: &str, many: &str) -> String {
     format!("{number} {}", if number == 1 { one } else { many })
 }
+
+/// Progress towards an unknown total, which clears itself.
+pub fn counter(unit: &'static str) -> ProgressBar {
+    let style = ProgressStyle::with_template("{pos} {msg} {elapsed}").expect("the template is valid");
+    ProgressBar::no_length().with_style(style).with_message(unit)
+}

@@ -1,24 +1,40 @@
 //! `botyard play`
 
 use std::ops::ControlFlow;
-use std::time::Instant;
+use std::sync::atomic::AtomicBool;
+use std::time::{Duration, Instant};
 
 use serde_json::json;
 
-use super::series::{Series, SeriesArgs, Tally};
+use super::luck::Results;
+use super::series::{Finished, Series, SeriesArgs, Tally};
 use super::{Outcome, output};
+use crate::engine::in_parallel;
+use crate::player::Pool;
+
+/// Without `--luck`, so many matches are kept, to be judged if there is time.
+const MOST_KEPT: usize = 2_000;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// How many matches to play; A has seat 0 in the first, then seats alternate
     #[arg(short = 'n', long, default_value_t = 1, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     matches: u64,
+    /// Take the luck of the dice out of every match, for some 30 ms each [default: out of as many as a second or a
+    /// quarter of the run's time allows, and none with --json]
+    #[arg(long)]
+    luck: bool,
     #[command(flatten)]
     series: SeriesArgs,
 }
 
 pub async fn run(args: Args) -> Outcome {
     let mut series = Series::new(&args.series)?;
+    if args.luck {
+        series.judge_luck();
+    }
+    let (mut results, mut kept) = (Results::default(), Vec::new());
+    let most_kept = if series.setup.game.info().dice && !args.series.json { MOST_KEPT } else { 0 };
     let mut tally = Tally::new(series.names());
     let (progress, started) = (output::progress_bar(args.matches), Instant::now());
     let deal = |series: &Series, index| (series.setup.clone(), series.seed(index));
@@ -26,6 +42,11 @@ pub async fn run(args: Args) -> Outcome {
         tally.add(&finished);
         progress.set_message(tally.score());
         progress.inc(1);
+        match finished.luck {
+            Some(luck) => results.add(&finished.outcome, finished.seats[0], luck),
+            None if kept.len() < most_kept => kept.push(finished),
+            None => {}
+        }
         Ok(ControlFlow::Continue(()))
     });
     let played = played.await;
@@ -35,8 +56,9 @@ pub async fn run(args: Args) -> Outcome {
     let (game, seconds, elo) = (series.setup.game, started.elapsed().as_secs_f64(), tally.elo());
     if args.series.json {
         let Tally { matches, draws, players } = &tally;
+        let adjusted = (results.matches > 0).then_some(results);
         output::print_json(
-            &json!({"game": game, "matches": matches, "draws": draws, "seconds": seconds, "elo": elo, "players": players}),
+            &json!({"game": game, "matches": matches, "draws": draws, "seconds": seconds, "elo": elo, "players": players, "adjusted": adjusted}),
         )?;
     } else {
         let signed = |elo: Option<f64>| elo.map_or("unbounded".to_owned(), |elo| format!("{elo:+.0}"));
@@ -52,6 +74,26 @@ pub async fn run(args: Args) -> Outcome {
             signed(elo.low),
             signed(elo.high)
         ))?;
+        judge_for(Duration::from_secs_f64(f64::max(1.0, seconds / 4.0)), &kept, &mut results);
+        if results.matches > 0 {
+            output::print(format!("\n{}", results.describe("First player (95%)")))?;
+        }
+        if (1..tally.matches).contains(&results.matches) {
+            output::print(format!(
+                "That is over the first {}; --luck judges all.",
+                output::count(results.matches, "match", "matches")
+            ))?;
+        }
     }
     Ok(true)
+}
+
+/// Judges matches in the order played until the time is up. That is after the run, so no bot's clock feels it.
+fn judge_for(time: Duration, matches: &[Finished], results: &mut Results) {
+    let (started, never) = (Instant::now(), AtomicBool::new(false));
+    let judge = |index: usize| (started.elapsed() < time).then(|| matches[index].judge_luck(&never).ok()).flatten();
+    let judged = in_parallel(matches.len(), Pool::cores(), judge).into_iter().map_while(|luck| luck);
+    for (finished, luck) in matches.iter().zip(judged) {
+        results.add(&finished.outcome, finished.seats[0], luck);
+    }
 }

@@ -57,7 +57,7 @@ impl BuiltIn {
             ("random", _) => Brain::Random,
             ("heuristic", GameId::Nardy) => Brain::NardyHeuristic(nardy::Heuristic::new(&mut knobs)?),
             ("heuristic", _) => Brain::ChessHeuristic,
-            ("engine", GameId::Nardy) => Brain::NardyEngine(nardy::Engine::new(&mut knobs)?),
+            ("engine", GameId::Nardy) => Brain::NardyEngine(nardy::Engine::new(&mut knobs, load)?),
             ("engine", _) => Brain::ChessEngine(chess::Engine::new(&mut knobs, load)?),
             _ => return Err(format!("{family:?} is not a built-in player: choose {}", Self::NAMES.join(", "))),
         };

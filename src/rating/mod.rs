@@ -1,6 +1,7 @@
 //! Statistics: Bradley-Terry ratings, intervals, and the sequential test behind `compare`.
 //! No I/O and no clock; uses nothing else in the crate.
 
+mod adjusted;
 mod fit;
 mod information;
 mod interval;
@@ -10,6 +11,7 @@ mod sprt;
 pub mod testing;
 mod variance;
 
+pub use adjusted::AdjustedPairs;
 pub use fit::{PairResult, Rating, fit};
 pub use interval::{EloInterval, Estimate, resolvable_gap};
 pub use pentanomial::{PairFigures, Pentanomial};

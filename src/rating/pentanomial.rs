@@ -42,29 +42,37 @@ impl Pentanomial {
     }
 
     pub fn figures(&self) -> PairFigures {
-        if self.pairs() == 0 {
-            return PairFigures::default();
-        }
-        let shares = self.shares();
-        let pairs: f64 = shares.iter().map(|share| share.pairs).sum();
-        let mean = shares.iter().map(|share| share.pairs * share.score).sum::<f64>() / pairs;
-        let variance = shares.iter().map(|share| share.pairs * (share.score - mean).powi(2)).sum::<f64>() / pairs;
-        if variance <= 0.0 {
-            return PairFigures { elo: elo_of(mean), ..PairFigures::default() };
+        PairFigures::of(&self.shares())
+    }
+
+    fn shares(&self) -> [Share; 5] {
+        std::array::from_fn(|index| Share { score: index as f64 / 4.0, pairs: self.0[index] as f64 })
+    }
+}
+
+/// The number of pairs, and the mean and variance of their scores, if there are any.
+pub fn moments(shares: &[Share]) -> Option<(f64, f64, f64)> {
+    let pairs: f64 = shares.iter().map(|share| share.pairs).sum();
+    let mean = shares.iter().map(|share| share.pairs * share.score).sum::<f64>() / pairs;
+    let variance = shares.iter().map(|share| share.pairs * (share.score - mean).powi(2)).sum::<f64>() / pairs;
+    (pairs > 0.0).then_some((pairs, mean, variance))
+}
+
+impl PairFigures {
+    pub(super) fn of(shares: &[Share]) -> Self {
+        let Some((pairs, mean, variance)) = moments(shares) else { return Self::default() };
+        if variance <= 1e-30 {
+            return Self { elo: elo_of(mean), ..Self::default() };
         }
         let standard_error = (variance / pairs).sqrt();
         let [low, high] = [-Z_95, Z_95].map(|z| elo_of(mean + z * standard_error));
-        PairFigures {
+        Self {
             elo: elo_of(mean),
             error: low.zip(high).map(|(low, high)| (high - low) / 2.0),
             nelo: Some((mean - 0.5) / variance.sqrt() * NORMALIZED_ELO_PER_SD),
             nelo_error: Some(Z_95 / pairs.sqrt() * NORMALIZED_ELO_PER_SD),
             los: Some(normal_cdf((mean - 0.5) / standard_error)),
         }
-    }
-
-    fn shares(&self) -> [Share; 5] {
-        std::array::from_fn(|index| Share { score: index as f64 / 4.0, pairs: self.0[index] as f64 })
     }
 }
 

@@ -7,7 +7,7 @@ use crate::support::{Act, MockBot, botyard};
 /// The exit status, the JSON report and the match records.
 async fn compare(words: &str) -> (i32, Value, Vec<Value>) {
     let file = tempfile::NamedTempFile::new().unwrap();
-    let output = botyard(&format!("compare {words} --json --record")).arg(file.path()).run().await;
+    let output = botyard(&format!("compare {words} --raw --json --record")).arg(file.path()).run().await;
     let records =
         std::fs::read_to_string(file).unwrap().lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     (output.code.unwrap(), serde_json::from_str(&output.stdout).expect(&output.stderr), records)
@@ -91,6 +91,6 @@ async fn a_forfeit_ends_the_test_undecided() {
     let broken = MockBot::new(|_| Act::reply(500, "", "oops"));
     let (code, report, _) = compare(&format!("random {}", broken.url)).await;
     assert_eq!((code, &report["verdict"], &report["players"][1]["forfeits"]), (1, &json!("undecided"), &json!(1)));
-    let words = botyard(&format!("compare random {}", broken.url)).run().await.stdout;
+    let words = botyard(&format!("compare --raw random {}", broken.url)).run().await.stdout;
     assert!(words.contains(&format!("{} forfeited a match", broken.url)), "{words}");
 }

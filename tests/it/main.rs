@@ -1,5 +1,6 @@
 //! Every test here drives the real binary.
 
+mod analysis;
 mod compare;
 mod faults;
 mod local;

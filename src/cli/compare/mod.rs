@@ -14,7 +14,7 @@ use super::series::{Finished, Series, SeriesArgs, Tally};
 use super::{Outcome, Usage, output};
 use crate::engine::balanced_opening;
 use crate::game::Reason;
-use crate::rating::{Pentanomial, Sprt, Verdict};
+use crate::rating::{AdjustedPairs, PairFigures, Pentanomial, Sprt, Verdict};
 
 #[derive(clap::Args)]
 #[command(mut_args(players_absent_with_counts))]
@@ -34,6 +34,9 @@ pub struct Args {
     /// Give each match its own dice or opening, for a bot that could remember them
     #[arg(long)]
     no_mirror: bool,
+    /// Judge by who won, without taking the luck of the dice out. Needs far more matches, but less work for each
+    #[arg(long)]
+    raw: bool,
     /// Play nothing, and judge these counts of pairs that scored 0, ½, 1, 1½ and 2
     #[arg(long, value_name = "a,b,c,d,e", allow_hyphen_values = true, conflicts_with_all = ["a", "b"], value_parser = counts)]
     counts: Option<Pentanomial>,
@@ -78,28 +81,46 @@ pub async fn run(args: Args) -> Outcome {
 #[derive(Default)]
 struct Evidence {
     counts: Pentanomial,
-    /// A's score in the first match of a pair that is not yet whole.
-    unpaired: Option<f64>,
+    /// The same pairs with their luck taken out, where that is judged.
+    adjusted: Option<AdjustedPairs>,
+    /// A's raw and adjusted score in the first match of a pair that is not yet whole.
+    unpaired: Option<(f64, Option<f64>)>,
 }
 
 impl Evidence {
     /// Whether this match completed a pair.
     fn add(&mut self, finished: &Finished) -> bool {
         let score = finished.outcome.score(finished.seats[0]);
-        match self.unpaired.take() {
-            Some(first) => self.counts.add([first, score]),
-            None => self.unpaired = Some(score),
+        let adjusted = finished.luck.map(|luck| score - luck.win);
+        let Some((first_score, first_adjusted)) = self.unpaired.take() else {
+            self.unpaired = Some((score, adjusted));
+            return false;
+        };
+        self.counts.add([first_score, score]);
+        if let Some(pair) = first_adjusted.zip(adjusted) {
+            self.adjusted.get_or_insert_default().add(pair.into());
         }
-        self.unpaired.is_none()
+        true
     }
 
     fn llr(&self, test: &Sprt) -> f64 {
-        if self.counts.pairs() == 0 { 0.0 } else { test.llr(&self.counts.sample()) }
+        match &self.adjusted {
+            Some(adjusted) => adjusted.llr(test, &self.counts),
+            None if self.counts.pairs() == 0 => 0.0,
+            None => test.llr(&self.counts.sample()),
+        }
+    }
+
+    fn figures(&self) -> PairFigures {
+        self.adjusted.as_ref().map_or_else(|| self.counts.figures(), |adjusted| adjusted.figures(&self.counts))
     }
 }
 
 async fn play(test: Sprt, args: &Args) -> Result<Report> {
     let mut series = Series::new(&args.series)?;
+    if !args.raw {
+        series.judge_luck();
+    }
     let (mut tally, mut evidence) = (Tally::new(series.names()), Evidence::default());
     let most = args.max_matches / 2 * 2;
     let (progress, started) = (output::progress_bar(most), Instant::now());

@@ -18,10 +18,18 @@ pub struct Report {
     #[serde(flatten)]
     figures: PairFigures,
     counts: Pentanomial,
+    /// Present where the figures above are luck-adjusted.
+    luck: Option<Adjustment>,
     #[serde(flatten)]
     test: Sprt,
     #[serde(flatten)]
     played: Option<Played>,
+}
+
+#[derive(Serialize)]
+struct Adjustment {
+    variance_ratio: f64,
+    raw: PairFigures,
 }
 
 #[derive(Serialize)]
@@ -37,7 +45,20 @@ pub struct Played {
 impl Report {
     pub(super) fn new(test: Sprt, evidence: &Evidence, played: Option<Played>) -> Self {
         let (llr, counts) = (evidence.llr(&test), evidence.counts);
-        Self { verdict: test.verdict(llr), llr, limits: test.limits(), figures: counts.figures(), counts, test, played }
+        let luck = evidence
+            .adjusted
+            .as_ref()
+            .map(|adjusted| Adjustment { variance_ratio: adjusted.variance_ratio(&counts), raw: counts.figures() });
+        Self {
+            verdict: test.verdict(llr),
+            llr,
+            limits: test.limits(),
+            figures: evidence.figures(),
+            counts,
+            luck,
+            test,
+            played,
+        }
     }
 
     fn conclusion(&self) -> String {
@@ -70,6 +91,10 @@ impl fmt::Display for Report {
         let PairFigures { elo, error, nelo, nelo_error, los } = self.figures;
         let ([low, high], [stop_low, stop_high]) = (self.test.bounds, self.limits);
         writeln!(f, "Pairs scoring 0, ½, 1, 1½, 2:  {}", self.counts.0.map(|count| count.to_string()).join(", "))?;
+        if let Some(Adjustment { variance_ratio, raw }) = &self.luck {
+            writeln!(f, "Elo from the results (95%):    {}", with_error(raw.elo, raw.error))?;
+            writeln!(f, "\nWithout the luck of the dice, which leaves {variance_ratio:.1} times less variance:")?;
+        }
         writeln!(f, "Elo (95%):                     {}", with_error(elo, error))?;
         writeln!(f, "Normalized Elo (95%):          {}", with_error(nelo, nelo_error))?;
         writeln!(f, "Likelihood of superiority (%): {}", figure(los.map(|los| 100.0 * los), 1))?;

@@ -8,7 +8,7 @@ use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::ops::ControlFlow;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, anyhow};
@@ -18,6 +18,7 @@ use tokio::task::JoinSet;
 use uuid::Uuid;
 
 use super::Usage;
+use crate::engine::analysis::{self, Effort, Luck};
 use crate::game::{Outcome, Seat, Seed, Setup};
 use crate::player::{Player, Pool};
 use crate::protocol::{FORMAT, Fault, Record, Replay, Settings, Status};
@@ -38,6 +39,8 @@ pub struct Series {
     concurrency: usize,
     max_calls: Option<u64>,
     records: Option<BufWriter<File>>,
+    /// Where each match's luck is judged, if it is.
+    judges: Option<Pool>,
 }
 
 struct Contest {
@@ -57,6 +60,8 @@ pub struct Finished {
     /// By seat.
     pub calls: [u32; 2],
     pub faults: Vec<(Seat, Fault)>,
+    /// A's, in a series that judges it.
+    pub luck: Option<Luck>,
 }
 
 impl Series {
@@ -80,7 +85,13 @@ impl Series {
             concurrency: args.concurrency.map_or(usual_concurrency, |matches| matches as usize),
             max_calls: counted.contains(&true).then(|| args.max_calls.unwrap_or(POLITE_MAX_CALLS)),
             records: args.record.as_deref().map(create).transpose()?.map(BufWriter::new),
+            judges: None,
         })
+    }
+
+    /// Has the luck of each match judged once it ends, in a game with dice.
+    pub fn judge_luck(&mut self) {
+        self.judges = self.setup.game.info().dice.then(|| Pool::new(Pool::cores()));
     }
 
     pub fn names(&self) -> &[String; 2] {
@@ -110,7 +121,8 @@ impl Series {
                 && !self.is_out_of_calls()
             {
                 let (contest, (setup, seed), index) = (self.contest.clone(), deal(self, started), started);
-                running.spawn(async move { (index, contest.play(index, setup, seed).await) });
+                let judges = self.judges.clone();
+                running.spawn(async move { (index, contest.play(index, setup, seed, judges).await) });
                 started += 1;
             }
             let (index, finished) = tokio::select! {
@@ -150,7 +162,7 @@ impl Series {
 }
 
 impl Contest {
-    async fn play(&self, index: u64, setup: Setup, seed: Seed) -> Result<Finished> {
+    async fn play(&self, index: u64, setup: Setup, seed: Seed, judges: Option<Pool>) -> Result<Finished> {
         let seats = if index.is_multiple_of(2) { Seat::BOTH } else { [Seat::SECOND, Seat::FIRST] };
         // A swap is its own inverse, so this also says who sits in each seat.
         let seated = seats.map(Seat::index);
@@ -199,6 +211,20 @@ impl Contest {
             result: Some(outcome),
             turns: Some(turns),
         };
-        Ok(Finished { record, outcome, seats, calls, faults })
+        let mut finished = Finished { record, outcome, seats, calls, faults, luck: None };
+        let Some(judges) = judges else { return Ok(finished) };
+        let judge = move |stop: &AtomicBool| {
+            finished.luck = Some(finished.judge_luck(stop)?);
+            Ok(finished)
+        };
+        judges.run(None, judge).await?
+    }
+}
+
+impl Finished {
+    /// A's luck.
+    pub fn judge_luck(&self, stop: &AtomicBool) -> Result<Luck> {
+        let luck = analysis::luck(&self.record, Effort::default(), stop).map_err(|cause| anyhow!(cause))?;
+        Ok(luck.for_seat(self.seats[0]))
     }
 }

@@ -1,8 +1,10 @@
 //! The `heuristic` player: the move with the best sum of six weighted terms. It anchors the
 //! ratings, so its default play never changes; all its arithmetic is in whole numbers.
 
+use std::fmt;
+
 use crate::engine::{Choice, Knobs};
-use crate::game::nardy::{HOME, Nardy, OFF, Points, Side, turned};
+use crate::game::nardy::{HOME, Nardy, OFF, Points, Side, each, turned};
 
 /// The first six points of a side's route.
 const STARTING_QUARTER: Points = 0b11_1111;
@@ -14,8 +16,9 @@ pub struct Heuristic {
 }
 
 impl Default for Heuristic {
+    /// What `botyard tune` finds.
     fn default() -> Self {
-        Self::FIRST_GUESS
+        Self { weights: [72, 1397, 113, 692, 525, 434] }
     }
 }
 
@@ -40,23 +43,33 @@ impl Heuristic {
 
     /// Which of the sides that a move can leave scores best; the first of equals.
     pub fn best(&self, before: Side, afters: impl Iterator<Item = Side>) -> Option<usize> {
-        let score =
-            |after| terms(before, after).iter().zip(self.weights).map(|(term, weight)| term * weight).sum::<i32>();
-        afters.enumerate().min_by_key(|&(_, after)| -score(after)).map(|(index, _)| index)
+        let before = Standing::of(before);
+        afters.enumerate().min_by_key(|&(_, after)| -self.weigh(&before, after)).map(|(index, _)| index)
+    }
+
+    pub fn score(&self, before: Side, after: Side) -> i32 {
+        self.weigh(&Standing::of(before), after)
+    }
+
+    fn weigh(&self, before: &Standing, side: Side) -> i32 {
+        let (after, route) = (Standing::of(side), turned(side.held()));
+        let progress = before.pips - after.pips;
+        let head = before.on_head - after.on_head;
+        let start_block = (route & STARTING_QUARTER).count_ones() as i32;
+        let home = if side.held() & STARTING_QUARTER == 0 { before.outside - after.outside } else { 0 };
+        // Pips moved within home, less a home's length for each checker borne off.
+        let home_shuffle = progress - (before.pips_to_home - after.pips_to_home) - 6 * (before.left - after.left);
+        let terms = [progress, head, rows(route), start_block, home, -home_shuffle];
+        terms.iter().zip(self.weights).map(|(term, weight)| term * weight).sum()
     }
 }
 
-fn terms(before: Side, after: Side) -> [i32; 6] {
-    let progress = before.pips() as i32 - after.pips() as i32;
-    let head = i32::from(before.count(0)) - i32::from(after.count(0));
-    let route = turned(after.held());
-    let start_block = (route & STARTING_QUARTER).count_ones() as i32;
-    let (outside_before, outside_after) = (outside_home(before), outside_home(after));
-    let home = if after.held() & STARTING_QUARTER == 0 { outside_before.checkers - outside_after.checkers } else { 0 };
-    let borne_off = i32::from(after.borne_off()) - i32::from(before.borne_off());
-    let pips_within_home = progress - (outside_before.pips - outside_after.pips);
-    let home_shuffle = pips_within_home - 6 * borne_off;
-    [progress, head, rows(route), start_block, home, -home_shuffle]
+impl fmt::Display for Heuristic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let settings =
+            Self::TERMS.iter().zip(self.weights).map(|(term, weight)| format!("{term}={}", f64::from(weight) / 100.0));
+        write!(f, "heuristic:{}", settings.collect::<Vec<_>>().join(","))
+    }
 }
 
 /// A row of `n` points counts 1 + 2 + … + `n`, and no point of it more than 6.
@@ -69,17 +82,26 @@ fn rows(route: Points) -> i32 {
     })
 }
 
-struct Outside {
-    checkers: i32,
-    /// How far they are from home, in all.
+#[derive(Default)]
+struct Standing {
+    on_head: i32,
+    left: i32,
     pips: i32,
+    /// The checkers that are not home, and how far they are from it in all.
+    outside: i32,
+    pips_to_home: i32,
 }
 
-fn outside_home(side: Side) -> Outside {
-    let counts: [u8; OFF as usize] = side.counts();
-    let by_distance = || counts.iter().zip((1..=i32::from(HOME)).rev());
-    Outside {
-        checkers: by_distance().map(|(&count, _)| i32::from(count)).sum(),
-        pips: by_distance().map(|(&count, distance)| i32::from(count) * distance).sum(),
+impl Standing {
+    fn of(side: Side) -> Self {
+        let mut standing = Self { on_head: side.count(0).into(), ..Self::default() };
+        for point in each(side.held()) {
+            let count = i32::from(side.count(point));
+            standing.left += count;
+            standing.pips += count * i32::from(OFF - point);
+            standing.outside += count * i32::from(point < HOME);
+            standing.pips_to_home += count * i32::from(HOME.saturating_sub(point));
+        }
+        standing
     }
 }

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 pub use board::Board;
 pub use plays::{Play, list_plays};
 pub use rules::Rules;
-pub use side::{ALL_POINTS, CHECKERS, HOME, OFF, OUTSIDE_HOME, Points, Side, each, turned};
+pub use side::{ALL_POINTS, CHECKERS, HOME, OFF, Points, Side, each, turned};
 
 use super::{Dice, Eyes, Game, GameInfo, Move, OptionInfo, Options, Outcome, Phase, Reason, Seat};
 

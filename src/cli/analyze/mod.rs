@@ -1,0 +1,63 @@
+//! `botyard analyze`
+
+mod report;
+
+use std::sync::atomic::AtomicBool;
+use std::time::Instant;
+
+use report::{Mistake, Report};
+use serde_json::value::RawValue;
+
+use super::records::RecordArgs;
+use super::{Outcome, output};
+use crate::engine::analysis::{Analysis, Effort, analyze};
+use crate::game::Eyes;
+use crate::protocol::{Record, Replay};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// How many of each player's worst decisions to list
+    #[arg(long, default_value_t = 5, value_name = "N", value_parser = clap::value_parser!(u16).range(..=1000))]
+    worst: u16,
+    /// Show every turn of every match, as is done anyway for a single match
+    #[arg(long)]
+    turns: bool,
+    #[command(flatten)]
+    records: RecordArgs,
+    /// Print one JSON document
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: &Args) -> Outcome {
+    let (effort, worst) = (args.records.effort(Effort::default().depth), usize::from(args.worst));
+    let (mut report, started) = (Report::new(worst, args.turns), Instant::now());
+    let judge = |record: &Record| {
+        let analysis = analyze(record, effort, &AtomicBool::new(false))?;
+        Ok((mistakes(record, &analysis, worst)?, analysis))
+    };
+    args.records.each(judge, |record, (mistakes, analysis)| {
+        report.add(record, analysis, mistakes);
+        Ok(())
+    })?;
+    let seconds = started.elapsed().as_secs_f64();
+    if args.json { output::print_json(&report.to_json(seconds)) } else { output::print(report.describe(seconds)) }?;
+    Ok(true)
+}
+
+/// The `most` worst decisions of each seat.
+fn mistakes(record: &Record, analysis: &Analysis, most: usize) -> Result<[Vec<Mistake>; 2], String> {
+    let (mut replay, mut found) = (Replay::of(record)?, [Vec::new(), Vec::new()]);
+    for (turn, judged) in record.turns().iter().zip(&analysis.turns) {
+        if let (Some((seat, decision)), Some(played), Some(loss), Some(better)) =
+            (replay.decision(), turn.chosen, judged.loss, judged.better)
+        {
+            let request = decision.request(Eyes::Bot(seat), record.seats[seat.index()].after);
+            let request = RawValue::from_string(request).map_err(|error| error.to_string())?;
+            let mistake = Mistake { match_id: record.id, turn: judged.turn, loss, played, better, request };
+            Mistake::keep_worst(&mut found[seat.index()], [mistake], most);
+        }
+        replay.apply(turn)?;
+    }
+    Ok(found)
+}

@@ -1,0 +1,80 @@
+//! One player's results, raw and with the luck of the dice taken out.
+
+use serde::{Serialize, Serializer};
+
+use super::output::table;
+use crate::engine::analysis::{Luck, net_points};
+use crate::game::{Outcome, Seat};
+use crate::rating::Estimate;
+
+/// A running mean, written with its 95% error.
+#[derive(Clone, Copy, Default)]
+pub struct Mean {
+    count: u64,
+    sum: f64,
+    squares: f64,
+}
+
+impl Mean {
+    fn add(&mut self, value: f64) {
+        *self = Self { count: self.count + 1, sum: self.sum + value, squares: self.squares + value * value };
+    }
+
+    fn estimate(self) -> Estimate {
+        Estimate::of(self.count, self.sum, self.squares)
+    }
+
+    pub fn signed(self) -> String {
+        let Estimate { mean, error } = self.estimate();
+        format!("{mean:+.3}{}", error.map(|error| format!(" ± {error:.3}")).unwrap_or_default())
+    }
+
+    fn percent(self) -> String {
+        let Estimate { mean, error } = self.estimate();
+        format!("{:.1}%{}", 100.0 * mean, error.map(|error| format!(" ± {:.1}", 100.0 * error)).unwrap_or_default())
+    }
+}
+
+impl Serialize for Mean {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.estimate().serialize(serializer)
+    }
+}
+
+/// Points are the player's own less its opponent's. A score is 1 for a win and ½ for a draw.
+#[derive(Default, Serialize)]
+pub struct Results {
+    pub matches: u64,
+    /// In points per match.
+    pub luck: f64,
+    luck_error: Option<f64>,
+    #[serde(skip)]
+    lucks: Mean,
+    pub points_per_match: Mean,
+    pub adjusted_points_per_match: Mean,
+    score: Mean,
+    adjusted_score: Mean,
+}
+
+impl Results {
+    /// `luck` is that of the player in `seat`.
+    pub fn add(&mut self, outcome: &Outcome, seat: Seat, luck: Luck) {
+        self.matches += 1;
+        self.lucks.add(luck.points);
+        Estimate { mean: self.luck, error: self.luck_error } = self.lucks.estimate();
+        self.points_per_match.add(net_points(outcome, seat));
+        self.adjusted_points_per_match.add(net_points(outcome, seat) - luck.points);
+        self.score.add(outcome.score(seat));
+        self.adjusted_score.add(outcome.score(seat) - luck.win);
+    }
+
+    pub fn describe(&self, heading: &str) -> String {
+        let wins = vec!["Wins".to_owned(), self.score.percent(), self.adjusted_score.percent()];
+        let points = vec![
+            "Points per match, net".to_owned(),
+            self.points_per_match.signed(),
+            self.adjusted_points_per_match.signed(),
+        ];
+        table(&[heading, "Raw", "Luck-adjusted"], [wins, points])
+    }
+}

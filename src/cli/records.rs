@@ -1,0 +1,82 @@
+//! Works through a file of match records on all cores, for `analyze` and `positions`.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow, ensure};
+
+use super::input::{Document, Documents};
+use super::output;
+use crate::engine::analysis::Effort;
+use crate::engine::in_parallel;
+use crate::engine::nardy::MAX_DEPTH;
+use crate::player::Pool;
+use crate::protocol::{Record, verify};
+
+const RECORDS_A_THREAD: usize = 32;
+
+#[derive(clap::Args)]
+pub struct RecordArgs {
+    /// Match records, as `play --record` and `export` write them; - reads standard input
+    file: PathBuf,
+    /// How deep the nardy engine looks; each level takes some twenty times longer [default: 2 in analyze, 1 in positions]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=i64::from(MAX_DEPTH)))]
+    depth: Option<u8>,
+    /// How many positions the chess engine searches for each turn
+    #[arg(long, default_value_t = Effort::default().nodes, value_name = "N", value_parser = clap::value_parser!(u64).range(100..=100_000_000))]
+    nodes: u64,
+    #[command(flatten)]
+    threads: Threads,
+}
+
+#[derive(clap::Args)]
+pub struct Threads {
+    /// How many cores to use [default: all]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+}
+
+impl Threads {
+    pub fn count(&self) -> usize {
+        self.threads.map_or_else(Pool::cores, usize::from)
+    }
+}
+
+impl RecordArgs {
+    pub fn effort(&self, usual_depth: u8) -> Effort {
+        Effort { depth: self.depth.unwrap_or(usual_depth), nodes: self.nodes }
+    }
+
+    /// Does `work` on each finished match, and gives `take` the results in the file's order.
+    pub fn each<T: Send>(
+        &self,
+        work: impl Fn(&Record) -> Result<T, String> + Sync,
+        mut take: impl FnMut(Record, T) -> Result<()>,
+    ) -> Result<()> {
+        let one = |document: &Document| -> Result<Option<(Record, T)>> {
+            let record = document.record()?;
+            let done = record.result.map(|_| verify(&record).and_then(|()| work(&record))).transpose();
+            let done = done.map_err(|cause| anyhow!("line {}: match {}: {cause}", document.line, record.id))?;
+            Ok(done.map(|done| (record, done)))
+        };
+        let (mut documents, threads) = (Documents::open(&self.file)?, self.threads.count());
+        let (progress, mut unfinished) = (output::counter("matches"), 0);
+        loop {
+            let batch = documents.by_ref().take(RECORDS_A_THREAD * threads).collect::<Result<Vec<_>>>()?;
+            if batch.is_empty() {
+                break;
+            }
+            for done in in_parallel(batch.len(), threads, |index| one(&batch[index]).inspect(|_| progress.inc(1))) {
+                match done? {
+                    Some((record, done)) => progress.suspend(|| take(record, done))?,
+                    None => unfinished += 1,
+                }
+            }
+        }
+        ensure!(progress.position() > unfinished, "{} holds no finished matches", self.file.display());
+        if unfinished > 0 {
+            progress
+                .suspend(|| eprintln!("Left out {} without a result.", output::count(unfinished, "match", "matches")));
+        }
+        Ok(())
+    }
+}

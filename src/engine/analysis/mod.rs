@@ -1,0 +1,161 @@
+//! Judges a finished match: what each roll brought, and what each move gave away.
+//!
+//! Points here are a seat's own less its opponent's: -2 to 2 in nardy, -1 to 1 in chess.
+
+mod judge;
+#[cfg(test)]
+mod tests;
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use judge::judge_of;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::game::{Game, Move, Outcome, Reason, Seat};
+use crate::protocol::{By, Decision, Record, Replay};
+
+const STOPPED: &str = "the analysis was stopped";
+
+/// How hard the engines look.
+#[derive(Clone, Copy, Debug)]
+pub struct Effort {
+    /// In nardy: the depth for moves. Rolls are priced one level shallower, and at least at 1.
+    pub depth: u8,
+    /// In the chess games: the positions searched for each turn.
+    pub nodes: u64,
+}
+
+impl Default for Effort {
+    fn default() -> Self {
+        Self { depth: 2, nodes: 10_000 }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Analysis {
+    pub turns: Vec<TurnAnalysis>,
+    /// By seat.
+    pub seats: [SeatAnalysis; 2],
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, ToSchema)]
+pub struct TurnAnalysis {
+    pub turn: u32,
+    /// Seat 0's expected score after the turn, from 0 to 1.
+    pub win_chance: f64,
+    /// The points by which the mover's roll beat the average roll; `null` in games without dice.
+    pub luck: Option<f64>,
+    /// The points that the move gave away; `null` unless the player itself chose it.
+    pub loss: Option<f64>,
+    /// The engine's move, where `loss` is above 0.
+    pub better: Option<Move>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct SeatAnalysis {
+    /// The moves that the player itself chose.
+    pub decisions: u32,
+    /// The points that those gave away in all.
+    pub loss: f64,
+    /// What both sides' dice were worth to this seat. Its points, less its opponent's and less this,
+    /// are an unbiased measure of skill.
+    pub luck: f64,
+    /// The same in chance of winning: take it from the seat's score of 0 or 1.
+    pub win_luck: f64,
+}
+
+/// What dice were worth to one side. The other side's luck is the opposite.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Luck {
+    pub points: f64,
+    pub win: f64,
+}
+
+impl Luck {
+    /// Turns seat 0's luck into this seat's, or back.
+    pub fn for_seat(self, seat: Seat) -> Self {
+        // Subtraction, since a negated zero would print with its sign.
+        if seat == Seat::FIRST { self } else { Self { points: 0.0 - self.points, win: 0.0 - self.win } }
+    }
+}
+
+/// A seat's points less its opponent's.
+pub fn net_points(outcome: &Outcome, seat: Seat) -> f64 {
+    outcome.points[seat.index()] - outcome.points[seat.other().index()]
+}
+
+pub fn analyze(record: &Record, effort: Effort, stop: &AtomicBool) -> Result<Analysis, String> {
+    let (mut turns, mut seats) = (Vec::<TurnAnalysis>::new(), [SeatAnalysis::default(); 2]);
+    let luck = walk(record, effort, stop, |seat, decision, luck| {
+        let turn = &record.turns()[decision.turn as usize];
+        // A forfeit has no move to judge.
+        let mut judged = TurnAnalysis {
+            turn: decision.turn,
+            win_chance: f64::from(seat != Seat::FIRST),
+            luck: decision.position.dice().map(|_| luck.points),
+            loss: None,
+            better: None,
+        };
+        if let Some(chosen) = turn.chosen {
+            let moves = if decision.moves.is_empty() { &[Move::PASS] } else { decision.moves };
+            let played = moves.iter().position(|&legal| legal == chosen)?;
+            let verdict = judge_of(decision.position).verdict(moves, played, effort, stop)?;
+            judged.win_chance = if seat == Seat::FIRST { verdict.win_chance } else { 1.0 - verdict.win_chance };
+            if turn.by == By::Player {
+                judged.loss = Some(verdict.loss);
+                judged.better = (verdict.loss > 0.0).then(|| moves[verdict.best]);
+                seats[seat.index()].decisions += 1;
+                seats[seat.index()].loss += verdict.loss;
+            }
+        }
+        turns.push(judged);
+        Some(())
+    })?;
+    if let (Some(last), Some(result)) =
+        (turns.last_mut(), record.result.filter(|result| result.reason.is_on_the_board()))
+    {
+        last.win_chance = result.score(Seat::FIRST);
+    }
+    for (judged, seat) in seats.iter_mut().zip(Seat::BOTH) {
+        Luck { points: judged.luck, win: judged.win_luck } = luck.for_seat(seat);
+    }
+    Ok(Analysis { turns, seats })
+}
+
+/// Seat 0's luck, as `analyze` finds it, for about half the work.
+pub fn luck(record: &Record, effort: Effort, stop: &AtomicBool) -> Result<Luck, String> {
+    walk(record, effort, stop, |_, _, _| Some(()))
+}
+
+/// The points that the mover can expect after each of its moves.
+pub fn values(decision: &Decision, effort: Effort, stop: &AtomicBool) -> Result<Vec<f64>, String> {
+    judge_of(decision.position).values(decision.moves, effort, stop).ok_or_else(|| STOPPED.to_owned())
+}
+
+/// Shows `visit` each recorded turn with its mover's luck, and adds up seat 0's.
+fn walk(
+    record: &Record,
+    effort: Effort,
+    stop: &AtomicBool,
+    mut visit: impl FnMut(Seat, &Decision, Luck) -> Option<()>,
+) -> Result<Luck, String> {
+    let result =
+        record.result.ok_or_else(|| format!("the match is {}, and only finished ones are analysed", record.status))?;
+    let (mut replay, mut total) = (Replay::of(record)?, Luck::default());
+    let mut turns = record.turns().iter();
+    // Whoever resigns has seen the next roll, so leaving that one out would drop mostly bad luck.
+    while let Some((seat, decision)) = replay.decision().filter(|_| result.reason != Reason::Walkover) {
+        let opening = decision.turn == 0 && decision.setup.start.is_none();
+        let luck = judge_of(decision.position).luck(opening, effort, stop).filter(|_| !stop.load(Ordering::Relaxed));
+        let luck = luck.ok_or(STOPPED)?;
+        total.points += luck.for_seat(seat).points;
+        total.win += luck.for_seat(seat).win;
+        let Some(turn) = turns.next() else { break };
+        let mut next = replay.clone();
+        next.apply(turn)?;
+        visit(seat, &decision, luck).ok_or(STOPPED)?;
+        replay = next;
+    }
+    Ok(total)
+}

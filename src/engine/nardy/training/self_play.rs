@@ -1,0 +1,111 @@
+//! Trains the engine's network by TD(λ) on its own matches.
+//!
+//! A round plays its matches with the weights held still, each from its own seed, and then learns
+//! from them in one order. So the result is the same on any number of threads.
+
+use std::sync::atomic::AtomicBool;
+
+use multiversion::multiversion;
+
+use crate::engine::nardy::evaluator::Chances;
+use crate::engine::nardy::lanes::{self, Lanes, each_lane};
+use crate::engine::nardy::network::{Example, Network};
+use crate::engine::nardy::search::Search;
+use crate::engine::parallel::in_parallel;
+use crate::game::Seed;
+use crate::game::nardy::{Rules, Side};
+
+const ROUND: u64 = 128;
+const BATCH: usize = 512;
+/// How much of a position's target comes from beyond the next position.
+const LAMBDA: f32 = 0.5;
+/// Held for the first half of the run, and then lowered evenly to nothing.
+const RATE: f32 = 0.001;
+
+pub struct SelfPlay {
+    network: Network,
+    /// Adam's running means of each weight's gradient, and of its square.
+    means: Vec<Lanes>,
+    squares: Vec<Lanes>,
+}
+
+impl SelfPlay {
+    pub fn new(seed: u64) -> Self {
+        let network = Network::untrained(&mut fastrand::Rng::with_seed(seed));
+        Self { network, means: vec![Lanes::ZERO; Network::LANES], squares: vec![Lanes::ZERO; Network::LANES] }
+    }
+
+    pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        let mut weights = lanes::from_bytes(bytes, 3 * Network::LANES)?;
+        let squares = weights.split_off(2 * Network::LANES);
+        let means = weights.split_off(Network::LANES);
+        Some(Self { network: Network { weights }, means, squares })
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        [&self.network.weights, &self.means, &self.squares].into_iter().flat_map(|part| lanes::to_bytes(part)).collect()
+    }
+
+    pub fn network(&self) -> &Network {
+        &self.network
+    }
+
+    /// Plays and learns the matches from number `played` on, and says how many they were.
+    pub fn round(&mut self, seed: u64, played: u64, total: u64, threads: usize) -> u64 {
+        let count = ROUND.min(total - played);
+        let rng = |purpose: &str, index: u64| fastrand::Rng::with_seed(Seed::numbered(seed, index).draw(purpose, 0));
+        let mut examples = in_parallel(count as usize, threads, |index| {
+            examples_of_a_match(&self.network, rng("dice", played + index as u64))
+        })
+        .concat();
+        let mut order = rng("order", played);
+        for last in 1..examples.len() {
+            examples.swap(last, order.u32(..=last as u32) as usize);
+        }
+        let rate = RATE * f32::min(1.0, 2.0 * (total - played) as f32 / total as f32);
+        let mut gradient = vec![Lanes::ZERO; Network::LANES];
+        for batch in examples.chunks(examples.len().div_ceil(examples.len().div_ceil(BATCH))) {
+            self.network.add_gradient(batch, &mut gradient);
+            descend(self, &mut gradient, rate);
+        }
+        count
+    }
+}
+
+fn examples_of_a_match(network: &Network, mut rng: fastrand::Rng) -> Vec<Example> {
+    let never = AtomicBool::new(false);
+    let mut search = Search::new(network, Rules::default(), &never);
+    let (mut mover, mut opponent) = (Side::START, Side::START);
+    let mut seen = Vec::with_capacity(128);
+    loop {
+        let (after, target) = search.best_at_a_glance(mover, opponent, [rng.u8(1..=6), rng.u8(1..=6)]);
+        seen.push(Example { sides: [after, opponent], target });
+        // From here on the value is known, and nothing is left to learn.
+        if after == Side::EMPTY || (after.is_home() && opponent.is_home()) {
+            break;
+        }
+        (mover, opponent) = (opponent, after);
+    }
+    let mut later = seen.pop().map(|last| last.target).unwrap_or_default();
+    for example in seen.iter_mut().rev() {
+        let estimate = std::mem::replace(&mut example.target, later.for_opponent());
+        later = Chances::default().plus(estimate, 1.0 - LAMBDA).plus(example.target, LAMBDA);
+    }
+    seen
+}
+
+/// One step of Adam on the weights that the batch touched. Leaves `gradient` zero.
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
+fn descend(state: &mut SelfPlay, gradient: &mut [Lanes], rate: f32) {
+    let moments = state.means.iter_mut().zip(&mut state.squares);
+    for ((weight, slope), (mean, square)) in state.network.weights.iter_mut().zip(gradient).zip(moments) {
+        lanes::keep_loop();
+        if slope.0.iter().fold(0, |bits, number| bits | number.to_bits()) == 0 {
+            continue;
+        }
+        let slope = std::mem::take(slope);
+        *mean = each_lane!(I => 0.9 * mean.0[I] + 0.1 * slope.0[I]);
+        *square = each_lane!(I => 0.99 * square.0[I] + 0.01 * slope.0[I] * slope.0[I]);
+        weight.add_scaled(&each_lane!(I => mean.0[I] / (square.0[I].sqrt() + 1e-4)), -rate);
+    }
+}
