@@ -2,6 +2,7 @@
 
 mod api;
 mod cli;
+mod client;
 mod engine;
 mod events;
 mod game;

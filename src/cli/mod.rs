@@ -3,8 +3,10 @@
 mod analyze;
 mod bench;
 mod check;
+mod client;
 mod compare;
 mod database;
+mod demo;
 mod host;
 mod init;
 mod input;
@@ -34,6 +36,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run a server with sample bots, play a tournament and show its leaderboard, with no set-up
+    Demo(demo::Args),
     /// Write a starter bot
     Init(init::Args),
     /// Try a bot on ordinary and extreme positions, and explain what is wrong
@@ -69,6 +73,7 @@ enum Command {
 impl Command {
     async fn run(self) -> Outcome {
         match self {
+            Self::Demo(args) => demo::run(args).await,
             Self::Init(args) => init::run(&args),
             Self::Check(args) => check::run(args).await,
             Self::Play(args) => play::run(args).await,

@@ -2,6 +2,7 @@
 
 mod analysis;
 mod compare;
+mod demo;
 mod faults;
 mod local;
 mod main_job;

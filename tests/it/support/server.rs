@@ -101,11 +101,7 @@ impl TestServer {
     }
 
     pub fn stranger(&self) -> Api {
-        #[allow(deprecated, reason = "ring is the provider that botyard is built with")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let client =
-            reqwest::Client::builder().no_proxy().tls_certs_only([]).pool_max_idle_per_host(0).build().unwrap();
-        Api { client, server: self.url.clone(), token: None }
+        Api::at(&self.url)
     }
 
     pub fn with_token(&self, token: &str) -> Api {
@@ -175,6 +171,15 @@ impl Reply {
 }
 
 impl Api {
+    /// A stranger at any server.
+    pub fn at(server: &str) -> Self {
+        #[allow(deprecated, reason = "ring is the provider that botyard is built with")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        let client =
+            reqwest::Client::builder().no_proxy().tls_certs_only([]).pool_max_idle_per_host(0).build().unwrap();
+        Self { client, server: server.to_owned(), token: None }
+    }
+
     pub fn request(&self, method: &str, path: &str) -> reqwest::RequestBuilder {
         let request = self
             .client

@@ -1,0 +1,50 @@
+//! A server's JSON as text. All of it passes through here, so none of it can drive the terminal.
+
+use std::fmt::Display;
+
+use anyhow::Result;
+use serde_json::Value;
+
+use crate::cli::output;
+use crate::protocol::text::excerpt;
+
+pub fn say(lines: impl Display) -> Result<()> {
+    output::print(excerpt(&lines.to_string(), usize::MAX))
+}
+
+/// A value on one line; a dash for `null`.
+pub fn text(value: &Value) -> String {
+    let text = match value {
+        Value::Null => "-".to_owned(),
+        Value::String(text) => text.clone(),
+        Value::Number(number) if number.is_f64() => number.as_f64().unwrap_or_default().to_string(),
+        other => other.to_string(),
+    };
+    excerpt(&text, usize::MAX).replace(['\n', '\t'], " ")
+}
+
+pub fn figure(value: &Value, digits: usize) -> String {
+    output::figure(value.as_f64(), digits)
+}
+
+pub fn percent(share: &Value) -> String {
+    share.as_f64().map_or("-".to_owned(), |share| format!("{:.1}%", 100.0 * share))
+}
+
+/// The `low` and `high` of a rating.
+pub fn interval(rated: &Value) -> String {
+    if rated["low"].is_null() {
+        return "-".to_owned();
+    }
+    format!("{} to {}", figure(&rated["low"], 0), figure(&rated["high"], 0))
+}
+
+/// A provisional one has a question mark.
+pub fn rating(rated: &Value) -> String {
+    let is_provisional = rated["provisional"] == true && !rated["rating"].is_null();
+    format!("{}{}", figure(&rated["rating"], 0), if is_provisional { "?" } else { "" })
+}
+
+pub fn results(player: &Value) -> String {
+    ["wins", "draws", "losses"].map(|key| text(&player[key])).join("-")
+}
