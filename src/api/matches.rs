@@ -1,6 +1,7 @@
 //! Matches: records, live events, exports, and the turns of people and polling bots.
 
 use std::convert::Infallible;
+use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::State;
@@ -17,6 +18,7 @@ use utoipa_axum::routes;
 
 use super::extract::{Anyone, Body, Listing, Path, Query, RawBody, Session};
 use super::{Answer, Created, Routes, Server, created};
+use crate::engine::analysis::Analysis;
 use crate::protocol::{Record, pgn};
 use crate::service::matches::{
     Accepted, Challenge, CreatedMatch, ExportFormat, FeedItem, Frame, MatchQuery, TurnsQuery,
@@ -30,6 +32,7 @@ pub fn routes() -> Routes {
         .routes(routes!(create_match, list_matches))
         .routes(routes!(show_match))
         .routes(routes!(show_frames))
+        .routes(routes!(show_analysis))
         .routes(routes!(show_pgn))
         .routes(routes!(follow_match))
         .routes(routes!(answer_turn))
@@ -105,6 +108,12 @@ async fn show_frames(State(app): Server, Anyone(viewer): Anyone, Path(path): Pat
     let view = app.view_match(viewer.as_ref(), &path.id).await?;
     let mut replay = view.replay()?;
     Ok(Json(Frames { start: view.picture(&replay), turns: view.frames(&mut replay)? }))
+}
+
+/// Judge every move of a finished match
+#[utoipa::path(get, path = "/matches/{id}/analysis", tag = "matches", params(Id), responses((status = 200, body = Analysis)))]
+async fn show_analysis(State(app): Server, Anyone(viewer): Anyone, Path(path): Path<Id>) -> Answer<Arc<Analysis>> {
+    app.analysis(viewer.as_ref(), &path.id).await.map(Json)
 }
 
 /// Show an ended chess match as PGN

@@ -2,14 +2,14 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::ratings::indexed;
 use super::ticker::Ticker;
 use crate::engine::BuiltIn;
 use crate::game::{GameId, Options, Setup};
 use crate::pairing::ladder::{Candidate, choose};
-use crate::protocol::{Settings, Timestamp};
+use crate::protocol::Settings;
 use crate::rating::Rating;
 use crate::service::capacity::{Capacity, Day, Obstacle};
 use crate::service::matches::{Side, draft};
@@ -25,8 +25,9 @@ const DAY_MS: i64 = 86_400_000;
 const SETTLED_PAUSE_MS: i64 = 60_000;
 /// An interval narrower than this has little left to learn, so the pauses grow fourfold.
 const NARROW_ELO: f64 = 30.0;
-/// Built-in players meet each other only this often in a game, since the server pays for both.
-const BUILT_IN_PAUSE_MS: i64 = 5_000;
+/// The server pays for both sides when built-in players meet, so they do one match at a time, at
+/// most this often, and the games take turns.
+const BUILT_IN_PAUSE: Duration = Duration::from_secs(2);
 /// A guess for a bot without a rating, wide enough to put it first in line.
 const UNKNOWN: Rating = Rating { rating: 1_000.0, low: 0.0, high: 2_000.0 };
 
@@ -39,11 +40,16 @@ pub async fn run(app: Arc<App>, is_on: bool) {
     }
     let mut ticker =
         Ticker::new(&app, "ladder", Duration::from_secs(1)).woken_by(Change::Bots, Duration::from_millis(200));
-    let mut built_ins_met = HashMap::new();
+    let (mut turns, mut next_turn) = (GameId::ALL.into_iter().cycle(), Instant::now());
     while ticker.next().await {
+        let are_playing = async { app.store.read().await?.has_ladder_match_of_built_ins().await };
+        let built_ins_game = (next_turn <= Instant::now() && matches!(are_playing.await, Ok(false))).then(|| {
+            next_turn = Instant::now() + BUILT_IN_PAUSE;
+            turns.next()
+        });
         let mut outcome = Ok(());
         for game in GameId::ALL {
-            outcome = outcome.and(climb(&app, game, built_ins_met.entry(game).or_insert(Timestamp(0))).await);
+            outcome = outcome.and(climb(&app, game, built_ins_game.flatten() == Some(game)).await);
         }
         ticker.report(outcome);
     }
@@ -64,12 +70,11 @@ fn is_due(day: &Day) -> bool {
     day.bot.ladder_at.is_none_or(|last| last.plus_ms(pause) <= now())
 }
 
-async fn climb(app: &App, game: GameId, built_ins_met: &mut Timestamp) -> Result<()> {
+async fn climb(app: &App, game: GameId, built_ins_may_meet: bool) -> Result<()> {
     let mut db = app.store.read().await?;
     let bots: Vec<_> = db.bots_of_game(game).await?.into_iter().filter(is_on_ladder).collect();
     let capacity = Capacity::of(&mut db, bots.clone(), now()).await?;
-    let has_worker = !db.workers().await?.is_empty();
-    let built_ins_may_meet = built_ins_met.plus_ms(BUILT_IN_PAUSE_MS) <= now();
+    let has_worker = db.has_workers().await?;
     let candidate = |bot: &Bot| {
         let (day, is_built_in) = (capacity.day(bot.id), bot.kind == BotKind::BuiltIn);
         let most = if is_built_in { MATCHES_PER_BUILT_IN } else { MATCHES_PER_BOT };
@@ -102,10 +107,9 @@ async fn climb(app: &App, game: GameId, built_ins_met: &mut Timestamp) -> Result
     let mut pairs: Vec<_> = pairs.into_iter().map(|pair| pair.map(|index| &bots[index])).collect();
     let mut may_meet = built_ins_may_meet;
     pairs.retain(|pair| pair.iter().any(|bot| bot.owner_id.is_some()) || std::mem::take(&mut may_meet));
-    if built_ins_may_meet {
-        *built_ins_met = now();
-    }
-    let is_playing = start(app, game, &pairs).await? || candidates.iter().any(|candidate| candidate.playing > 0);
+    start(app, game, &pairs).await?;
+    let playing = bots.iter().filter(|bot| capacity.day(bot.id).ladder_matches > 0);
+    let is_playing = playing.chain(pairs.into_iter().flatten()).any(|bot| bot.owner_id.is_some());
     let note = if !has_worker {
         Some("no worker is running".to_owned())
     } else {
@@ -114,10 +118,10 @@ async fn climb(app: &App, game: GameId, built_ins_met: &mut Timestamp) -> Result
     if note == old_note { Ok(()) } else { set_note(app, game, note).await }
 }
 
-/// Whether any match was started. The pairs were chosen outside this transaction, so each is checked again.
-async fn start(app: &App, game: GameId, pairs: &[[&Bot; 2]]) -> Result<bool> {
+/// The pairs were chosen outside this transaction, so each is checked again.
+async fn start(app: &App, game: GameId, pairs: &[[&Bot; 2]]) -> Result<()> {
     if pairs.is_empty() {
-        return Ok(false);
+        return Ok(());
     }
     let setup = Setup { game, options: Options::new(), start: None };
     let rated = |pair: &[&Bot; 2]| NewMatch {
@@ -132,8 +136,7 @@ async fn start(app: &App, game: GameId, pairs: &[[&Bot; 2]]) -> Result<bool> {
         .retain(|new| capacity.book(&new.bots.iter().flatten().map(|&bot| (bot, Purse::Ladder)).collect::<Vec<_>>()));
     tx.insert_matches(&matches, now()).await?;
     tx.mark_on_ladder(matches.iter().flat_map(|new| new.bots).flatten().collect(), now()).await?;
-    tx.commit().await?;
-    Ok(!matches.is_empty())
+    Ok(tx.commit().await?)
 }
 
 fn why_idle(bots: &[Bot], capacity: &Capacity) -> String {

@@ -1,8 +1,9 @@
-//! Background work: starting matches, next rounds, the ladder, rating fits, probes and upkeep.
+//! Background work: starting matches, next rounds, the ladder, rating fits, analysis and upkeep.
 //! Uses `service` and everything below.
 //!
 //! A lease only keeps processes from doing the same job twice. No job's correctness rests on it.
 
+mod analysis;
 mod ladder;
 mod limits;
 mod ratings;
@@ -28,7 +29,10 @@ pub fn start_common(app: &Arc<App>, tasks: &mut JoinSet<()>) {
 }
 
 /// What only a server does.
-pub fn start_serving(app: &Arc<App>, tasks: &mut JoinSet<()>, with_ladder: bool) {
+pub fn start_serving(app: &Arc<App>, tasks: &mut JoinSet<()>, with_ladder: bool, with_analysis: bool) {
+    if with_analysis {
+        tasks.spawn(analysis::run(app.clone()));
+    }
     tasks.spawn(ratings::run(app.clone()));
     tasks.spawn(ladder::run(app.clone(), with_ladder));
     tasks.spawn(upkeep::keep_waiting_clocks(app.clone()));

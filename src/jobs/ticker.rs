@@ -78,7 +78,7 @@ impl Ticker {
         }
     }
 
-    async fn holds_lease(&mut self) -> bool {
+    pub async fn holds_lease(&mut self) -> bool {
         match self.lease_checked {
             _ if !self.needs_lease => true,
             Some((at, holds)) if at.elapsed() < RENEW_AFTER => holds,

@@ -57,6 +57,7 @@ pub struct App {
     pub chores: Pool,
     attempts: attempts::Attempts,
     feeds: matches::Feeds,
+    analyses: matches::Analyses,
 }
 
 /// Who is asking; `None` is a stranger.
@@ -76,6 +77,7 @@ impl App {
             chores: Pool::new(Pool::cores() / 4),
             attempts: attempts::Attempts::default(),
             feeds: matches::Feeds::default(),
+            analyses: matches::Analyses::default(),
         };
         let mut tx = app.store.write().await?;
         accounts::insert_operator(&mut tx).await?;

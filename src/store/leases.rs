@@ -46,6 +46,10 @@ impl Conn {
         Ok(self.run(sql!("UPDATE workers SET expires_at = {now} + ? WHERE id = ?", lease_ms, id)).await? > 0)
     }
 
+    pub async fn has_workers(&mut self) -> Result<bool> {
+        self.one(sql!("SELECT count(*) FROM workers")).await
+    }
+
     pub async fn has_expired_workers(&mut self) -> Result<bool> {
         self.one(sql!("SELECT count(*) FROM workers WHERE expires_at < {now}")).await
     }

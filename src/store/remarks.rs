@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::conn::row;
-use super::sql::{cells, list, rows, sql};
+use super::sql::{cells, rows, sql};
 use super::{Conn, Json, Match, Result};
 use crate::game::Move;
 use crate::protocol::{Fault, SeatKind, Timestamp};
@@ -91,14 +91,14 @@ impl Conn {
             .map(drop)
     }
 
-    /// Newest first: those are the ones that someone is waiting to see.
-    pub async fn unjudged(&mut self, limit: i64) -> Result<Vec<i64>> {
-        self.all(sql!("SELECT match_id FROM unjudged ORDER BY match_id DESC LIMIT ?", limit)).await
+    /// The newest is the one that someone is waiting to see.
+    pub async fn newest_unjudged(&mut self) -> Result<Option<i64>> {
+        self.one(sql!("SELECT max(match_id) FROM unjudged")).await
     }
 
     /// Whether this call took it, so that its analysis counts once.
     pub async fn take_unjudged(&mut self, match_id: i64) -> Result<bool> {
-        Ok(self.run(sql!("DELETE FROM unjudged WHERE match_id IN ?", list([match_id]))).await? > 0)
+        Ok(self.run(sql!("DELETE FROM unjudged WHERE match_id = ?", match_id)).await? > 0)
     }
 
     /// Adds mistakes of one version, and keeps its worst `keep`.

@@ -1,5 +1,6 @@
 //! Creating, finding and ending matches, and everything that is shown of them.
 
+mod analysis;
 mod create;
 mod export;
 mod feed;
@@ -7,6 +8,7 @@ mod results;
 mod turns;
 mod view;
 
+pub(super) use analysis::Analyses;
 pub(super) use create::purse_for;
 pub use create::{Challenge, CreatedMatch, Side, draft};
 pub use export::{ExportFormat, csv_line};
