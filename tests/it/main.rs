@@ -1,10 +1,22 @@
 //! Every test here drives the real binary.
 
+mod accounts;
 mod analysis;
+mod architecture;
+mod call_log;
 mod compare;
 mod demo;
+mod durability;
 mod faults;
+mod ladder;
+mod limits;
 mod local;
 mod main_job;
+mod organising;
+mod people;
+mod permissions;
+mod postgres;
 mod samples;
+mod secrets;
 mod support;
+mod tournaments;

@@ -3,7 +3,7 @@
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::support::{Act, Api, Database, MockBot, Reply, TestServer, Workerd, botyard};
+use crate::support::{Act, Api, Database, MockBot, Reply, TestServer, Workerd, botyard, with};
 
 async fn leaderboard_with(api: &Api, bot: &str, matches: u64) -> Vec<Value> {
     let has = |page: &Value| {
@@ -139,11 +139,7 @@ async fn bad_requests_name_their_cause_and_change_nothing() {
         (TestServer::start().await, MockBot::steady(), MockBot::new(|_| Act::reply(500, "", "error code: 1101")));
     let ada = server.user("ada").await;
     ada.add_bot("taken", &bot.url).await;
-    let register = |changes: Value| {
-        let mut body = json!({"name": "new", "game": "nardy", "url": bot.url});
-        body.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
-        ("/bots", body)
-    };
+    let register = |changes| ("/bots", with(json!({"name": "new", "game": "nardy", "url": bot.url}), changes));
     for ((path, body), status, cause) in [
         (register(json!({"name": "TAKEN"})), 409, "name: TAKEN is taken"),
         (register(json!({"name": "Heuristic"})), 422, "reserved"),

@@ -1,5 +1,6 @@
 //! What tests are written with: the real binary, and scripted bots on real sockets.
 
+mod cluster;
 mod command;
 mod mock_bot;
 mod server;
@@ -7,6 +8,7 @@ mod workerd;
 
 use std::time::{Duration, Instant};
 
+pub use cluster::Cluster;
 pub use command::{Background, Botyard, botyard};
 pub use mock_bot::{Act, Call, MockBot};
 pub use server::{ADMIN_TOKEN, Api, Database, PASSWORD, QUIET, Reply, TestServer};
@@ -25,4 +27,20 @@ pub async fn eventually<T>(what: &str, mut check: impl AsyncFnMut() -> Option<T>
         assert!(started.elapsed() < PATIENCE, "gave up waiting until {what}");
         tokio::time::sleep(Duration::from_millis(20) + started.elapsed() / 20).await;
     }
+}
+
+/// The last part of a path such as `/matches/ID`.
+pub fn id_of(path: &str) -> &str {
+    path.rsplit('/').next().unwrap()
+}
+
+/// `base` with the keys of `changes` added or replaced.
+pub fn with(mut base: serde_json::Value, changes: serde_json::Value) -> serde_json::Value {
+    base.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+    base
+}
+
+/// One field of each item of a JSON list.
+pub fn column(items: &serde_json::Value, field: &str) -> serde_json::Value {
+    items.as_array().unwrap().iter().map(|item| item[field].clone()).collect()
 }

@@ -49,7 +49,9 @@ impl Database {
 async fn execute(url: &str, sql: &str) {
     let query = AssertSqlSafe(sql.to_owned());
     if url.starts_with("sqlite") {
-        sqlx::raw_sql(query).execute(&mut SqliteConnection::connect(url).await.unwrap()).await.unwrap();
+        let mut connection = SqliteConnection::connect(url).await.unwrap();
+        sqlx::raw_sql(query).execute(&mut connection).await.unwrap();
+        connection.close().await.unwrap();
     } else {
         sqlx::raw_sql(query).execute(&mut PgConnection::connect(url).await.unwrap()).await.unwrap();
     }
@@ -260,10 +262,7 @@ impl Api {
 
     /// The full records of the tournament at `path`, which `botyard verify` has accepted.
     pub async fn records_of(&self, path: &str) -> Vec<Value> {
-        let export = self
-            .send("GET", &format!("/export?tournament={}", path.rsplit('/').next().unwrap()), Value::Null)
-            .await
-            .text;
+        let export = self.send("GET", &format!("/export?tournament={}", super::id_of(path)), Value::Null).await.text;
         botyard("verify -").input(export.clone()).succeeds().await;
         export.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
