@@ -1,0 +1,110 @@
+"""The processes that the benchmark starts, all on loopback."""
+
+import http.client
+import json
+import os
+import re
+import socket
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+ROOT = Path(__file__).resolve().parent.parent
+BINARY = os.environ.get("BOTYARD", str(ROOT / "target/release/botyard"))
+TOKEN = "benchmark"
+LIFTED = {"rate": None, "concurrency": None, "daily_calls": None}
+
+
+def wait_for(holds: Callable[[], object], seconds: float = 600) -> None:
+    deadline = time.monotonic() + seconds
+    while not holds():
+        if time.monotonic() > deadline:
+            raise TimeoutError("the benchmark waited too long")
+        time.sleep(0.05)
+
+
+class Process:
+    """A server that prints its address."""
+
+    def __init__(self, command: list[str], env: dict[str, str]) -> None:
+        with tempfile.NamedTemporaryFile() as log:
+            self.child = subprocess.Popen(command, stdout=log, stderr=log, env=os.environ | env)
+            printed = Path(log.name).read_text
+            wait_for(lambda: "http://" in printed() or self.child.poll() is not None)
+            found = re.search(r"http://[\d.:]+", printed())
+            if not found:
+                raise RuntimeError(printed())
+        self.url = found[0]
+
+    def fetch(self, path: str, body: object = None) -> bytes:
+        connection = http.client.HTTPConnection(urlsplit(self.url).netloc, timeout=120)
+        method, payload = ("GET", None) if body is None else ("POST", json.dumps(body))
+        connection.request(method, path, payload, {"authorization": f"Bearer {TOKEN}"})
+        response = connection.getresponse()
+        text = response.read()
+        connection.close()
+        if response.status >= 300:
+            raise RuntimeError(f"{method} {path}: {text!r}")
+        return text
+
+    def api(self, path: str, body: object = None) -> Any:
+        return json.loads(self.fetch(f"/api/v1{path}", body))
+
+    def peak_megabytes(self) -> float:
+        status = Path(f"/proc/{self.child.pid}/status").read_text()
+        return int(status.split("VmHWM:")[1].split()[0]) / 1024
+
+    def __enter__(self) -> "Process":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.child.terminate()
+        self.child.wait()
+
+
+def bot(delay_ms: int = 0) -> Process:
+    return Process(["node", str(ROOT / "bench/bot.mjs")], {"DELAY_MS": str(delay_ms)})
+
+
+def server(database: str, *flags: str) -> Process:
+    command = [BINARY, "serve", "--listen", "127.0.0.1:0", "--allow-net", "127.0.0.1", "--no-ladder"]
+    return Process([*command, "--database", database, *flags], {"BOTYARD_ADMIN_TOKEN": TOKEN})
+
+
+@contextmanager
+def sqlite() -> Iterator[str]:
+    with tempfile.TemporaryDirectory() as folder:
+        yield f"sqlite://{folder}/botyard.db"
+
+
+@contextmanager
+def postgres() -> Iterator[str]:
+    script = str(ROOT / "scripts/postgres")
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = str(probe.getsockname()[1])
+    with tempfile.TemporaryDirectory() as folder:
+        url = subprocess.check_output([script, "start", folder, port], text=True).strip()
+        try:
+            yield url
+        finally:
+            subprocess.run([script, "stop", folder], check=True)
+
+
+def register(api: Process, url: str, names: list[str]) -> None:
+    for name in names:
+        api.api("/bots", {"name": name, "game": "nardy", "url": url, "limits": LIFTED})
+
+
+def launch(api: Process, names: list[str], matches_per_pair: int) -> str:
+    form = {"game": "nardy", "format": "round_robin", "bots": names, "matches_per_pair": matches_per_pair}
+    return f"/tournaments/{api.api('/tournaments', form)['id']}"
+
+
+def finish(api: Process, path: str) -> Any:
+    wait_for(lambda: api.api(path)["status"] == "finished")
+    return api.api(path)

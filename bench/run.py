@@ -1,0 +1,205 @@
+#!/usr/bin/env python3
+"""Measures the runner beside wrk. Usage: bench/run.py [PART...]; it needs Linux, Node.js, wrk and PostgreSQL."""
+
+import asyncio
+import json
+import os
+import re
+import resource
+import sqlite3
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager, closing
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from rig import BINARY, ROOT, Process, bot, finish, launch, postgres, register, server, sqlite, wait_for
+
+ROUNDS = 3
+WRK_SECONDS = 3
+
+
+def report(work: str, result: str) -> None:
+    print(f"| {work} | {result} |", flush=True)
+
+
+def typical_request() -> str:
+    """Of the requests in a few matches, the one nearest their mean size."""
+    with tempfile.NamedTemporaryFile() as records:
+        play = [BINARY, "play", "random", "random", "-n", "20", "--seed", "1", "--record", records.name]
+        subprocess.run(play, check=True, capture_output=True)
+        lines = subprocess.check_output([BINARY, "positions", records.name], text=True).splitlines()
+    keys = ("board", "steps", "dice", "game", "options", "match", "turn", "time", "previous")
+    requests = [line.get("request", line) for line in map(json.loads, lines)]
+    bodies = [json.dumps({key: request[key] for key in keys}, separators=(",", ":")) for request in requests]
+    mean = statistics.mean(map(len, bodies))
+    return min(bodies, key=lambda body: abs(len(body) - mean))
+
+
+def wrk(url: str, connections: int, body: str) -> float:
+    with tempfile.NamedTemporaryFile("w", suffix=".lua") as script:
+        script.write(f'wrk.method = "POST"\nwrk.headers["Content-Type"] = "application/json"\nwrk.body = [==[{body}]==]\n')
+        script.flush()
+        command = ["wrk", "-t1", f"-c{connections}", f"-d{WRK_SECONDS}s", "-s", script.name, url]
+        return float(re.findall(r"Requests/sec:\s*([\d.]+)", subprocess.check_output(command, text=True))[0])
+
+
+def beside_wrk(work: str, connections: int, calls_per_second: Callable[[Process], float]) -> None:
+    """Alternates wrk and botyard on one warm bot, and reports the round with the median ratio."""
+    body = typical_request()
+    with bot() as target:
+        wrk(target.url, 64, body)
+        rounds = [(wrk(target.url, connections, body), calls_per_second(target)) for _ in range(ROUNDS)]
+    rounds.sort(key=lambda pair: pair[1] / pair[0])
+    baseline, ours = rounds[ROUNDS // 2]
+    spread = " to ".join(f"{pair[1] / pair[0]:.0%}" for pair in (rounds[0], rounds[-1]))
+    report(work, f"{ours:,.0f} calls/s, {ours / baseline:.0%} of wrk's {baseline:,.0f} on {connections} ({spread})")
+
+
+def play() -> None:
+    for work, at_once, matches in (("`play`, one match at a time", 1, 1_000), ("`play`, 64 at a time", 64, 3_000)):
+
+        def run(target: Process, at_once: int = at_once, matches: int = matches) -> float:
+            flags = ["-n", str(matches), "--concurrency", str(at_once), "--json"]
+            summary = json.loads(subprocess.check_output([BINARY, "play", target.url, target.url, *flags]))
+            return float(sum(player["calls"] for player in summary["players"]) / summary["seconds"])
+
+        beside_wrk(work, at_once, run)
+
+
+def tournament(name: str, database: Callable[[], AbstractContextManager[str]]) -> None:
+    def run(target: Process) -> float:
+        with database() as url, server(url) as api:
+            register(api, target.url, ["a", "b", "c", "d"])
+            calls, started = int(target.fetch("/")), time.monotonic()
+            standings = finish(api, launch(api, ["a", "b", "c", "d"], 700))["standings"]
+            seconds = time.monotonic() - started
+            assert sum(standing["faults"] for standing in standings) == 0
+            return (int(target.fetch("/")) - calls) / seconds
+
+    beside_wrk(f"A tournament on {name}, signed and stored", 64, run)
+
+
+def crowd() -> None:
+    with bot(delay_ms=500) as target, sqlite() as database, server(database) as api:
+        register(api, target.url, ["a", "b"])
+        path, most = launch(api, ["a", "b"], 5_000), 0
+        while api.api(path)["status"] != "finished":
+            most = max(most, api.api("/status")["queue"]["playing"])
+            time.sleep(1)
+        faults = sum(standing["faults"] for standing in api.api(path)["standings"])
+        slowest = api.api("/bots/a")["latency_ms"]["p99"]
+        result = f"{most:,} at once, {faults} faults, {slowest:.0f} ms at the 99th percentile"
+        report("5,000 matches against bots that take 500 ms", f"{result}, {api.peak_megabytes():.0f} MB")
+
+
+def size() -> None:
+    with bot() as target, sqlite() as database:
+        file = Path(database.removeprefix("sqlite://"))
+        with server(database, "--no-analysis") as api:
+            register(api, target.url, ["a", "b"])
+        empty = file.stat().st_size
+        with server(database, "--no-analysis") as api:
+            finish(api, launch(api, ["a", "b"], 20_000))
+        report("Stored size of a nardy match on SQLite", f"{(file.stat().st_size - empty) / 20_000:,.0f} bytes")
+
+
+def multiply(file: str, matches: int) -> None:
+    """Copies played matches until there are this many, between random bots, with results to match."""
+    with closing(sqlite3.connect(file)) as db, db:
+        played, (first, bots) = 1_000, db.execute("SELECT min(id), count(*) FROM bots WHERE kind = 'http'").fetchone()
+        db.executescript(f"""
+            CREATE TEMP TABLE pairs AS WITH RECURSIVE n(i) AS (SELECT {played + 1} UNION ALL SELECT i + 1 FROM n WHERE i < {matches})
+                SELECT i, {first} + abs(random()) % {bots} AS a, {first} + abs(random()) % {bots} AS b FROM n;
+            UPDATE pairs SET b = {first} + (a - {first} + 1) % {bots} WHERE a = b;
+            INSERT INTO matches SELECT i, printf('00000000-0000-7000-8000-%012x', i), game, status, rated, NULL, NULL, 0,
+                a, b, a, b, NULL, NULL, created_at, seed, header, result FROM pairs CROSS JOIN matches ON id = i % {played} + 1;
+            INSERT INTO turns SELECT i, packed FROM pairs CROSS JOIN turns ON match_id = i % {played} + 1;
+            INSERT OR REPLACE INTO pair_results (version_a, version_b, game, wins_a, wins_b, draws)
+                SELECT min(a, b), max(a, b), 'nardy', sum(i % 2), sum(1 - i % 2), 0 FROM pairs GROUP BY 1, 2;
+            UPDATE games SET changes = changes + 1;
+        """)
+
+
+def read_times(matches: int, bots: int, paths: list[str]) -> list[float]:
+    def median_ms(api: Process, path: str) -> float:
+        def once() -> float:
+            started = time.perf_counter()
+            api.fetch(path)
+            return (time.perf_counter() - started) * 1e3
+
+        return statistics.median(once() for _ in range(300))
+
+    with bot() as target, sqlite() as database:
+        with server(database, "--no-analysis") as api:
+            register(api, target.url, [f"bot{number}" for number in range(bots)])
+            finish(api, launch(api, ["bot0", "bot1"], 1_000))
+        multiply(database.removeprefix("sqlite://"), matches)
+        with server(database, "--no-analysis") as api:
+            wait_for(lambda: api.api(f"/bots/bot{bots - 1}")["rank"])
+            return [median_ms(api, path) for path in paths]
+
+
+def reads() -> None:
+    paths = ["/leaderboards/nardy", "/bots/bot7", "/matches"]
+    paths += [f"/api/v1{path}" for path in [*paths, "/matches?bot=bot7"]]
+    small, large = read_times(100_000, 100, paths), read_times(1_000_000, 1_000, paths)
+    for path, before, after in zip(paths, small, large, strict=True):
+        work = f"`{path}` with 1,000,000 matches and 1,000 bots"
+        report(work, f"{after:.2f} ms, {after / before:.2f} times that with a tenth of each")
+
+
+async def watch(url: str, path: str, connected: asyncio.Semaphore) -> tuple[list[int], float]:
+    address = urlsplit(url)
+    reader, writer = await asyncio.open_connection(address.hostname, address.port)
+    writer.write(f"GET /api/v1{path}/events HTTP/1.0\r\n\r\n".encode())
+    await reader.readuntil(b"\r\n\r\n")
+    connected.release()
+    events = await reader.read()
+    writer.close()
+    return [int(number) for number in re.findall(rb"^id: (\d+)$", events, re.MULTILINE)], time.monotonic()
+
+
+def viewers() -> None:
+    async def run(api: Process, path: str) -> None:
+        connected = asyncio.Semaphore(0)
+        watching = [asyncio.create_task(watch(api.url, path, connected)) for _ in range(1_000)]
+        for _ in watching:
+            await connected.acquire()
+        joined_at = len(api.api(path)["turns"])
+        seen, turns = await asyncio.gather(*watching), len(api.api(path)["turns"])
+        whole = sum(ids == list(range(turns)) for ids, _ in seen)
+        spread_ms = (max(at for _, at in seen) - min(at for _, at in seen)) * 1e3
+        result = f"{whole:,} got all {turns} turns in order, live from turn {joined_at}"
+        report("1,000 viewers of one match", f"{result}; the last saw the end {spread_ms:.0f} ms after the first")
+
+    with bot(delay_ms=100) as target, sqlite() as database, server(database) as api:
+        register(api, target.url, ["a", "b"])
+        asyncio.run(run(api, f"/matches/{api.api('/matches', {'game': 'nardy', 'players': ['a', 'b']})['id']}"))
+
+
+PARTS: dict[str, Callable[[], None]] = {
+    "play": play,
+    "sqlite": lambda: tournament("SQLite", sqlite),
+    "postgres": lambda: tournament("PostgreSQL", postgres),
+    "crowd": crowd,
+    "size": size,
+    "reads": reads,
+    "viewers": viewers,
+}
+
+if __name__ == "__main__":
+    chosen = sys.argv[1:] or list(PARTS)
+    if not set(chosen) <= set(PARTS):
+        sys.exit(f"the parts are {', '.join(PARTS)}")
+    if "BOTYARD" not in os.environ:
+        subprocess.run(["cargo", "build", "--release"], cwd=ROOT, check=True)
+    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    print("| Work | Result |\n|---|---|")
+    for part in chosen:
+        PARTS[part]()
