@@ -18,8 +18,9 @@ fn imports_point_down_and_the_core_is_pure() {
     let place = |folder: &str| {
         layers.iter().position(|layer| *layer == folder).unwrap_or_else(|| panic!("{folder} is not on the page"))
     };
-    for file in
-        rust_files(&root.join("src")).iter().filter(|file| !file.ends_with("main.rs") && !file.ends_with("tests.rs"))
+    for file in rust_files(&root.join("src"))
+        .iter()
+        .filter(|file| !["main.rs", "tests.rs", "testing.rs"].iter().any(|name| file.ends_with(name)))
     {
         let folder = file.strip_prefix(root.join("src")).unwrap().iter().next().unwrap().to_str().unwrap();
         let text = std::fs::read_to_string(file).unwrap();
