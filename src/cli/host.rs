@@ -52,6 +52,6 @@ pub async fn serve(listener: TcpListener, bot: Hosted) -> std::io::Result<()> {
 async fn answer(State(bot): State<Arc<Hosted>>, body: Bytes) -> Response {
     match bot.answer(&text::decode(&body)).await {
         Ok(pick) => Json(json!({"index": pick.index})).into_response(),
-        Err(cause) => (StatusCode::UNPROCESSABLE_ENTITY, Json(json!({"error": cause}))).into_response(),
+        Err(cause) => (StatusCode::UNPROCESSABLE_ENTITY, Json(json!({"error": cause.to_string()}))).into_response(),
     }
 }

@@ -1,6 +1,7 @@
 //! The other end of the protocol: answers requests with a local player.
 
 use std::collections::HashMap;
+use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,11 +11,33 @@ use uuid::Uuid;
 
 use super::{Answer, LocalPlayers, Player, Question};
 use crate::game::{Dice, Game, GameId, Move, Options, Phase, Position, Setup};
-use crate::protocol::{Decision, Ledger, Pick, Settings, Time};
+use crate::protocol::{Decision, Fault, Ledger, Pick, Settings, Time};
 
 pub struct Hosted {
     /// By game: the player, or why it cannot play that game.
     players: HashMap<GameId, Result<Arc<Player>, String>>,
+}
+
+/// Why a request got no pick.
+pub enum NoPick {
+    /// The player's own.
+    Fault(Fault),
+    Other(String),
+}
+
+impl From<String> for NoPick {
+    fn from(cause: String) -> Self {
+        Self::Other(cause)
+    }
+}
+
+impl fmt::Display for NoPick {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Fault(fault) => fault.fmt(f),
+            Self::Other(cause) => f.write_str(cause),
+        }
+    }
 }
 
 #[derive(Deserialize)]
@@ -43,11 +66,11 @@ impl Hosted {
     }
 
     /// The pick for a request's body, or why there is none.
-    pub async fn answer(&self, body: &str) -> Result<Pick, String> {
+    pub async fn answer(&self, body: &str) -> Result<Pick, NoPick> {
         let request: Request =
             serde_json::from_str(body).map_err(|error| format!("the request is not valid: {error}"))?;
         if request.steps.is_empty() {
-            return Err("steps is empty, so there is nothing to choose".to_owned());
+            return Err("steps is empty, so there is nothing to choose".to_owned().into());
         }
         let (setup, position) = request.restore()?;
         let player = self.players[&setup.game].as_ref().map_err(String::clone)?;
@@ -82,11 +105,11 @@ impl Hosted {
     }
 }
 
-fn pick(answer: Answer) -> Result<Pick, String> {
+fn pick(answer: Answer) -> Result<Pick, NoPick> {
     match answer {
         Answer::Pick(pick) => Ok(pick),
-        Answer::Fault(fault) | Answer::Throttled { fault, .. } => Err(fault.to_string()),
-        Answer::Pending => Err("the player gave no answer".to_owned()),
+        Answer::Fault(fault) | Answer::Throttled { fault, .. } => Err(NoPick::Fault(fault)),
+        Answer::Pending => Err("the player gave no answer".to_owned().into()),
     }
 }
 

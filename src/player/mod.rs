@@ -12,7 +12,7 @@ use std::fmt;
 use std::time::Duration;
 
 pub use built_in::Thinker;
-pub use hosted::Hosted;
+pub use hosted::{Hosted, NoPick};
 pub use local::LocalPlayers;
 pub use pool::Pool;
 pub use remote::Remote;

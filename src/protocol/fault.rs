@@ -5,6 +5,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+const MAX_REPORTED_CHARS: usize = 500;
+
 /// Stored turns hold these by number, so new kinds go at the end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -59,6 +61,19 @@ pub struct Fault {
     pub body: Option<String>,
     /// The likely cause and what to do.
     pub hint: Option<String>,
+}
+
+impl Fault {
+    /// A polling client's `{"fault": …}`, by which it passes on the fault of the player behind it.
+    pub fn reported_in(body: &[u8]) -> Option<Self> {
+        #[derive(Deserialize)]
+        struct Report {
+            fault: Fault,
+        }
+        let Self { kind, detail, status, body, hint } = serde_json::from_slice::<Report>(body).ok()?.fault;
+        let cut = |text: String| super::text::excerpt(&text, MAX_REPORTED_CHARS);
+        Some(Self { kind, detail: cut(detail), status, body: body.map(cut), hint: hint.map(cut) })
+    }
 }
 
 impl fmt::Display for Fault {

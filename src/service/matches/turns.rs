@@ -10,7 +10,7 @@ use utoipa::{IntoParams, ToSchema};
 use super::{Ending, conclude, find, replay_of, turns_of};
 use crate::game::{Eyes, Move, Reason, Seat};
 use crate::player::{Answer, Reply};
-use crate::protocol::{By, FaultKind, Timestamp, Turn, read_pick};
+use crate::protocol::{By, Fault, FaultKind, Timestamp, Turn, read_pick};
 use crate::referee::{OpenTurn, Referee, Step};
 use crate::service::capacity::{CONNECTED_MS, terms_in_force};
 use crate::service::{App, Error, Page, Paging, Result, bots, now};
@@ -207,7 +207,7 @@ impl App {
         let replay = replay_of(&stored, turns.get(..number as usize).ok_or_else(|| stale("has not come yet"))?)?;
         let (seat, decision) =
             replay.decision().filter(|(seat, _)| is_own(*seat)).ok_or_else(|| stale("is not yours"))?;
-        let pick = read_pick(body, decision.moves.len());
+        let pick = read_pick(body, decision.moves.len()).map_err(|fault| Fault::reported_in(body).unwrap_or(fault));
         let chosen = pick.as_ref().ok().and_then(|pick| decision.moves.get(pick.index)).copied();
         if let Some(played) = turns.get(number as usize) {
             let repeated = chosen.filter(|_| played.chosen == chosen && played.by == By::Player);
