@@ -113,7 +113,7 @@ async fn show(args: &Args, operator: &Client) -> Result<()> {
         add_sample_bot(&client, name, player).await?;
     }
     let ranked = play_tournament(&client, args.matches_per_pair).await?;
-    leaderboard::print_table(&ranked)?;
+    output::print(leaderboard::table(&ranked))?;
     let server = client.server();
     output::print(format!("\nLeaderboard: {server}/leaderboards/{GAME}"))?;
     if args.exit {

@@ -52,6 +52,20 @@ enum Command {
     Moves(moves::Args),
     /// Replay match records and check their moves, dice and results
     Verify(verify::Args),
+    /// Log in to a server, or sign up
+    Login(client::login::Args),
+    /// Revoke and forget the saved login
+    Logout(client::ServerArgs),
+    /// Register and manage your bots on a server, and read their call logs
+    Bot(client::bot::Args),
+    /// Play on a server from this machine, with no public URL
+    Connect(client::connect::Args),
+    /// Show a game's ratings on a server
+    Leaderboard(client::leaderboard::Args),
+    /// Organise, enter and follow tournaments on a server
+    Tournament(client::tournament::Args),
+    /// Download ended matches from a server
+    Export(client::export::Args),
     /// Run the server: the API, the site, the ladder and a worker
     Serve(crate::server::ServeConfig),
     /// Play a server's matches from its PostgreSQL database
@@ -80,6 +94,13 @@ impl Command {
             Self::Compare(args) => compare::run(args).await,
             Self::Host(args) => host::run(args).await,
             Self::Moves(args) => moves::run(&args),
+            Self::Login(args) => client::login::log_in(args).await,
+            Self::Logout(args) => client::login::log_out(args).await,
+            Self::Bot(args) => client::bot::run(args).await,
+            Self::Connect(args) => client::connect::run(args).await,
+            Self::Leaderboard(args) => client::leaderboard::run(args).await,
+            Self::Tournament(args) => client::tournament::run(args).await,
+            Self::Export(args) => client::export::run(args).await,
             Self::Serve(config) => serve::serve(config).await,
             Self::Worker(config) => serve::work(config).await,
             Self::Database(args) => database::run(args).await,

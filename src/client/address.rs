@@ -20,6 +20,11 @@ impl ServerUrl {
         }
     }
 
+    /// Whether others on the network could read what is sent to it.
+    pub fn is_exposed(&self) -> bool {
+        self.0.scheme() == "http" && !self.is_loopback()
+    }
+
     pub(super) fn route(&self, path: &[String], query: &[(&str, String)]) -> Result<Url> {
         // These would vanish from the URL, which would then be another route's.
         if let Some(segment) = path.iter().find(|segment| matches!(segment.as_str(), "" | "." | "..")) {

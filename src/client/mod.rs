@@ -3,12 +3,16 @@
 
 mod address;
 mod error;
+mod link;
+mod logins;
 
 use std::time::Duration;
 
 pub use address::ServerUrl;
 use bytes::Bytes;
 pub use error::{Error, Result};
+pub use link::{Credentials, Link};
+pub use logins::{Login, Logins};
 use reqwest::{Method, Response};
 use serde_json::Value;
 
@@ -44,6 +48,10 @@ impl Client {
 
     pub fn with_token(&self, token: Option<String>) -> Self {
         Self { token, ..self.clone() }
+    }
+
+    pub fn has_token(&self) -> bool {
+        self.token.is_some()
     }
 
     pub fn server(&self) -> &ServerUrl {
@@ -88,6 +96,17 @@ impl Request {
     pub fn with(mut self, key: &'static str, value: Option<impl ToString>) -> Self {
         self.query.extend(value.map(|value| (key, value.to_string())));
         self
+    }
+
+    /// Gives up on the answer sooner than usual.
+    pub fn within(self, wait: Duration) -> Self {
+        Self { wait, ..self }
+    }
+
+    /// The answer's document, to which keys can be added.
+    pub async fn object(self) -> Result<Value> {
+        let server = self.client.server.clone();
+        Some(self.json().await?).filter(Value::is_object).ok_or_else(|| Error::foreign(&server))
     }
 
     /// The answer's document; `null` where it has none.

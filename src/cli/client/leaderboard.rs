@@ -1,12 +1,32 @@
 //! `botyard leaderboard`
 
-use anyhow::Result;
 use serde_json::Value;
 
-use super::render::{figure, interval, percent, rating, results, say, text};
-use crate::cli::output;
+use super::ServerArgs;
+use super::render::{figure, interval, percent, rating, results, text};
+use crate::cli::{Outcome, output};
+use crate::game::GameId;
 
-pub fn print_table(ranked: &[Value]) -> Result<()> {
+#[derive(clap::Args)]
+pub struct Args {
+    /// nardy, chess, chess960, budyonny, dark or mines
+    #[arg(long, default_value = "nardy")]
+    game: GameId,
+    /// Show only the first N bots
+    #[arg(long, value_name = "N")]
+    limit: Option<std::num::NonZeroUsize>,
+    #[command(flatten)]
+    server: ServerArgs,
+}
+
+pub async fn run(args: Args) -> Outcome {
+    let request = args.server.client()?.get(&["leaderboards", &args.game.to_string()]);
+    let ranked = request.items(args.limit.map_or(usize::MAX, usize::from)).await?;
+    args.server.answer_list(ranked, &format!("No bot has played a rated match of {} yet.", args.game), table)?;
+    Ok(true)
+}
+
+pub fn table(ranked: &[Value]) -> String {
     let header =
         ["Rank", "Bot", "Version", "Owner", "Rating", "95% interval", "Matches", "W-D-L", "Faults", "Median ms"];
     let row = |bot: &Value| {
@@ -23,6 +43,8 @@ pub fn print_table(ranked: &[Value]) -> Result<()> {
             figure(&bot["latency_ms"]["p50"], 1),
         ]
     };
-    say(output::table(&header, ranked.iter().map(row)))?;
-    say("\nRanked by the low end of the interval. heuristic is 1000, and ? marks a provisional rating.")
+    format!(
+        "{}\n\nRanked by the low end of the interval. heuristic is 1000, and ? marks a provisional rating.",
+        output::table(&header, ranked.iter().map(row))
+    )
 }

@@ -1,6 +1,7 @@
 //! A server's JSON as text. All of it passes through here, so none of it can drive the terminal.
 
 use std::fmt::Display;
+use std::io::Write;
 
 use anyhow::Result;
 use serde_json::Value;
@@ -47,4 +48,40 @@ pub fn rating(rated: &Value) -> String {
 
 pub fn results(player: &Value) -> String {
     ["wins", "draws", "losses"].map(|key| text(&player[key])).join("-")
+}
+
+pub fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// A remark on standard error.
+pub fn mention(lines: &str) {
+    let _ = writeln!(std::io::stderr(), "{}", excerpt(lines, usize::MAX));
+}
+
+/// JSON may hold DEL and the C1 controls unescaped, and some terminals obey them.
+pub fn print_json(document: &Value) -> Result<()> {
+    let mut escaped = String::new();
+    for letter in document.to_string().chars() {
+        if letter.is_control() {
+            escaped += &format!("\\u{:04x}", u32::from(letter));
+        } else {
+            escaped.push(letter);
+        }
+    }
+    output::print(escaped)
+}
+
+/// Labelled lines, with the values under one another.
+pub fn facts(facts: impl IntoIterator<Item = (&'static str, String)>) -> String {
+    facts.into_iter().map(|(label, value)| format!("{label:<12} {value}")).collect::<Vec<_>>().join("\n")
+}
+
+pub fn duration(seconds: f64) -> String {
+    match seconds {
+        ..120.0 => format!("{:.0} s", seconds.ceil().max(1.0)),
+        ..7_200.0 => format!("{:.0} minutes", seconds / 60.0),
+        ..172_800.0 => format!("{:.1} hours", seconds / 3_600.0),
+        _ => format!("{:.1} days", seconds / 86_400.0),
+    }
 }

@@ -12,7 +12,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, anyhow};
-pub use args::{CallArgs, SeriesArgs};
+pub use args::{CallArgs, RuleArgs, SeriesArgs};
 pub use tally::Tally;
 use tokio::task::JoinSet;
 use uuid::Uuid;

@@ -29,6 +29,8 @@ pub fn botyard(words: &str) -> Botyard {
     for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("BOTYARD_")) {
         command.env_remove(name);
     }
+    // No test may find the logins of whoever runs it.
+    command.env("BOTYARD_CONFIG_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("no-logins"));
     command.args(words.split_whitespace());
     Botyard { command, input: Vec::new() }
 }

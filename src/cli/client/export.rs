@@ -1,0 +1,107 @@
+//! `botyard export`
+
+use std::fs::File;
+use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::ValueEnum;
+
+use super::{ServerArgs, render};
+use crate::cli::{Outcome, Usage, output};
+use crate::client::{Download, Request};
+use crate::game::GameId;
+use crate::protocol::text::excerpt;
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("source").required(true).multiple(true))]
+pub struct Args {
+    /// This bot's matches
+    #[arg(long, group = "source", value_name = "NAME")]
+    bot: Option<String>,
+    /// This tournament's matches
+    #[arg(long, group = "source", value_name = "ID")]
+    tournament: Option<String>,
+    /// The matches of this game
+    #[arg(long, group = "source")]
+    game: Option<GameId>,
+    #[command(flatten)]
+    file: FileArgs,
+    #[command(flatten)]
+    server: ServerArgs,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(super) enum Format {
+    /// A match record a line, as `verify` and `analyze` read them
+    Jsonl,
+    /// One document
+    Json,
+    /// A table for a spreadsheet
+    Csv,
+    /// For the chess games
+    Pgn,
+}
+
+#[derive(clap::Args)]
+pub(super) struct FileArgs {
+    /// [default: by the file's extension, else jsonl for matches and csv for standings]
+    #[arg(long, ignore_case = true)]
+    format: Option<Format>,
+    /// Write to this file instead of standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+pub async fn run(args: Args) -> Outcome {
+    let request = args.server.client()?.get(&["export"]);
+    let request = request.with("bot", args.bot).with("tournament", args.tournament).with("game", args.game);
+    args.file.save(request, args.file.format(&args.server)?.unwrap_or(Format::Jsonl)).await?;
+    Ok(true)
+}
+
+impl FileArgs {
+    /// The format that was asked for, in any of the three ways.
+    pub fn format(&self, server: &ServerArgs) -> Result<Option<Format>, Usage> {
+        match self.format {
+            None | Some(Format::Json) if server.json => Ok(Some(Format::Json)),
+            Some(_) if server.json => Err(Usage("--json is --format json: give only one".to_owned())),
+            given => Ok(given.or_else(|| Format::from_str(self.output.as_ref()?.extension()?.to_str()?, true).ok())),
+        }
+    }
+
+    pub async fn save(&self, request: Request, format: Format) -> Result<()> {
+        let name = format.to_possible_value().map(|value| value.get_name().to_owned());
+        // Before the file is opened, so that a refusal does not empty it.
+        let download = request.with("format", name).download().await?;
+        let Some(path) = self.output.as_ref().filter(|path| path.as_os_str() != "-") else {
+            let print = if io::stdout().is_terminal() { print_harmless } else { output::write };
+            return copy(download, print).await.map(drop);
+        };
+        let failed = || format!("cannot write {}", path.display());
+        let mut file = File::create(path).with_context(failed)?;
+        let bytes = copy(download, |lines| file.write_all(lines).with_context(failed)).await?;
+        render::mention(&format!("Wrote {bytes} bytes to {}", path.display()));
+        Ok(())
+    }
+}
+
+fn print_harmless(bytes: &[u8]) -> Result<()> {
+    output::write(excerpt(&String::from_utf8_lossy(bytes), usize::MAX).as_bytes())
+}
+
+/// Hands on whole lines, so that neither a character nor, if the download breaks, a record is cut.
+async fn copy(mut download: Download, mut write: impl FnMut(&[u8]) -> Result<()>) -> Result<usize> {
+    let (mut unwritten, mut bytes) = (Vec::new(), 0);
+    while let Some(chunk) = download.chunk().await.context("the export is incomplete")? {
+        bytes += chunk.len();
+        let (lines, rest) = chunk.split_at(chunk.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1));
+        if !lines.is_empty() {
+            unwritten.extend_from_slice(lines);
+            write(&unwritten)?;
+            unwritten.clear();
+        }
+        unwritten.extend_from_slice(rest);
+    }
+    write(&unwritten).map(|()| bytes)
+}

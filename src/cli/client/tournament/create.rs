@@ -1,0 +1,170 @@
+//! `botyard tournament create`
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::{Value, json};
+
+use crate::cli::client::ServerArgs;
+use crate::cli::client::render::{duration, figure, list, mention, say, text};
+use crate::cli::series::RuleArgs;
+use crate::cli::{Outcome, input, output};
+use crate::pairing::{Format, Scoring};
+use crate::protocol::Timestamp;
+
+/// A server takes no larger request.
+const MAX_OPENINGS_BYTES: usize = 2 << 20;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Registered bots and built-in players, in seeding order
+    #[arg(value_name = "BOT", required_unless_present = "closes_at")]
+    bots: Vec<String>,
+    /// Its title
+    #[arg(long)]
+    name: Option<String>,
+    /// Who meets whom
+    #[arg(long, default_value = "round_robin", ignore_case = true)]
+    format: Format,
+    /// Matches in each meeting of two bots; seats alternate
+    #[arg(short = 'n', long, default_value_t = 10, value_name = "N")]
+    matches_per_pair: u32,
+    /// Rounds of a swiss [default: as many as a knockout would have]
+    #[arg(long, value_name = "N")]
+    rounds: Option<u32>,
+    /// What the standings count [default: points]
+    #[arg(long, ignore_case = true)]
+    scoring: Option<Scoring>,
+    #[command(flatten)]
+    rules: RuleArgs,
+    /// Start matches from the openings in this PGN or EPD file, each from both sides
+    #[arg(long, value_name = "FILE")]
+    openings: Option<PathBuf>,
+    /// Take entries until then, such as 2027-01-31T18:00+03:00, or 30m, 2h or 7d from now [default: start at once]
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    closes_at: Option<Timestamp>,
+    /// Start no match after then
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    deadline: Option<Timestamp>,
+    /// Bots that one user may enter [default: 1]
+    #[arg(long, value_name = "N")]
+    entries_per_owner: Option<u32>,
+    /// Only these users may enter; with no names, only those whom you invite later
+    #[arg(long, num_args = 0..=1, action = clap::ArgAction::Append, value_delimiter = ',', value_name = "USERS")]
+    invite: Option<Vec<String>>,
+    /// Show it only to you, the invited and the entrants' owners
+    #[arg(long)]
+    hidden: bool,
+    /// The calls per second that a bot must allow to enter
+    #[arg(long, value_name = "N", value_parser = crate::player::remote::parse_rate)]
+    min_rate: Option<f64>,
+    /// The calls at once that a bot must allow to enter
+    #[arg(long, value_name = "N")]
+    min_concurrency: Option<u32>,
+    /// The calls a day that a bot must allow to enter
+    #[arg(long, value_name = "N")]
+    min_daily_calls: Option<u32>,
+    /// How many bots you expect in all, for the forecast
+    #[arg(long, requires = "closes_at", value_name = "N")]
+    entrants: Option<u16>,
+    /// Show the forecast, and create nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Then follow it until it ends
+    #[arg(long, conflicts_with = "dry_run")]
+    watch: bool,
+}
+
+fn time(text: &str) -> Result<Timestamp, String> {
+    let from_now = [('s', 1), ('m', 60), ('h', 3_600), ('d', 86_400)].into_iter().find_map(|(unit, seconds)| {
+        let count: u16 = text.trim().trim_start_matches('+').strip_suffix(unit)?.trim().parse().ok()?;
+        Some(Timestamp::from(SystemTime::now()).plus_ms(i64::from(count) * seconds * 1_000))
+    });
+    from_now.map_or_else(|| text.parse(), Ok)
+}
+
+fn read_openings(path: &Path) -> Result<String> {
+    let mut bytes = Vec::new();
+    let read = input::open(path)?.take(MAX_OPENINGS_BYTES as u64 + 1).read_to_end(&mut bytes);
+    read.with_context(|| format!("cannot read {}", path.display()))?;
+    ensure!(bytes.len() <= MAX_OPENINGS_BYTES, "{} is over the 2 MiB that a server takes: give a part", path.display());
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+impl Args {
+    fn form(&self) -> Result<Value> {
+        // Commas part names too, except in a built-in player's settings.
+        let bots = self.bots.iter().flat_map(|word| word.split(move |letter| letter == ',' && !word.contains('=')));
+        Ok(json!({
+            "name": self.name,
+            "game": self.rules.game,
+            "format": self.format,
+            "bots": bots.map(str::trim).filter(|name| !name.is_empty()).collect::<Vec<_>>(),
+            "matches_per_pair": self.matches_per_pair,
+            "rounds": self.rounds,
+            "scoring": self.scoring,
+            "options": self.rules.options(),
+            "settings": self.rules.settings()?,
+            "openings": self.openings.as_deref().map(read_openings).transpose()?,
+            "closes_at": self.closes_at,
+            "deadline": self.deadline,
+            "entries_per_owner": self.entries_per_owner,
+            "invited": self.invite,
+            "hidden": self.hidden,
+            "min_limits": {"rate": self.min_rate, "concurrency": self.min_concurrency, "daily_calls": self.min_daily_calls},
+        }))
+    }
+}
+
+pub async fn run(args: Args, server: &ServerArgs) -> Outcome {
+    let (form, client) = (args.form()?, server.logged_in()?);
+    let forecast = client.post(&["forecasts"], form.clone()).with("entrants", args.entrants).json().await?;
+    if args.dry_run {
+        return server.answer(&forecast, describe_forecast).map(|()| true);
+    }
+    mention(&format!("{}\n", describe_forecast(&forecast)));
+    let mut created = client.post(&["tournaments"], form).object().await?;
+    for skipped in list(&created["skipped_openings"]) {
+        mention(&format!("Skipped an opening: {}", text(skipped)));
+    }
+    let id = text(&created["id"]);
+    let announcement = format!("Created {}: {}/tournaments/{id}", text(&created["name"]), client.server());
+    if args.watch {
+        mention(&format!("{announcement}\n"));
+        return super::follow(server, &client, &id).await;
+    }
+    created["forecast"] = forecast;
+    if server.json {
+        crate::cli::client::render::print_json(&created)?;
+    } else {
+        say(format!("{announcement}\nFollow it with `botyard tournament watch {id}`."))?;
+    }
+    Ok(true)
+}
+
+fn describe_forecast(forecast: &Value) -> String {
+    let time = |part: &Value| duration(part["seconds"].as_f64().unwrap_or_default());
+    let row = |bot: &Value| vec![text(&bot["bot"]), text(&bot["matches"]), text(&bot["calls"]), time(bot)];
+    let mut lines = Vec::new();
+    if let bots @ [_, ..] = list(&forecast["bots"]) {
+        lines.push(output::table(&["Bot", "Matches", "Calls", "Time"], bots.iter().map(row)) + "\n");
+    }
+    lines.push(format!(
+        "{} bots play {} matches, with up to {} calls each, in about {} at their limits.",
+        text(&forecast["entrants"]),
+        text(&forecast["matches"]),
+        text(&forecast["calls_per_bot"]),
+        time(forecast)
+    ));
+    lines.push(match &forecast["resolvable_elo"] {
+        Value::Null => "That is too few matches to tell any two bots apart.".to_owned(),
+        gap => format!("That is enough to tell a gap of {} Elo from luck.", figure(gap, 0)),
+    });
+    lines.push(match &forecast["unrated_reason"] {
+        Value::Null => "It is rated.".to_owned(),
+        reason => format!("It is not rated: {}.", text(reason)),
+    });
+    lines.join("\n")
+}
