@@ -1,0 +1,122 @@
+//! The docs, held against the product.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use serde_json::{Value, json};
+use tokio::process::Command;
+
+use crate::support::{Act, Background, MockBot, PASSWORD, botyard, eventually};
+
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+
+fn page(name: &str) -> String {
+    std::fs::read_to_string(Path::new(ROOT).join("docs").join(name)).unwrap()
+}
+
+/// The text of each block that is fenced as `language`.
+fn blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str> {
+    page.split("```").skip(1).step_by(2).filter_map(move |block| block.strip_prefix(language)?.strip_prefix('\n'))
+}
+
+/// A command's comment is its check: it may give the `text` that it comes to print, and "exits with 1".
+#[tokio::test]
+#[ignore = "needs Python"]
+async fn the_tutorials_commands_do_what_it_says() {
+    // The tutorial's ports, on an address of this test's own.
+    let host = format!("127.2.{}.{}", fastrand::u8(..), fastrand::u8(1..255));
+    let (tutorial, folder) = (page("tutorial.md").replace("127.0.0.1", &host), tempfile::tempdir().unwrap());
+    let binaries = Path::new(env!("CARGO_BIN_EXE_botyard")).parent().unwrap();
+    let shell = |line: &str| {
+        let mut shell = Command::new("sh");
+        shell.args(["-c", line]).current_dir(&folder).kill_on_drop(true).env_clear();
+        shell.env("PATH", format!("{}:{}", binaries.display(), std::env::var("PATH").unwrap()));
+        shell.env("HOST", &host).env("BOTYARD_LISTEN", format!("{host}:8080")).env("BOTYARD_PASSWORD", PASSWORD);
+        shell.env("BOTYARD_CONFIG_DIR", folder.path().join("config"));
+        shell
+    };
+    let mut running = Vec::new();
+    for line in blocks(&tutorial, "sh").flat_map(str::lines) {
+        let (command, comment) = line.split_once("  # ").unwrap_or((line, ""));
+        if let Some(lasting) = command.trim().strip_suffix('&') {
+            let mut started = Background::start(shell(&format!("exec env {lasting}")));
+            started.url().await;
+            running.push(started);
+            continue;
+        }
+        let (code, text) = (i32::from(comment.contains("exits with 1")), comment.split('`').nth(1).unwrap_or(""));
+        eventually(line, async || {
+            let output = shell(command).output().await.unwrap();
+            let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+            assert_eq!(output.status.code(), Some(code), "{line}\n{printed}");
+            assert!(printed.contains(text) || comment.contains("soon"), "{line}\n{printed}");
+            printed.contains(text).then(|| println!("$ {command}\n{printed}"))
+        })
+        .await;
+    }
+    assert_eq!(running.len(), 4, "the server and three bots");
+}
+
+#[tokio::test]
+async fn the_reference_names_every_command() {
+    let reference = page("commands.md");
+    for group in ["", "bot ", "tournament "] {
+        let help = botyard(&format!("{group}--help")).succeeds().await;
+        let listed = help.split("Commands:\n").nth(1).unwrap().split("\n\n").next().unwrap().lines();
+        let names = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+        for name in names.filter(|name| !["", "help"].contains(name)) {
+            assert!(reference.contains(&format!("`{group}{name}")), "docs/commands.md lacks {group}{name}");
+        }
+    }
+}
+
+const VALIDATE: &str = "
+import json, sys, jsonschema
+schema = json.load(open(sys.argv[1]))
+jsonschema.Draft202012Validator.check_schema(schema)
+validator = jsonschema.Draft202012Validator(schema)
+print(json.dumps([getattr(next(validator.iter_errors(each), None), 'message', None) for each in json.load(open(sys.argv[2]))]))
+";
+
+/// Why each request breaks the schema; `None` where it does not.
+async fn objections(requests: &[Value]) -> Vec<Option<String>> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, json!(requests).to_string()).unwrap();
+    let mut python = Command::new("python3");
+    python.args(["-c", VALIDATE, &format!("{ROOT}/docs/request.schema.json")]).arg(file.path());
+    let output = python.output().await.unwrap();
+    serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{}", String::from_utf8_lossy(&output.stderr)))
+}
+
+#[tokio::test]
+#[ignore = "needs Python with jsonschema"]
+async fn real_requests_of_every_game_fit_the_schema() {
+    let schema: Value = serde_json::from_str(&page("request.schema.json")).unwrap();
+    let help = botyard("play a b --game none").run().await.stderr;
+    let games = help.split("one of ").nth(1).unwrap().lines().next().unwrap().split(", ");
+    let mut requests = Vec::new();
+    for game in games {
+        let bot = MockBot::new(|call| Act::index(if call.number == 2 { 9_999 } else { 0 }));
+        botyard(&format!("play {} random --game {game} --seed 1", bot.url)).succeeds().await;
+        requests.extend(bot.calls().iter().take(50).map(|call| call.json()));
+        let extreme = MockBot::steady();
+        botyard(&format!("check {} --game {game} --after", extreme.url)).succeeds().await;
+        requests.extend(extreme.calls().iter().take(4).map(|call| call.json()));
+    }
+    let reference = page("protocol.md");
+    let examples = blocks(&reference, "json").map(|block| serde_json::from_str::<Value>(block).unwrap());
+    requests.extend(examples.filter(|example| example["steps"].is_array()));
+    for (request, objection) in requests.iter().zip(objections(&requests).await) {
+        assert_eq!(objection, None, "{request}");
+    }
+    let sent: BTreeSet<_> = requests.iter().flat_map(|request| request.as_object().unwrap().keys()).collect();
+    assert_eq!(sent, schema["properties"].as_object().unwrap().keys().collect());
+
+    let spoil = |(key, wrong): (&str, Value)| {
+        let mut request = requests[0].clone();
+        request[key] = wrong;
+        request
+    };
+    let spoilt = [("steps", json!(["e2e4", "d2d4"])), ("dice", json!([0, 7])), ("game", json!("dark"))].map(spoil);
+    assert!(objections(&spoilt).await.iter().all(Option::is_some));
+}
