@@ -1,7 +1,7 @@
 //! What tests are written with: the real binary, and scripted bots on real sockets.
 
-mod cluster;
 mod author;
+mod cluster;
 mod command;
 mod mock_bot;
 mod server;
@@ -9,8 +9,8 @@ mod workerd;
 
 use std::time::{Duration, Instant};
 
-pub use cluster::Cluster;
 pub use author::Author;
+pub use cluster::Cluster;
 pub use command::{Background, Botyard, botyard};
 pub use mock_bot::{Act, Call, MockBot};
 pub use server::{ADMIN_TOKEN, Api, Database, PASSWORD, QUIET, Reply, TestServer};
