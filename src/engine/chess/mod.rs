@@ -11,6 +11,8 @@ mod memory;
 mod order;
 mod player;
 mod search;
+mod squares;
+mod terms;
 mod tree;
 pub mod tune;
 mod weights;

@@ -7,7 +7,6 @@ use super::book::{self, Book};
 use super::flaws::Flaws;
 use super::memory::Memory;
 use super::search::{Limits, Search};
-use super::weights::TUNED;
 use crate::engine::{Choice, Knobs, LoadFile};
 use crate::game::chess::Chess;
 
@@ -95,7 +94,7 @@ impl Engine {
         let kept = || self.kept.lock().ok().filter(|_| self.time.is_some() && flaws.blindness == 0);
         let expected_nodes = if self.time.is_some() { limits.nodes / 8 } else { limits.nodes };
         let mut memory = kept().and_then(|mut kept| kept.pop()).unwrap_or_else(|| Memory::for_nodes(expected_nodes));
-        let search = Search { weights: &TUNED, memory: &mut memory, limits, flaws, stop: choice.stop };
+        let search = Search { memory: &mut memory, limits, flaws, stop: choice.stop };
         let (found, _) = search.best(game, &moves);
         if let Some(mut kept) = kept() {
             kept.push(memory);

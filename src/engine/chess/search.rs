@@ -7,7 +7,6 @@ use cozy_chess as cozy;
 use super::flaws::Flaws;
 use super::memory::Memory;
 use super::tree::{INFINITE, MATE, MAX_PLY, Tree};
-use super::weights::{TUNED, Weights};
 use crate::game::Move;
 use crate::game::chess::Chess;
 
@@ -25,7 +24,6 @@ impl Limits {
 }
 
 pub struct Search<'a> {
-    pub weights: &'a Weights,
     pub memory: &'a mut Memory,
     pub limits: Limits,
     pub flaws: Flaws,
@@ -153,7 +151,7 @@ pub fn known_moves(game: &Chess, offered: &[Move]) -> (Vec<usize>, Vec<cozy::Mov
     offered.iter().enumerate().filter_map(|(index, &chosen)| Some((index, game.find(chosen)?))).unzip()
 }
 
-/// Runs a search with the tuned weights and a memory of its own.
+/// Runs a search with a memory of its own.
 pub fn afresh<T>(limits: Limits, flaws: Flaws, stop: &AtomicBool, run: impl FnOnce(Search) -> T) -> T {
-    run(Search { weights: &TUNED, memory: &mut Memory::for_nodes(limits.nodes), limits, flaws, stop })
+    run(Search { memory: &mut Memory::for_nodes(limits.nodes), limits, flaws, stop })
 }

@@ -135,7 +135,7 @@ impl<'a> Tree<'a> {
     }
 
     fn evaluate(&self, position: &cozy::Board) -> i32 {
-        evaluate(self.search.weights, position).clamp(-DECIDED / 2, DECIDED / 2)
+        evaluate(position).clamp(-DECIDED / 2, DECIDED / 2)
     }
 
     /// An advantage fades as the fifty moves run out, which makes the engine seek progress.

@@ -1,29 +1,26 @@
-//! Improves the evaluation's weights by self-play. Each quiet position is fitted to a blend of the
-//! scores that the search found later in its match, and the result.
+//! Fits the evaluation's weights to the scores that a teacher gives to positions from self-play.
 
 use std::sync::atomic::AtomicBool;
 
 use cozy_chess::{self as cozy, Color};
 
-use super::eval::{self, FULL_PHASE, FULL_SCALE, Tally};
+use super::eval::{self, FULL_PHASE, FULL_SCALE};
 use super::flaws::Flaws;
 use super::memory::Memory;
 use super::search::{CHANCE_SCALE, Limits, Search, chance};
+use super::terms::{self, Tally};
 use super::weights::{MATERIAL, SQUARE, TERMS, TUNED, Weights};
 use crate::game::chess::{Chess, all_moves};
-use crate::game::{Game, GameId, Phase, Seat, Seed};
+use crate::game::{Game, GameId, Phase, Seed};
 
-/// How much of a position's target is handed down from the next one.
-const LAMBDA: f64 = 0.9;
+const LIMITS: Limits = Limits { depth: 2, nodes: 200 };
 const NOISE: i32 = 25;
-const RANDOM_PLIES: u64 = 4;
-const MAX_PLIES: usize = 220;
 /// A match is cut short at this score.
-const HOPELESS: i32 = 900;
-const STEPS: usize = 200;
-const STEP_SIZE: f64 = 1.5;
+const HOPELESS: i32 = 750;
+const STEPS: usize = 300;
+const STEP_SIZE: f64 = 2.0;
 /// Holds a weight near its old value, as much as a few dozen positions would.
-const INERTIA: f64 = 2e-3;
+const INERTIA: f64 = 1e-4;
 
 pub struct Sample {
     /// The terms that are not zero, and their counts.
@@ -43,12 +40,14 @@ impl Tally for Counts {
 }
 
 impl Sample {
-    pub fn new(position: &cozy::Board, target: f64) -> Self {
+    /// `score` is the teacher's, in centipawns for the side to move.
+    pub fn new(position: &cozy::Board, score: i32) -> Self {
+        let target = chance(f64::from(if position.side_to_move() == Color::White { score } else { -score }));
         let mut counts = Counts([0; TERMS]);
-        eval::tally(position, &mut counts);
+        terms::tally(position, &mut counts);
         let terms = (0..).zip(counts.0).filter(|&(_, count)| count != 0).map(|(term, count)| (term, count as i8));
         let mover = position.side_to_move();
-        let leader = if eval::evaluate(&TUNED, position) > 0 { mover } else { !mover };
+        let leader = if eval::evaluate(position) > 0 { mover } else { !mover };
         let scale = f64::from(eval::scale(position, leader)) / f64::from(FULL_SCALE);
         let middle = f64::from(eval::phase(position)) / f64::from(FULL_PHASE);
         Self { terms: terms.collect(), shares: [middle * scale, (1.0 - middle) * scale], target }
@@ -62,42 +61,33 @@ impl Sample {
     }
 }
 
-/// Plays the engine against itself, and gives the quiet positions with their targets.
-pub fn self_play(seed: &Seed, nodes: u64) -> Vec<(cozy::Board, f64)> {
-    // A quarter of the matches are Chess960, for other kinds of position.
-    let number = Some(seed.draw("position", 0) % (4 * 960)).filter(|&number| number < 960).unwrap_or(518);
+/// The quiet positions of one quick match of the engine against itself. It errs, for variety.
+pub fn self_play(seed: &Seed) -> Vec<cozy::Board> {
+    // An eighth of the matches are Chess960, for other kinds of position.
+    let number = Some(seed.draw("position", 0) % (8 * 960)).filter(|&number| number < 960).unwrap_or(518);
     let mut game = Chess::at(GameId::Chess960, cozy::Board::chess960_startpos(number as u32));
-    let (mut memory, stop) = (Memory::for_nodes(16 * nodes), AtomicBool::new(false));
-    let mut judged = Vec::new();
-    let mut target = loop {
-        if let Phase::Over(outcome) = game.phase() {
-            break outcome.score(Seat::FIRST);
-        }
-        let (position, moves, ply) = (game.now().clone(), all_moves(game.now()), game.moves().len());
-        let entropy = seed.draw("move", ply as u64);
-        if (ply as u64) < RANDOM_PLIES {
-            game.make(moves[(entropy % moves.len() as u64) as usize]);
-            continue;
-        }
-        let flaws = Flaws { noise: if ply < 20 { NOISE } else { 0 }, blindness: 0, entropy };
-        let search = Search { weights: &TUNED, memory: &mut memory, limits: Limits::nodes(nodes), flaws, stop: &stop };
+    let (mut memory, stop) = (Memory::for_nodes(16 * LIMITS.nodes), AtomicBool::new(false));
+    let mut quiet = Vec::new();
+    while matches!(game.phase(), Phase::Choose(_)) && game.now().halfmove_clock() < 24 {
+        let (moves, ply) = (all_moves(game.now()), game.moves().len() as u64);
+        let flaws = Flaws { noise: if ply < 10 { 3 * NOISE } else { NOISE }, blindness: 0, entropy: seed.draw("move", ply) };
+        let search = Search { memory: &mut memory, limits: LIMITS, flaws, stop: &stop };
         let (best, score) = search.best(&game, &moves);
-        let for_white = chance(f64::from(if position.side_to_move() == Color::White { score } else { -score }));
-        if score.abs() > HOPELESS || ply > MAX_PLIES {
-            break for_white;
+        if score.abs() > HOPELESS {
+            break;
         }
-        let is_quiet = position.checkers().is_empty()
-            && position.halfmove_clock() < 30
-            && moves[best].promotion.is_none()
-            && !position.colors(!position.side_to_move()).has(moves[best].to);
-        judged.push((is_quiet.then_some(position), for_white));
+        // Neighbouring positions teach much the same, so only some are kept.
+        if ply >= 6 && seed.draw("keep", ply).is_multiple_of(2) && is_quiet(game.now(), moves[best]) {
+            quiet.push(game.now().clone());
+        }
         game.make(moves[best]);
-    };
-    let blended = judged.into_iter().rev().filter_map(|(position, for_white)| {
-        target = LAMBDA * target + (1.0 - LAMBDA) * for_white;
-        Some((position?, target))
-    });
-    blended.collect()
+    }
+    quiet
+}
+
+/// Whether a static evaluation can be fair to a position with this best move.
+pub fn is_quiet(position: &cozy::Board, best: cozy::Move) -> bool {
+    position.checkers().is_empty() && best.promotion.is_none() && !position.colors(!position.side_to_move()).has(best.to)
 }
 
 pub struct Fit {

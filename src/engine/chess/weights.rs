@@ -64,11 +64,57 @@ terms! {
     SHELTER: 2 * 5,
     STORM: 5,
     TEMPO: 1,
+    /// By piece and file, counted from the edge nearer its own king.
+    OWN_KING_FILE: 5 * 8,
+    OTHER_KING_FILE: 5 * 8,
+    /// By piece and distance.
+    OWN_KING_DISTANCE: 5 * 8,
+    OTHER_KING_DISTANCE: 5 * 8,
+    /// By a rough sum of the threats to the other king, since together they are worth more than apart.
+    KING_DANGER: 20,
+    /// By the number of squares from which a queen would see the king.
+    KING_EXPOSURE: 12,
+    /// Squares near the other king that are attacked, attacked twice, and defended.
+    KING_FLANK: 3,
+    /// For each own pawn, then each opposing pawn, beyond five, by piece.
+    WITH_PAWNS: 2 * 5,
+    /// Two knights, two rooks, and a queen with a knight, a bishop or a rook.
+    PARTNERS: 5,
+    /// Squares attacked in the other half, safe squares behind own pawns, and contested squares.
+    SPACE: 3,
+    /// By rank: nothing attacks or blocks its whole way.
+    PASSED_CLEAR: 8,
+    /// By rank: a pawn on a half-open file with as many helpers as opponents.
+    CANDIDATE: 8,
+    /// Own, then opposing.
+    ROOK_BEHIND_PASSED: 2,
+    BLOCKED_BISHOP_PAWNS: 1,
+    LONG_DIAGONAL: 1,
+    MINOR_BEHIND_PAWN: 1,
+    /// A rook with few moves, shut in by a king that cannot castle.
+    TRAPPED_ROOK: 1,
+    /// By the number of castling rights.
+    CASTLING: 3,
+    /// By piece, to its own king.
+    PINNED: 6,
+    /// Safe moves that would attack the queen: by a knight, a bishop, a rook.
+    QUEEN_HARASSED: 3,
+    /// Threats that the side to move can carry out at once.
+    THREAT_ON_MOVE: 1,
+    /// Pawns on both wings; no pawns at all.
+    PAWN_SPREAD: 2,
 }
 
 /// In centipawns: `[middlegame, endgame]` for each term.
 #[derive(Clone)]
 pub struct Weights(pub [[i32; 2]; TERMS]);
+
+/// Both stages of each weight in one number, so that a term costs one multiplication.
+pub static PACKED: LazyLock<[i32; TERMS]> = LazyLock::new(|| TUNED.0.map(|[middle, end]| (end << 16) + middle));
+
+pub fn unpack(sum: i32) -> [i32; 2] {
+    [i32::from(sum as i16), sum.wrapping_add(0x8000) >> 16]
+}
 
 /// The output of `botyard tune-chess`.
 pub static TUNED: LazyLock<Weights> = LazyLock::new(|| {

@@ -238,6 +238,7 @@ pub fn en_passant(position: &cozy::Board) -> Option<cozy::Square> {
 }
 
 /// Equal for positions that count as the same for repetition.
+#[inline]
 pub fn repetition_key(position: &cozy::Board) -> u64 {
     if en_passant(position).is_some() { position.hash() } else { position.hash_without_ep() }
 }
@@ -251,6 +252,7 @@ pub fn insufficient_material(position: &cozy::Board) -> bool {
 }
 
 /// The squares that a man attacks.
+#[inline(always)]
 pub fn attacks(piece: Piece, color: Color, from: cozy::Square, occupied: BitBoard) -> BitBoard {
     match piece {
         Piece::Pawn => cozy::get_pawn_attacks(from, color),
@@ -263,6 +265,7 @@ pub fn attacks(piece: Piece, color: Color, from: cozy::Square, occupied: BitBoar
 }
 
 /// The men of both colours among `occupied` that attack `square`.
+#[inline]
 pub fn attackers(position: &cozy::Board, square: cozy::Square, occupied: BitBoard) -> BitBoard {
     let queens = position.pieces(Piece::Queen);
     let all = (cozy::get_pawn_attacks(square, Color::White) & position.colored_pieces(Color::Black, Piece::Pawn))
