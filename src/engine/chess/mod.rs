@@ -21,3 +21,6 @@ pub use balanced::balanced_opening;
 pub use heuristic::heuristic;
 pub use judge::{judge, judge_all};
 pub use player::Engine;
+
+#[cfg(test)]
+mod tests;

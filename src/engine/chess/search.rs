@@ -6,7 +6,7 @@ use cozy_chess as cozy;
 
 use super::flaws::Flaws;
 use super::memory::Memory;
-use super::tree::{INFINITE, MATE, MAX_PLY, Tree};
+use super::tree::{DECIDED, INFINITE, MATE, MAX_PLY, Tree};
 use crate::game::Move;
 use crate::game::chess::Chess;
 
@@ -110,10 +110,10 @@ fn search_root(
     for tried in 0..order.len() {
         let Root { chosen, appeal, .. } = order[tried];
         let nodes_before = tree.nodes();
+        // A mate is not misjudged, or the shortest might never be played.
+        let shift = |score: i32, by: i32| if score.abs() > DECIDED { score } else { score + by };
         let mut look = |depth: i32, alpha: i32, beta: i32| {
-            let score = tree.after(position, chosen, depth, alpha - appeal, beta - appeal);
-            // A mate is not misjudged, or the shortest might never be played.
-            if score.abs() > MATE - MAX_PLY as i32 { score } else { score + appeal }
+            shift(tree.after(position, chosen, depth, shift(alpha, -appeal), shift(beta, -appeal)), appeal)
         };
         let is_late = tried > 3 && depth > 3 && !position.occupied().has(chosen.to);
         let reduction = i32::from(is_late) + i32::from(is_late && tried > 10 && depth > 5);

@@ -9,7 +9,7 @@ use super::flaws::Flaws;
 use super::memory::Memory;
 use super::search::{CHANCE_SCALE, Limits, Search, chance};
 use super::terms::{self, Tally};
-use super::weights::{MATERIAL, SQUARE, TERMS, TUNED, Weights};
+use super::weights::{MATERIAL, SQUARE, TEMPO, TERMS, TUNED, Weights};
 use crate::game::chess::{Chess, all_moves};
 use crate::game::{Game, GameId, Phase, Seed};
 
@@ -17,6 +17,7 @@ const LIMITS: Limits = Limits { depth: 2, nodes: 200 };
 const NOISE: i32 = 25;
 /// A match is cut short at this score.
 const HOPELESS: i32 = 750;
+const PLAIN_TEMPO: [f64; 2] = [22.0, 18.0];
 const STEPS: usize = 300;
 const STEP_SIZE: f64 = 2.0;
 /// Holds a weight near its old value, as much as a few dozen positions would.
@@ -70,7 +71,8 @@ pub fn self_play(seed: &Seed) -> Vec<cozy::Board> {
     let mut quiet = Vec::new();
     while matches!(game.phase(), Phase::Choose(_)) && game.now().halfmove_clock() < 24 {
         let (moves, ply) = (all_moves(game.now()), game.moves().len() as u64);
-        let flaws = Flaws { noise: if ply < 10 { 3 * NOISE } else { NOISE }, blindness: 0, entropy: seed.draw("move", ply) };
+        let flaws =
+            Flaws { noise: if ply < 10 { 3 * NOISE } else { NOISE }, blindness: 0, entropy: seed.draw("move", ply) };
         let search = Search { memory: &mut memory, limits: LIMITS, flaws, stop: &stop };
         let (best, score) = search.best(&game, &moves);
         if score.abs() > HOPELESS {
@@ -87,7 +89,9 @@ pub fn self_play(seed: &Seed) -> Vec<cozy::Board> {
 
 /// Whether a static evaluation can be fair to a position with this best move.
 pub fn is_quiet(position: &cozy::Board, best: cozy::Move) -> bool {
-    position.checkers().is_empty() && best.promotion.is_none() && !position.colors(!position.side_to_move()).has(best.to)
+    position.checkers().is_empty()
+        && best.promotion.is_none()
+        && !position.colors(!position.side_to_move()).has(best.to)
 }
 
 pub struct Fit {
@@ -106,7 +110,7 @@ pub fn fit(samples: &[Sample]) -> Fit {
         let slopes = slopes(training, &weights);
         let size = STEP_SIZE * (1.0 - step as f64 / STEPS as f64);
         for (term, stage) in (0..TERMS).flat_map(|term| [(term, 0), (term, 1)]) {
-            let inertia = if (MATERIAL..SQUARE).contains(&term) { 0.0 } else { INERTIA };
+            let inertia = if (MATERIAL..SQUARE).contains(&term) || term == TEMPO { 0.0 } else { INERTIA };
             let slope = slopes[term][stage] + inertia * (weights[term][stage] - old[term][stage]);
             momentum[term][stage] += 0.1 * (slope - momentum[term][stage]);
             spread[term][stage] += 0.02 * (slope * slope - spread[term][stage]);
@@ -117,8 +121,11 @@ pub fn fit(samples: &[Sample]) -> Fit {
         let squares = held_out.iter().map(|sample| (sample.predict(weights) - sample.target).powi(2));
         squares.sum::<f64>() / held_out.len().max(1) as f64
     };
+    let errors = [error(&old), error(&weights)];
+    // The teacher's search finds tactics for the mover. That much tempo would count them twice in ours.
+    weights[TEMPO] = PLAIN_TEMPO;
     let rounded = Weights(weights.map(|pair| pair.map(|weight| weight.round() as i32)));
-    Fit { weights: rounded.to_text(), errors: [error(&old), error(&weights)] }
+    Fit { weights: rounded.to_text(), errors }
 }
 
 /// The gradient of half the summed squared error.

@@ -276,3 +276,8 @@ pub fn attackers(position: &cozy::Board, square: cozy::Square, occupied: BitBoar
         | (cozy::get_rook_moves(square, occupied) & (position.pieces(Piece::Rook) | queens));
     all & occupied
 }
+
+#[cfg(test)]
+mod notation_tests;
+#[cfg(test)]
+mod tests;

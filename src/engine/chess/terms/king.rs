@@ -24,7 +24,8 @@ impl<T: Tally, const WHITE: bool> Side<'_, T, WHITE> {
             return;
         }
         let near = around(around(king.bitboard()));
-        let (pressed, pressed_twice, held) = (count(near & own.any), count(near & own.twice), count(near & other.twice));
+        let (pressed, pressed_twice, held) =
+            (count(near & own.any), count(near & own.twice), count(near & other.twice));
         let exposure = count((diagonal | straight) - position.colors(!Self::COLOR));
         let danger = 3 * own.king_attackers + own.king_attacks + 3 * count(weak) + 5 * kinds_of_check + pressed_twice;
         self.add(term::KING_ATTACKERS + own.king_attackers.min(5) as usize, 1);

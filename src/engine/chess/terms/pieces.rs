@@ -68,7 +68,8 @@ impl<T: Tally, const WHITE: bool> Side<'_, T, WHITE> {
         self.flag(term::OUTPOST + piece as usize - 1, ground.outposts.has(square));
         self.flag(term::MINOR_BEHIND_PAWN, forward(all_pawns, !Self::COLOR).has(square));
         if piece == Piece::Bishop {
-            let shade = if BitBoard::DARK_SQUARES.has(square) { BitBoard::DARK_SQUARES } else { BitBoard::LIGHT_SQUARES };
+            let shade =
+                if BitBoard::DARK_SQUARES.has(square) { BitBoard::DARK_SQUARES } else { BitBoard::LIGHT_SQUARES };
             self.add(term::BISHOP_PAWNS, count(self.own(Piece::Pawn) & shade));
             self.add(term::BLOCKED_BISHOP_PAWNS, count(ground.blocked & shade));
             self.flag(term::LONG_DIAGONAL, count(cozy::get_bishop_moves(square, all_pawns) & CENTRE) > 1);

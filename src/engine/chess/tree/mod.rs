@@ -1,4 +1,6 @@
-//! Alpha-beta below the root, with its pruning, reductions and extensions, and the quiescence search.
+//! Alpha-beta below the root, with its pruning, reductions and extensions.
+
+mod quiescence;
 
 use std::sync::LazyLock;
 use std::sync::atomic::Ordering;
@@ -7,7 +9,7 @@ use cozy_chess::{self as cozy, Piece};
 
 use super::eval::evaluate;
 use super::memory::{Bound, Entry, Memory, Trail, arrival};
-use super::order::{Candidate, Picker, gains_at_least, worth};
+use super::order::{Candidate, Picker, gains_at_least};
 use super::search::Search;
 use crate::game::chess::{Chess, insufficient_material, repetition_key};
 
@@ -15,7 +17,7 @@ pub const MAX_PLY: usize = 120;
 pub const MATE: i32 = 30_000;
 pub const INFINITE: i32 = 31_000;
 /// Scores beyond this are mates.
-const DECIDED: i32 = MATE - 2 * MAX_PLY as i32;
+pub const DECIDED: i32 = MATE - 2 * MAX_PLY as i32;
 /// The arrival of no move: a white pawn never comes to a1.
 const NO_ARRIVAL: usize = 0;
 
@@ -219,7 +221,7 @@ impl<'a> Tree<'a> {
     /// Ends a node that is far above beta, even after a pass, or far below alpha.
     fn cut_without_moving(&mut self, position: &cozy::Board, node: Node, guess: i32, improving: bool) -> Option<i32> {
         let Node { ply, depth, alpha, beta, .. } = node;
-        if depth <= 8 && guess < DECIDED && guess - 75 * depth + 55 * i32::from(improving) >= beta {
+        if depth <= 8 && guess < DECIDED && guess - 105 * depth + 55 * i32::from(improving) >= beta {
             return Some((guess + beta) / 2);
         }
         if depth <= 3 && guess + 120 + 180 * depth < alpha && alpha < 2000 {
@@ -236,7 +238,7 @@ impl<'a> Tree<'a> {
         let mut passed = position.null_move()?;
         passed.set_halfmove_clock(0);
         self.frames[ply].arrival = NO_ARRIVAL;
-        let shallow = depth - 4 - depth / 4 - ((guess - beta) / 180).min(3);
+        let shallow = (depth - 4 - depth / 4 - ((guess - beta) / 180).min(3)).max(0);
         let score = self.descend(&passed, node.child(shallow, alpha, beta, !node.expects_cutoff));
         (score >= beta).then_some(if score > DECIDED { beta } else { score })
     }
@@ -263,10 +265,11 @@ impl<'a> Tree<'a> {
             let mut reduction = i32::from(REDUCTIONS[depth.min(63) as usize][count.min(63) as usize]);
             if best_score > -DECIDED && depth <= 8 {
                 let reduced = (depth - reduction).max(0);
-                let hopeless = eval.is_some_and(|eval| eval + 110 + 90 * reduced <= alpha);
-                picker.wants_quiets &= !hopeless && count < (4 + depth * depth) / (2 - i32::from(improving)) + 1;
+                let hopeless = eval.is_some_and(|eval| eval + 150 + 120 * reduced <= alpha);
+                picker.wants_quiets &=
+                    !hopeless && count < (4 + depth * depth) / (2 - i32::from(improving)) + 2 + depth;
                 let affordable = if victim.is_some() { -90 * depth } else { -25 * reduced * reduced - 20 };
-                let is_dull = victim.is_none() && (hopeless || (depth <= 3 && history < -3000 * depth));
+                let is_dull = victim.is_none() && (hopeless || (depth <= 3 && history < -8000 * depth));
                 if is_dull || ((victim.is_none() || candidate.loses()) && !gains_at_least(position, chosen, affordable))
                 {
                     continue;
@@ -288,7 +291,8 @@ impl<'a> Tree<'a> {
             if count == 1 || depth < 3 || (victim.is_some() && !candidate.loses()) {
                 reduction = 0;
             } else {
-                reduction += i32::from(!improving) + i32::from(node.expects_cutoff) - history / 8000;
+                let is_urgent = eval.is_none() || Some(chosen) == self.frames[ply].killer;
+                reduction += i32::from(!improving && node.expects_cutoff) - i32::from(is_urgent) - history / 8000;
                 reduction -= i32::from(node.is_principal()) + i32::from(checks) + i32::from(victim.is_some());
             }
             self.frames[ply].arrival = candidate.arrival;
@@ -368,65 +372,6 @@ impl<'a> Tree<'a> {
                 (None, Some(_)) => {}
             }
         }
-    }
-
-    /// Plays out captures and escapes from check, so that only quiet positions are evaluated.
-    fn quiesce(&mut self, position: &cozy::Board, node: Node) -> i32 {
-        let Node { ply, mut alpha, beta, .. } = node;
-        let entry = self.recall(position, ply);
-        if let Some(entry) =
-            entry.filter(|entry| !node.is_principal() && entry.settles(entry.score.into(), alpha, beta))
-        {
-            return entry.score.into();
-        }
-        let in_check = !position.checkers().is_empty();
-        let plain = if in_check { 0 } else { entry.map_or_else(|| self.evaluate(position), |entry| entry.eval.into()) };
-        let standing = if in_check { ply as i32 - MATE } else { self.adjusted(position, plain) };
-        let may_be_stuck = !in_check && position.colors(position.side_to_move()).len() <= 3;
-        if may_be_stuck && !position.generate_moves(|_| true) {
-            return 0;
-        }
-        if standing >= beta {
-            return standing;
-        }
-        alpha = alpha.max(standing);
-        let (mut best, mut best_score) = (None, standing);
-        let mut picker = self.picker(ply, entry);
-        picker.wants_quiets = in_check;
-        while let Some(candidate) = picker.next(position, self.search.memory) {
-            let Candidate { chosen, victim, .. } = candidate;
-            if !in_check {
-                let hope = standing + victim.map_or(0, worth) * 3 / 2 + 120;
-                if candidate.loses() {
-                    break;
-                } else if hope <= alpha && chosen.promotion.is_none() {
-                    best_score = best_score.max(hope);
-                    continue;
-                } else if self.search.flaws.overlooks(position, chosen) {
-                    continue;
-                }
-            }
-            let mut next = position.clone();
-            next.play_unchecked(chosen);
-            self.frames[ply].arrival = candidate.arrival;
-            // A board crowded with queens has more exchanges than any search could finish.
-            let too_deep = node.depth < -6 || (!self.may_halt && self.nodes > 200_000);
-            let score = match too_deep {
-                true => -self.evaluate(&next),
-                false => self.descend(&next, node.child(node.depth - 1, alpha, beta, false)),
-            };
-            best_score = best_score.max(score);
-            picker.wants_quiets &= best_score < -DECIDED;
-            if score > alpha {
-                (alpha, best) = (score, Some(chosen));
-            }
-            if alpha >= beta || self.halted {
-                break;
-            }
-        }
-        self.recycle(picker.waiting);
-        self.store(position, node, best, best_score, plain);
-        best_score
     }
 }
 
