@@ -2,6 +2,7 @@
 
 mod analyze;
 mod bench;
+mod book;
 mod check;
 mod client;
 mod compare;
@@ -20,6 +21,7 @@ mod series;
 mod serve;
 mod train;
 mod tune;
+mod tune_chess;
 mod verify;
 
 use std::process::ExitCode;
@@ -82,6 +84,12 @@ enum Command {
     Tune(tune::Args),
     /// Measure how fast nardy moves are listed and evaluated
     Bench(bench::Args),
+    /// Opening books for the chess engine
+    #[command(subcommand)]
+    Book(book::Command),
+    /// Fit the chess engine's evaluation, and print a new src/engine/chess/weights.txt
+    #[command(hide = true)]
+    TuneChess(tune_chess::Args),
 }
 
 impl Command {
@@ -110,6 +118,8 @@ impl Command {
             Self::Train(args) => train::run(args).await,
             Self::Tune(args) => tune::run(&args),
             Self::Bench(args) => bench::run(&args),
+            Self::Book(command) => book::run(&command),
+            Self::TuneChess(args) => tune_chess::run(args).await,
         }
     }
 }

@@ -17,9 +17,10 @@ const MOST_KEPT: usize = 2_000;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// How many matches to play; A has seat 0 in the first, then seats alternate
-    #[arg(short = 'n', long, default_value_t = 1, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
-    matches: u64,
+    /// How many matches to play; A has seat 0 in the first, then seats alternate [default: 1, or two
+    /// for each opening]
+    #[arg(short = 'n', long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    matches: Option<u64>,
     /// Take the luck of the dice out of every match, for some 30 ms each [default: out of as many as a second or a
     /// quarter of the run's time allows, and none with --json]
     #[arg(long)]
@@ -36,9 +37,10 @@ pub async fn run(args: Args) -> Outcome {
     let (mut results, mut kept) = (Results::default(), Vec::new());
     let most_kept = if series.setup.game.info().dice && !args.series.json { MOST_KEPT } else { 0 };
     let mut tally = Tally::new(series.names());
-    let (progress, started) = (output::progress_bar(args.matches), Instant::now());
-    let deal = |series: &Series, index| (series.setup.clone(), series.seed(index));
-    let played = series.run(args.matches, deal, |finished| {
+    let matches = args.matches.unwrap_or((2 * series.openings.len() as u64).max(1));
+    let (progress, started) = (output::progress_bar(matches), Instant::now());
+    let deal = |series: &Series, index| (series.setup_for(index), series.seed(index));
+    let played = series.run(matches, deal, |finished| {
         tally.add(&finished);
         progress.set_message(tally.score());
         progress.inc(1);

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::remote::{BotUrl, Caller, Gates, Pace, Signer};
+use super::uci::{Spec, UciEngine};
 use super::{Player, Pool, Remote, Thinker};
 use crate::engine::BuiltIn;
 use crate::game::GameId;
@@ -29,6 +30,9 @@ impl LocalPlayers {
             let load = |path: &str| std::fs::read(path).map_err(|error| format!("cannot read {path}: {error}"));
             let built_in = BuiltIn::parse(game, text, &load)?;
             return Ok(Player::BuiltIn(Thinker { built_in, pool: self.pool.clone(), longest: None }));
+        }
+        if Spec::is_meant_by(text) {
+            return UciEngine::new(game, text.parse()?).map(Player::Uci);
         }
         if BotUrl::is_meant_by(text) {
             return Ok(Player::Remote(self.remote(text.parse()?)));

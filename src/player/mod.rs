@@ -1,5 +1,5 @@
-//! Who picks a move: a built-in player, a bot over HTTP, or a seat whose answer arrives later.
-//! Uses the pure core.
+//! Who picks a move: a built-in player, a bot over HTTP, a UCI engine, or a seat whose answer arrives
+//! later. Uses the pure core.
 
 mod built_in;
 pub mod check;
@@ -7,6 +7,7 @@ mod hosted;
 mod local;
 mod pool;
 pub mod remote;
+pub mod uci;
 
 use std::fmt;
 use std::time::Duration;
@@ -23,6 +24,7 @@ use crate::protocol::{Decision, Fault, Pick, SeatInfo, SeatKind};
 pub enum Player {
     BuiltIn(Thinker),
     Remote(Remote),
+    Uci(uci::UciEngine),
     /// A person or a polling bot.
     Waiting,
 }
@@ -81,6 +83,7 @@ impl Player {
                 Ok(Reply::untimed(Answer::Pick(Pick { index: thinker.choose(question).await?, note: None })))
             }
             Self::Remote(remote) => remote.ask(question).await,
+            Self::Uci(engine) => engine.ask(question).await,
             Self::Waiting => Ok(Reply::untimed(Answer::Pending)),
         }
     }
@@ -92,6 +95,7 @@ impl Player {
                 SeatInfo { kind: SeatKind::BuiltIn, version: Some(thinker.built_in.version()), after: false }
             }
             Self::Remote(remote) => SeatInfo { kind: SeatKind::Url, version: None, after: remote.after },
+            Self::Uci(_) => SeatInfo { kind: SeatKind::Uci, version: None, after: false },
             Self::Waiting => SeatInfo { kind: SeatKind::Person, version: None, after: false },
         }
     }

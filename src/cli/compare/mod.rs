@@ -126,7 +126,7 @@ async fn play(test: Sprt, args: &Args) -> Result<Report> {
     let (progress, started) = (output::progress_bar(most), Instant::now());
     let deal = |series: &Series, index: u64| {
         let seed = series.seed(if args.no_mirror { index } else { index / 2 });
-        (balanced_opening(series.setup.clone(), &seed), seed)
+        (balanced_opening(series.setup_for(index), &seed), seed)
     };
     let played = series.run(most, deal, |finished| {
         tally.add(&finished);

@@ -1,12 +1,14 @@
 //! The flags that local matches share.
 
+use std::fs::File;
+use std::io::BufReader;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use serde_json::Value;
 
 use crate::cli::Usage;
-use crate::game::{GameId, Options, Setup};
+use crate::game::{GameId, Options, Setup, openings};
 use crate::player::LocalPlayers;
 use crate::player::remote::{Caller, Secret, Signer, parse_rate};
 use crate::protocol::{Fallback, Settings};
@@ -97,6 +99,9 @@ pub struct SeriesArgs {
     /// The first board, as JSON or FEN
     #[arg(long, value_name = "BOARD")]
     start: Option<String>,
+    /// Start from the chess openings in this PGN or EPD file, in order, each from both sides
+    #[arg(long, value_name = "FILE", conflicts_with = "start")]
+    openings: Option<PathBuf>,
     /// Matches at once [default: 8 with a bot, else one a core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=20_000))]
     pub concurrency: Option<u32>,
@@ -111,12 +116,27 @@ pub struct SeriesArgs {
     /// Write the match records to this file, one a line
     #[arg(long, value_name = "FILE")]
     pub record: Option<PathBuf>,
+    /// Write the chess matches to this file as PGN
+    #[arg(long, value_name = "FILE")]
+    pub pgn: Option<PathBuf>,
     /// Print one JSON document
     #[arg(long)]
     pub json: bool,
 }
 
 impl SeriesArgs {
+    /// `setup` with each start of `--openings`.
+    pub fn openings(&self, setup: &Setup) -> Result<Vec<Setup>> {
+        let Some(path) = &self.openings else { return Ok(Vec::new()) };
+        let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
+        let read = openings::read(setup.game, &setup.options, BufReader::new(file));
+        let read = read.map_err(|cause| Usage(format!("{}: {cause}", path.display())))?;
+        for skipped in &read.skipped {
+            eprintln!("Skipped an opening: {}, {skipped}", path.display());
+        }
+        Ok(read.starts.into_iter().map(|start| Setup { start: Some(start), ..setup.clone() }).collect())
+    }
+
     pub fn setup(&self) -> Result<Setup, Usage> {
         let start = match self.start.as_deref().map(str::trim) {
             Some(json) if json.starts_with('{') => {

@@ -19,9 +19,9 @@ use uuid::Uuid;
 
 use super::Usage;
 use crate::engine::analysis::{self, Effort, Luck};
-use crate::game::{Outcome, Seat, Seed, Setup};
+use crate::game::{Outcome, Seat, Seed, Setup, Sheet};
 use crate::player::{Player, Pool};
-use crate::protocol::{FORMAT, Fault, Record, Replay, Settings, Status};
+use crate::protocol::{FORMAT, Fault, Record, Replay, Settings, Status, pgn};
 use crate::referee::{OpenTurn, Referee, Step};
 
 const POLITE_MAX_CALLS: u64 = 20_000;
@@ -34,6 +34,7 @@ const PATIENCE: u32 = 120;
 pub struct Series {
     contest: Arc<Contest>,
     pub setup: Setup,
+    pub openings: Vec<Setup>,
     seed: Seed,
     number: Option<u64>,
     concurrency: usize,
@@ -41,6 +42,7 @@ pub struct Series {
     records: Option<BufWriter<File>>,
     /// Where each match's luck is judged, if it is.
     judges: Option<Pool>,
+    pgn: Option<File>,
 }
 
 struct Contest {
@@ -67,6 +69,10 @@ pub struct Finished {
 impl Series {
     pub fn new(args: &SeriesArgs) -> Result<Self> {
         let (setup, settings, local) = (args.setup()?, args.rules.settings()?, args.calls.players()?);
+        let openings = args.openings(&setup)?;
+        if args.pgn.is_some() {
+            Sheet::new(&setup, None, &[], None).map_err(|cause| Usage(format!("--pgn: {cause}")))?;
+        }
         let player = |text: &str| local.player(setup.game, text).map_err(Usage);
         let players = [player(&args.a)?, player(&args.b)?];
         let is_bot = |player: &Player| matches!(player, Player::Remote(_));
@@ -80,12 +86,14 @@ impl Series {
         Ok(Self {
             contest: Arc::new(Contest { names, players, settings, calls: AtomicU64::new(0), counted }),
             setup,
+            openings,
             seed: Seed(crate::player::os_random()),
             number: args.seed,
             concurrency: args.concurrency.map_or(usual_concurrency, |matches| matches as usize),
             max_calls: counted.contains(&true).then(|| args.max_calls.unwrap_or(POLITE_MAX_CALLS)),
             records: args.record.as_deref().map(create).transpose()?.map(BufWriter::new),
             judges: None,
+            pgn: args.pgn.as_deref().map(create).transpose()?,
         })
     }
 
@@ -96,6 +104,12 @@ impl Series {
 
     pub fn names(&self) -> &[String; 2] {
         &self.contest.names
+    }
+
+    /// The setup of match number `index`. Two matches in a row share an opening.
+    pub fn setup_for(&self, index: u64) -> Setup {
+        let opening = (index / 2).checked_rem(self.openings.len() as u64);
+        opening.map_or(&self.setup, |opening| &self.openings[opening as usize]).clone()
     }
 
     /// The seed numbered `index` in this run.
@@ -140,6 +154,10 @@ impl Series {
                         .map_err(Into::into)
                         .and_then(|()| writeln!(file))
                         .context("cannot write the record")?;
+                }
+                if let Some(file) = &mut self.pgn {
+                    let game = pgn::write(&finished.record, "Local match").map_err(|cause| anyhow!(cause))?;
+                    file.write_all(game.as_bytes()).context("cannot write the PGN")?;
                 }
                 if take(finished)?.is_break() {
                     break 'run;

@@ -1,0 +1,127 @@
+//! `botyard book build`
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use cozy_chess::Color;
+use serde::Serialize;
+
+use super::{Outcome, Usage, output};
+use crate::engine::chess::book::{Book, MAX_POSITIONS};
+use crate::game::chess::pgn::Reader;
+use crate::game::chess::text::Text;
+
+/// How many skipped games `--json` lists. Standard error has them all.
+const MAX_LISTED: usize = 1000;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Turn the main lines of PGN games into a book for engine:book=FILE
+    Build(Args),
+}
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// PGN files; - is standard input
+    #[arg(required = true, value_name = "PGN")]
+    files: Vec<PathBuf>,
+    /// Where to write the book; without it the games are only read and counted
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Keep only this side's moves, so that the book sets traps without falling into them
+    #[arg(long, ignore_case = true)]
+    side: Option<Side>,
+    /// How far into each game the book goes
+    #[arg(long, default_value_t = 40, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    max_plies: u16,
+    /// Leave out moves that were played fewer times
+    #[arg(long, default_value_t = 1, value_name = "N")]
+    min_games: u32,
+    /// Print one JSON document
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Side {
+    White,
+    Black,
+}
+
+#[derive(Default, Serialize)]
+struct Summary {
+    games: u64,
+    plies: usize,
+    skipped: u64,
+    positions: usize,
+    /// Whether positions were left out because the book was full.
+    full: bool,
+    problems: Vec<Problem>,
+}
+
+#[derive(Serialize)]
+struct Problem {
+    file: String,
+    line: usize,
+    cause: String,
+}
+
+pub fn run(Command::Build(args): &Command) -> Outcome {
+    let target = args.output.as_ref().and_then(|path| path.canonicalize().ok());
+    if target.is_some() && args.files.iter().any(|file| file.canonicalize().ok() == target) {
+        bail!(Usage("-o names one of the PGN files: give the book a file of its own".to_owned()));
+    }
+    let (mut book, mut summary) = (Book::default(), Summary::default());
+    for file in &args.files {
+        read(file, args, &mut book, &mut summary).with_context(|| format!("cannot read {}", file.display()))?;
+    }
+    book.drop_lighter_than(args.min_games);
+    summary.positions = book.positions();
+    if summary.full {
+        eprintln!("The book is full at {MAX_POSITIONS} positions: lower --max-plies to let every game count.");
+    }
+    if let Some(path) = args.output.as_ref().filter(|_| summary.games > 0) {
+        std::fs::write(path, book.to_text()).with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    if args.json {
+        output::print_json(&summary)?;
+    } else {
+        let Summary { games, plies, skipped, positions, .. } = summary;
+        let fate =
+            args.output.as_ref().map_or("; -o FILE writes them".to_owned(), |path| format!(" in {}", path.display()));
+        let games = output::count(games, "game", "games");
+        output::print(format!("{games} and {plies} plies read, {skipped} skipped: {positions} positions{fate}"))?;
+    }
+    if summary.games == 0 {
+        bail!("no game could be read, so there is no book: give games in PGN");
+    }
+    Ok(true)
+}
+
+fn read(path: &Path, args: &Args, book: &mut Book, summary: &mut Summary) -> Result<()> {
+    let side = args.side.map(|side| Color::index(side as usize));
+    let mut text = Text::new(bytes(path)?);
+    for game in Reader::new(&mut text, cozy_chess::Board::startpos()) {
+        match game {
+            Ok(game) => {
+                summary.games += 1;
+                summary.plies += game.moves.len();
+                summary.full |= !book.add(&game, side, args.max_plies.into());
+            }
+            Err(skipped) => {
+                eprintln!("Skipped a game: {}, {skipped}", path.display());
+                summary.skipped += 1;
+                let problem = Problem { file: path.display().to_string(), line: skipped.line, cause: skipped.cause };
+                summary.problems.extend((summary.problems.len() < MAX_LISTED).then_some(problem));
+            }
+        }
+    }
+    text.failure().map_or(Ok(()), |cause| bail!(cause))
+}
+
+/// Undecoded, since PGN is often Latin-1.
+fn bytes(path: &Path) -> io::Result<Box<dyn BufRead>> {
+    Ok(if path == Path::new("-") { Box::new(io::stdin().lock()) } else { Box::new(BufReader::new(File::open(path)?)) })
+}

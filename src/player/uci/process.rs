@@ -1,0 +1,158 @@
+//! One running engine and the UCI dialogue with it. Callers bound every wait.
+
+use std::process::Stdio;
+use std::time::Duration;
+
+use rustix::process::{Pid, Signal, kill_process_group};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::process::{Child, ChildStdin, ChildStdout, Command};
+
+use super::Spec;
+use crate::protocol::{Fault, FaultKind};
+
+const MAX_LINE_BYTES: u64 = 64 << 10;
+const MAX_OPTIONS: usize = 1000;
+/// How long an engine that has closed its pipes is given to tell its exit status.
+const EXITING: Duration = Duration::from_millis(200);
+
+/// Dropping it kills the engine and whatever that started.
+pub struct Process {
+    child: Child,
+    group: Option<Pid>,
+    input: ChildStdin,
+    output: BufReader<ChildStdout>,
+}
+
+pub struct Found {
+    /// The word after `bestmove`.
+    pub best: String,
+    /// The last score reported, unless it was a mate.
+    pub centipawns: Option<i32>,
+}
+
+impl Process {
+    /// Starts the engine, and sets its options once it has listed them.
+    pub async fn start(spec: &Spec, chess960: bool) -> Result<Self, Fault> {
+        let mut command = Command::new(&spec.program);
+        command.args(&spec.arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).process_group(0).kill_on_drop(true);
+        let unreachable =
+            |cause: String| FaultKind::Unreachable.because(format!("cannot run {}: {cause}", spec.program));
+        let mut child = command.spawn().map_err(|error| unreachable(error.to_string()))?;
+        let pipes = child.stdin.take().zip(child.stdout.take());
+        let (input, output) = pipes.ok_or_else(|| unreachable("it has no pipes".to_owned()))?;
+        let group = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
+        let mut process = Self { child, group, input, output: BufReader::new(output) };
+
+        process.send("uci").await?;
+        let mut offered = Vec::new();
+        loop {
+            match process.line().await?.as_str() {
+                "uciok" => break,
+                line if offered.len() < MAX_OPTIONS => offered.extend(Offered::parse(line)),
+                _ => {}
+            }
+        }
+        if chess960 {
+            process.send("setoption name UCI_Chess960 value true").await?;
+        }
+        for (name, value) in &spec.options {
+            let name = check_option(&offered, name, value).map_err(unreachable)?;
+            process.send(&format!("setoption name {name} value {value}")).await?;
+        }
+        Ok(process)
+    }
+
+    pub async fn prepare(&mut self, new_match: bool) -> Result<(), Fault> {
+        self.send(if new_match { "ucinewgame\nisready" } else { "isready" }).await?;
+        while self.line().await? != "readyok" {}
+        Ok(())
+    }
+
+    /// `position` and `go` are the words after those commands.
+    pub async fn search(&mut self, position: &str, go: &str) -> Result<Found, Fault> {
+        self.send(&format!("position {position}\ngo {go}")).await?;
+        let mut centipawns = None;
+        loop {
+            let line = self.line().await?;
+            let mut words = line.split(' ');
+            if words.next() == Some("bestmove") {
+                return Ok(Found { best: words.next().unwrap_or_default().to_owned(), centipawns });
+            }
+            if words.any(|word| word == "score") {
+                centipawns = words.next().filter(|&unit| unit == "cp").and_then(|_| words.next()?.parse().ok());
+            }
+        }
+    }
+
+    async fn send(&mut self, lines: &str) -> Result<(), Fault> {
+        match self.input.write_all(format!("{lines}\n").as_bytes()).await {
+            Ok(()) => Ok(()),
+            Err(_) => Err(self.exited().await),
+        }
+    }
+
+    /// The next line, with single spaces between its words.
+    async fn line(&mut self) -> Result<String, Fault> {
+        let mut bytes = Vec::new();
+        match (&mut self.output).take(MAX_LINE_BYTES).read_until(b'\n', &mut bytes).await {
+            Ok(0) | Err(_) => Err(self.exited().await),
+            Ok(length) if length as u64 == MAX_LINE_BYTES => {
+                Err(FaultKind::TooLarge
+                    .because(format!("the engine wrote a line of over {} KiB", MAX_LINE_BYTES >> 10)))
+            }
+            Ok(_) => Ok(String::from_utf8_lossy(&bytes).split_whitespace().collect::<Vec<_>>().join(" ")),
+        }
+    }
+
+    async fn exited(&mut self) -> Fault {
+        FaultKind::Unreachable.because(match tokio::time::timeout(EXITING, self.child.wait()).await {
+            Ok(Ok(status)) => format!("the engine ended without an answer ({status})"),
+            _ => "the engine closed its input or output".to_owned(),
+        })
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        if let Some(group) = self.group {
+            let _ = kill_process_group(group, Signal::KILL);
+        }
+        // The runtime would collect it later, but may be about to end. Dying takes a moment at most.
+        for _ in 0..50 {
+            if !matches!(self.child.try_wait(), Ok(None)) {
+                break;
+            }
+            std::thread::sleep(Duration::from_millis(1));
+        }
+    }
+}
+
+/// An option as the engine lists it.
+struct Offered {
+    name: String,
+    range: Option<(i64, i64)>,
+}
+
+impl Offered {
+    fn parse(line: &str) -> Option<Self> {
+        let (name, kind) = line.strip_prefix("option name ")?.split_once(" type ")?;
+        let bound = |word: &str| kind.split(' ').skip_while(|&other| other != word).nth(1)?.parse().ok();
+        Some(Self { name: name.to_owned(), range: bound("min").zip(bound("max")) })
+    }
+}
+
+/// The engine's own spelling of the name. Engines ignore a wrong option in silence, and the matches
+/// would then measure something else.
+fn check_option<'a>(offered: &'a [Offered], name: &str, value: &str) -> Result<&'a str, String> {
+    let Some(option) = offered.iter().find(|option| option.name.eq_ignore_ascii_case(name)) else {
+        let names: Vec<_> = offered.iter().map(|option| option.name.as_str()).collect();
+        let offer = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
+        return Err(format!("it has no option {name:?}; it has {offer}"));
+    };
+    match option.range {
+        Some((min, max)) if !value.parse().is_ok_and(|number| (min..=max).contains(&number)) => {
+            Err(format!("its option {name} cannot be {value:?}; give a number from {min} to {max}"))
+        }
+        _ => Ok(&option.name),
+    }
+}
