@@ -87,3 +87,42 @@ fn wrapped(words: &[String]) -> String {
     }
     lines.join("\n")
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn record(game: &str, options: Value, turns: Value, result: Value) -> Record {
+        let seat = json!({"kind": "url"});
+        serde_json::from_value(json!({
+            "format": 1, "id": uuid::Uuid::nil(), "game": game, "options": options, "players": ["a \"b\"\\\n", "c"],
+            "status": "running", "seats": [seat, seat], "rated": false, "created_at": "2027-01-31T18:00:00Z",
+            "settings": {"move_ms": 1, "bank_ms": 1, "max_faults": 2, "fallback": "random"},
+            "dice_commit": "", "result": result, "turns": turns,
+        }))
+        .unwrap()
+    }
+
+    #[test]
+    fn names_are_escaped_and_faults_are_marked() {
+        let turns = json!([
+            {"seat": 0, "move": "g1f3", "by": "fallback", "fault": "timeout"},
+            {"seat": 1, "move": "e7e5", "by": "player"},
+            {"seat": 0, "move": null, "by": "forfeit", "fault": "not_json"},
+        ]);
+        let result = json!({"winner": 1, "points": [0, 1], "reason": "forfeit"});
+        let pgn = write(&record("chess", json!({}), turns, result), "Cup").unwrap();
+        assert!(pgn.contains("[Date \"2027.01.31\"]\n[Round \"-\"]\n[White \"a \\\"b\\\"\\\\ \"]\n"), "{pgn}");
+        assert!(pgn.ends_with("\n\n1. Nf3 {fallback after timeout} 1... e5 {forfeit after not_json} 0-1\n\n"), "{pgn}");
+    }
+
+    #[test]
+    fn moves_among_withheld_mines_stay_in_uci() {
+        let turns = json!([{"seat": 0, "move": "g1f3", "by": "player"}]);
+        let pgn = |options| write(&record("mines", options, turns.clone(), Value::Null), "").unwrap();
+        assert!(pgn(json!({"mines": ["f3"]})).ends_with("[Mines \"f3\"]\n\n1. Nf3 {a mine explodes} *\n\n"));
+        assert!(pgn(json!({})).ends_with("[Variant \"Mines\"]\n\n1. g1f3 *\n\n"));
+    }
+}

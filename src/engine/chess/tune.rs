@@ -21,7 +21,9 @@ const PLAIN_TEMPO: [f64; 2] = [22.0, 18.0];
 const STEPS: usize = 300;
 const STEP_SIZE: f64 = 2.0;
 /// Holds a weight near its old value, as much as a few dozen positions would.
-const INERTIA: f64 = 1e-4;
+const INERTIA: f64 = 6e-5;
+/// A larger miss is mostly a tactic that no static term could see, so it pulls little harder.
+const OUTLIER: f64 = 0.07;
 
 pub struct Sample {
     /// The terms that are not zero, and their counts.
@@ -128,12 +130,13 @@ pub fn fit(samples: &[Sample]) -> Fit {
     Fit { weights: rounded.to_text(), errors }
 }
 
-/// The gradient of half the summed squared error.
+/// The gradient of the summed pseudo-Huber loss.
 fn slopes(samples: &[Sample], weights: &[[f64; 2]]) -> [[f64; 2]; TERMS] {
     let mut slopes = [[0.0; 2]; TERMS];
     for sample in samples {
         let predicted = sample.predict(weights);
-        let pull = (predicted - sample.target) * predicted * (1.0 - predicted) / CHANCE_SCALE;
+        let miss = predicted - sample.target;
+        let pull = miss / (1.0 + (miss / OUTLIER).powi(2)).sqrt() * predicted * (1.0 - predicted) / CHANCE_SCALE;
         let pulls = sample.shares.map(|share| share * pull);
         for &(term, count) in &sample.terms {
             let slope = &mut slopes[usize::from(term)];

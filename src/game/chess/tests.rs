@@ -66,7 +66,7 @@ fn move_counts_match_the_perft_suite() {
         let game = if epd::position(GameId::Chess, line).is_ok() { GameId::Chess } else { GameId::Chess960 };
         let start = Chess::at(game, epd::position(game, line).unwrap());
         let counts = line.split(";D").skip(1).map(|figure| figure.trim().split_once(' ').unwrap());
-        for (depth, count) in counts.map(|(depth, count)| (depth.parse().unwrap(), count.parse().unwrap())) {
+        for (depth, count) in counts.map(|(depth, count)| (depth.parse().unwrap(), count.parse::<usize>().unwrap())) {
             assert!(count > 100_000 || perft(&start, depth) == count, "depth {depth} of {line}");
         }
     }
