@@ -3,10 +3,11 @@
 use cozy_chess::{self as cozy, BitBoard, Piece, Rank, Square};
 
 use super::memory::{Memory, Trail, arrival};
-use crate::game::chess::attackers;
+use crate::game::chess::{attackers, attacks};
 
 const WINNING: i32 = 1 << 20;
 const KILLER: i32 = 1 << 19;
+const CHECK: i32 = 4000;
 
 /// A move with what ordering and pruning need to know of it.
 #[derive(Clone, Copy)]
@@ -16,6 +17,8 @@ pub struct Candidate {
     /// What it takes. A promotion to a queen counts as taking at least a pawn.
     pub victim: Option<Piece>,
     pub history: i32,
+    /// Whether it is a quiet move that attacks the king with the moved piece.
+    pub checks: bool,
     priority: i32,
 }
 
@@ -39,7 +42,7 @@ impl Candidate {
             (Some(victim), None) => WINNING + 32 * worth(victim) + history / 2 - piece as i32,
             (None, None) => history,
         };
-        Self { chosen, arrival, victim, history, priority }
+        Self { chosen, arrival, victim, history, checks: false, priority }
     }
 
     /// Whether it is a capture that was found to lose material.
@@ -52,6 +55,8 @@ impl Candidate {
 pub struct Picker {
     pub waiting: Vec<Candidate>,
     pub wants_quiets: bool,
+    /// Quiet checks are handed out even when the other quiet moves are not.
+    pub wants_checks: bool,
     remembered: Option<cozy::Move>,
     killer: Option<cozy::Move>,
     trail: Trail,
@@ -74,7 +79,7 @@ impl Picker {
         killer: Option<cozy::Move>,
         trail: Trail,
     ) -> Self {
-        Self { waiting, wants_quiets: true, remembered, killer, trail, stage: Stage::Remembered }
+        Self { waiting, wants_quiets: true, wants_checks: false, remembered, killer, trail, stage: Stage::Remembered }
     }
 
     pub fn next(&mut self, position: &cozy::Board, memory: &Memory) -> Option<Candidate> {
@@ -99,14 +104,14 @@ impl Picker {
                 Some(index) => self.waiting[index].priority -= 2 * WINNING,
                 None => {
                     self.stage = Stage::Rest;
-                    if self.wants_quiets {
+                    if self.wants_quiets || self.wants_checks {
                         self.list(position, memory, false);
                     }
                 }
             }
         }
         if !self.wants_quiets {
-            self.waiting.retain(|candidate| candidate.victim.is_some());
+            self.waiting.retain(|candidate| candidate.victim.is_some() || (self.wants_checks && candidate.checks));
         }
         self.best().map(|index| self.waiting.swap_remove(index))
     }
@@ -122,9 +127,16 @@ impl Picker {
         position.generate_moves(|mut moves| {
             let targets =
                 position.colors(!mover) | if moves.piece == Piece::Pawn { pawn_targets } else { BitBoard::EMPTY };
-            moves.to &= if captures { targets } else { !targets };
+            let checking = match moves.piece {
+                piece if captures || piece == Piece::King => BitBoard::EMPTY,
+                piece => attacks(piece, !mover, position.king(!mover), position.occupied()),
+            };
+            let quiets = if self.wants_quiets { !targets } else { checking - targets };
+            moves.to &= if captures { targets } else { quiets };
             for chosen in moves.into_iter().filter(|&chosen| Some(chosen) != self.remembered) {
                 let mut candidate = Candidate::new(position, moves.piece, chosen, memory, self.trail);
+                candidate.checks = checking.has(chosen.to);
+                candidate.priority += if candidate.checks { CHECK } else { 0 };
                 if !captures && Some(chosen) == self.killer {
                     candidate.priority = KILLER;
                 }

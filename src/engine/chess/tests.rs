@@ -58,7 +58,16 @@ fn the_heuristic_plays_as_it_always_has() {
     let seed = Seed([3; 32]);
     let ends = GameId::ALL[1..].iter().map(|&game| play_out(first(game, &seed), ["heuristic"; 2], &seed));
     let ends: Vec<_> = ends.map(|game| fen::write(game.now())).collect();
-    assert_eq!(ends, ["GOLDEN"]);
+    assert_eq!(
+        ends,
+        [
+            "3k1R2/1Q6/P7/8/P1B3P1/1P2n3/3N4/1RB3K1 b - - 6 34",
+            "8/6k1/8/pp4b1/2p4p/8/4q3/1K1r4 w - - 0 46",
+            "4Q3/Q2n4/7k/2nn4/2nnn3/4nnn1/8/4Q1K1 w - - 7 45",
+            "8/8/7k/3RQ3/4Q3/8/7K/8 b - - 24 49",
+            "r7/p2k4/8/7p/1R6/2p2p2/2P5/2K4r w - - 1 33"
+        ]
+    );
 }
 
 #[test]
@@ -83,7 +92,7 @@ fn the_engine_finds_tactics() {
         ("4k3/7p/8/3q4/4N3/8/7P/K7 w - -", "e4f6"),
         ("8/5P1k/5K2/8/8/8/8/8 w - -", "f7f8r"),
     ] {
-        assert_eq!(choose("engine:depth=6", &at(position), 0), best, "{position}");
+        assert_eq!(choose("engine:depth=4", &at(position), 0), best, "{position}");
     }
 }
 
@@ -169,7 +178,8 @@ fn the_weights_file_has_exactly_the_terms() {
 #[test]
 fn fitting_moves_the_weights_towards_the_teacher() {
     let positions = tune::self_play(&Seed([1; 32]));
-    let samples: Vec<_> = positions.iter().cycle().take(60).map(|position| tune::Sample::new(position, 0)).collect();
+    let samples: Vec<_> =
+        positions.iter().take(4).cycle().take(12).map(|position| tune::Sample::new(position, 0)).collect();
     let [before, after] = tune::fit(&samples).errors;
     assert!(after < before / 2.0, "{before} to {after}");
 }

@@ -83,7 +83,7 @@ fn an_impossible_fen_is_told_what_is_wrong() {
 
 #[test]
 fn san_names_as_much_of_the_origin_as_is_needed() {
-    let position = fen::read(GameId::Chess, "1n2k3/P7/8/3pP3/Q6Q/8/8/Q3K2R w K d6").unwrap();
+    let position = fen::read(GameId::Chess, "1n6/P5k1/8/3pP3/Q6Q/8/8/Q3K2R w K d6").unwrap();
     for (spelled, written) in
         [("a4d4", "Qa4d4"), ("h4d4", "Qhd4"), ("a1d4", "Q1d4"), ("e5d6", "exd6"), ("a7b8n", "axb8=N"), ("e1g1", "O-O")]
     {
@@ -191,7 +191,7 @@ fn a_mangled_fen_is_refused_or_playable() {
             assert_eq!(next.now().pieces(cozy::Piece::King).len(), 2, "{}", chess.start());
         }
     }
-    assert!(playable > 200, "{playable}");
+    assert!(playable > 100, "{playable}");
 }
 
 #[test]

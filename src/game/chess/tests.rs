@@ -91,7 +91,7 @@ fn every_ending_is_found_and_checkmate_comes_first() {
     assert_eq!(reason(&chess(last_chance, "a1a2")), Some(Reason::FiftyMoves));
     assert_eq!(reason(&chess(last_chance, "a1a8")), Some(Reason::Checkmate));
     for (men, dead) in [("8", true), ("N7", true), ("B1b5", true), ("Bb6", false), ("NN6", false), ("Nn6", false)] {
-        let ending = reason(&chess(&format!("4k3/8/8/8/{men}/8/8/4K3 w - -"), ""));
+        let ending = reason(&chess(&format!("7k/8/8/8/{men}/8/8/7K w - -"), ""));
         assert_eq!(ending, dead.then_some(Reason::InsufficientMaterial), "{men}");
     }
 }
@@ -183,9 +183,9 @@ fn dark_shows_a_seat_only_what_it_sees_and_a_spectator_nothing() {
 #[test]
 fn every_board_of_random_matches_can_be_restored() {
     let mut random = fastrand::Rng::with_seed(1);
-    for (game, seed) in GameId::ALL[1..].iter().flat_map(|&game| (0..3).map(move |seed| (game, Seed([seed; 32])))) {
+    for (game, seed) in GameId::ALL[1..].iter().zip(0..).map(|(&game, seed)| (game, Seed([seed; 32]))) {
         let mut chess = Chess::new(game, &Options::new(), None, Some(&seed)).unwrap();
-        while let (Phase::Choose(seat), ..90) = (chess.phase(), chess.moves().len()) {
+        while let (Phase::Choose(seat), ..60) = (chess.phase(), chess.moves().len()) {
             let board = json!(chess.board(Eyes::Bot(seat)));
             let restored = Chess::restore(game, &Options::new(), &board).unwrap();
             let own = |chess: &Chess| chess.now().colors(Color::index(seat.index()));

@@ -224,7 +224,7 @@ impl<'a> Tree<'a> {
         if depth <= 8 && guess < DECIDED && guess - 105 * depth + 55 * i32::from(improving) >= beta {
             return Some((guess + beta) / 2);
         }
-        if depth <= 3 && guess + 120 + 180 * depth < alpha && alpha < 2000 {
+        if depth <= 2 && ply > 2 && guess + 120 + 180 * depth < alpha && alpha < 2000 {
             let score = self.quiesce(position, Node { depth: 0, ..node });
             if score <= alpha {
                 return Some(score);
@@ -254,6 +254,7 @@ impl<'a> Tree<'a> {
         let Node { ply, depth, mut alpha, beta, .. } = node;
         let Frame { eval, excluded, .. } = self.frames[ply];
         let mut picker = self.picker(ply, entry);
+        picker.wants_checks = true;
         let mut failed = self.spare_lists.pop().unwrap_or_default();
         let (mut best, mut best_score, mut count) = (None, -INFINITE, 0);
         while let Some(candidate) = picker.next(position, self.search.memory) {
@@ -263,13 +264,14 @@ impl<'a> Tree<'a> {
             }
             count += 1;
             let mut reduction = i32::from(REDUCTIONS[depth.min(63) as usize][count.min(63) as usize]);
-            if best_score > -DECIDED && depth <= 8 {
+            if best_score > -DECIDED && depth <= 8 && !(candidate.checks && ply <= 2) {
                 let reduced = (depth - reduction).max(0);
                 let hopeless = eval.is_some_and(|eval| eval + 150 + 120 * reduced <= alpha);
                 picker.wants_quiets &=
                     !hopeless && count < (4 + depth * depth) / (2 - i32::from(improving)) + 2 + depth;
                 let affordable = if victim.is_some() { -90 * depth } else { -25 * reduced * reduced - 20 };
-                let is_dull = victim.is_none() && (hopeless || (depth <= 3 && history < -8000 * depth));
+                let is_dull =
+                    victim.is_none() && !candidate.checks && (hopeless || (depth <= 3 && history < -8000 * depth));
                 if is_dull || ((victim.is_none() || candidate.loses()) && !gains_at_least(position, chosen, affordable))
                 {
                     continue;
