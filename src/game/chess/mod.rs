@@ -278,6 +278,4 @@ pub fn attackers(position: &cozy::Board, square: cozy::Square, occupied: BitBoar
 }
 
 #[cfg(test)]
-mod notation_tests;
-#[cfg(test)]
 mod tests;

@@ -185,3 +185,6 @@ impl Tags {
         read.map_err(|cause| Skipped { line, cause })
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,9 +1,11 @@
+//! PGN, and the FEN and SAN that it is made of.
+
 use cozy_chess as cozy;
 use serde_json::{Value, json};
 
-use super::pgn::{MainLine, Reader, Skipped};
-use super::text::Text;
-use super::{Chess, all_moves, fen, san, uci};
+use super::{MainLine, Reader, Skipped};
+use crate::game::chess::text::Text;
+use crate::game::chess::{Chess, all_moves, fen, repetition_key, san, uci};
 use crate::game::{GameId, Options, openings};
 
 const ITALIAN: &str = "r1bqk1nr/pppp1ppp/2n5/2b1p3/2B1P3/5N2/PPPP1PPP/RNBQ1RK1 b kq - 5 4";
@@ -167,7 +169,7 @@ fn what_is_written_is_read_back() {
         line.moves.into_iter().flatten().fold(line.start, |mut position, chosen| {
             position.play(chosen);
             let read = fen::read(GameId::Chess960, &fen::write(&position)).unwrap();
-            assert_eq!(super::repetition_key(&read), super::repetition_key(&position));
+            assert_eq!(repetition_key(&read), repetition_key(&position));
             position
         });
     }
