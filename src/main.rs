@@ -15,6 +15,7 @@ mod referee;
 mod server;
 mod service;
 mod store;
+mod web;
 mod worker;
 
 #[global_allocator]

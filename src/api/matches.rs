@@ -21,7 +21,7 @@ use super::{Answer, Created, Routes, Server, created};
 use crate::engine::analysis::Analysis;
 use crate::protocol::{Record, pgn};
 use crate::service::matches::{
-    Accepted, Challenge, CreatedMatch, ExportFormat, FeedItem, Frame, MatchQuery, TurnsQuery,
+    Accepted, Challenge, Choices, CreatedMatch, ExportFormat, FeedItem, Frame, MatchQuery, TurnsQuery,
 };
 use crate::service::{Error, Page, Paging, Result};
 
@@ -35,6 +35,7 @@ pub fn routes() -> Routes {
         .routes(routes!(show_analysis))
         .routes(routes!(show_pgn))
         .routes(routes!(follow_match))
+        .routes(routes!(show_choices))
         .routes(routes!(answer_turn))
         .routes(routes!(resign))
         .routes(routes!(list_waiting_turns))
@@ -154,6 +155,14 @@ async fn list_waiting_turns(
     Query(query, paging): Listing<TurnsQuery>,
 ) -> Answer<Page<Request>> {
     Ok(Json(app.waiting_turns(&session.user, &query, &paging).await?.map(Request)))
+}
+
+/// Show your decision step by step
+///
+/// Every legal order of the steps of every move, for a board to offer. `null` unless the match waits for you.
+#[utoipa::path(get, path = "/matches/{id}/choices", tag = "playing", security(("token" = [])), params(Id), responses((status = 200, body = Option<Choices>)))]
+async fn show_choices(State(app): Server, session: Session, Path(path): Path<Id>) -> Answer<Option<Choices>> {
+    app.choices(&session.user, &path.id).await.map(Json)
 }
 
 /// Answer a decision

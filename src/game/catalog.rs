@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use super::{Eyes, Outcome, Position, Reason, Seat, Seed, chess, nardy};
+use super::{Eyes, Game, Outcome, Position, Reason, Seat, Seed, chess, nardy};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase", try_from = "String")]
@@ -65,6 +65,12 @@ impl GameId {
             Self::Nardy => &nardy::INFO,
             _ => chess::info(self),
         }
+    }
+
+    /// A first position as the person in seat 0 would see it, to illustrate the game.
+    pub fn sample_picture(self) -> Value {
+        let position = Setup { game: self, options: Options::new(), start: None }.position(Some(&Seed([0; 32])));
+        position.map_or(Value::Null, |position| position.picture(Eyes::Person(Seat::FIRST)))
     }
 
     /// The worst loss that the game has, as a forfeit is scored.

@@ -11,6 +11,7 @@ mod outcome;
 mod position;
 mod samples;
 mod sheet;
+mod stages;
 mod table;
 
 pub use catalog::{GameId, GameInfo, OptionInfo, Options, Setup};
@@ -20,6 +21,7 @@ pub use outcome::{Outcome, Reason, Seat, whole_number};
 pub use position::{Board, Position};
 pub use samples::Sample;
 pub use sheet::Sheet;
+pub use stages::{Onward, Stage};
 pub use table::Table;
 
 /// What a match needs next.
@@ -57,6 +59,11 @@ pub trait Game: Clone {
 
     /// Replaces `out` with every distinct move, in the protocol's order. Empty means a pass.
     fn legal_moves(&self, out: &mut Vec<Move>);
+
+    /// The ways in which a person can put one of `legal_moves` together, from the first stage.
+    fn stages(&self) -> Vec<Stage> {
+        stages::of_whole_moves(self)
+    }
 
     /// Plays one of `legal_moves`, or `Move::PASS` when there is none.
     fn play(&mut self, chosen: Move);

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Dice, Eyes, Game, Move, Phase, chess, nardy};
+use super::{Dice, Eyes, Game, Move, Phase, Stage, chess, nardy};
 
 #[derive(Clone)]
 pub enum Position {
@@ -43,6 +43,10 @@ impl Game for Position {
 
     fn legal_moves(&self, out: &mut Vec<Move>) {
         either!(self, game => game.legal_moves(out));
+    }
+
+    fn stages(&self) -> Vec<Stage> {
+        either!(self, game => game.stages())
     }
 
     fn play(&mut self, chosen: Move) {

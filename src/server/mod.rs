@@ -17,7 +17,7 @@ use tokio::task::JoinSet;
 use crate::player::remote::{AddressGuard, Caller};
 use crate::service::{App, Policy};
 use crate::store::{Access, Store};
-use crate::{api, jobs, worker};
+use crate::{api, jobs, web, worker};
 
 /// How long requests and calls in flight get when the process is asked to stop.
 const SHUTDOWN: Duration = Duration::from_secs(4);
@@ -42,7 +42,7 @@ pub async fn serve(config: ServeConfig) -> Result<Running> {
     let listener = bind(&config.listen).await?;
     let mut running = Running::start(&config.common, config.policy()?, !config.no_worker).await?;
     jobs::start_serving(&running.app, &mut running.jobs, !config.no_ladder, !config.no_analysis);
-    running.listen(listener, api::routes(), config.trusted_proxy)?;
+    running.listen(listener, api::routes().merge(web::routes(&running.app)), config.trusted_proxy)?;
     Ok(running)
 }
 

@@ -193,6 +193,16 @@ impl App {
         Ok(credentials)
     }
 
+    /// Revokes `token`, and gives its user one that expires.
+    pub async fn exchange_token(&self, token: &str, label: &str, expires_in: u32) -> Result<Credentials> {
+        let (user, expires_at) = (self.authenticate(token).await?, now().plus_ms(i64::from(expires_in) * 1_000));
+        let mut tx = self.store.write().await?;
+        tx.delete_token_with_hash(&token_hash(token)).await?;
+        let credentials = issue_token(&mut tx, user, label.to_owned(), Some(expires_at)).await?;
+        tx.commit().await?;
+        Ok(credentials)
+    }
+
     pub async fn log_out(&self, token: &str) -> Result<()> {
         let mut tx = self.store.write().await?;
         tx.delete_token_with_hash(&token_hash(token)).await?;

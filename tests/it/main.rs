@@ -3,6 +3,7 @@
 mod accounts;
 mod analysis;
 mod architecture;
+mod browser;
 mod call_log;
 mod chess;
 mod client;
@@ -17,6 +18,7 @@ mod limits;
 mod local;
 mod main_job;
 mod organising;
+mod pages;
 mod people;
 mod permissions;
 mod polling;

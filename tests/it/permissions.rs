@@ -89,6 +89,7 @@ async fn every_route_answers_each_role_as_it_should() {
             of("GET", "/matches/{id}/events", &played, PUBLIC),
             of("GET", "/matches/{id}/analysis", &played, PUBLIC),
             of("GET", "/matches/{id}/pgn", &chess, PUBLIC),
+            of("GET", "/matches/{id}/choices", &chess, SELF),
             sending(of("POST", "/matches/{id}/turns/{turn}", &format!("{chess}/turns/0"), OWNER), json!({"index": 0})),
             of("POST", "/matches/{id}/resign", &chess, OWNER),
             sending(plain("POST", "/offers", USERS_CREATE), json!({"game": "chess"})),

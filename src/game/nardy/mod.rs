@@ -4,6 +4,7 @@ mod board;
 mod plays;
 mod rules;
 mod side;
+mod stages;
 #[cfg(test)]
 mod tests;
 
@@ -158,6 +159,11 @@ impl Game for Nardy {
         let mut plays = Vec::with_capacity(64);
         list_plays(self.rules, mover, opponent, dice.faces(), &mut plays);
         out.extend(plays.iter().map(|play| Move::Steps(play.steps)));
+    }
+
+    fn stages(&self) -> Vec<super::Stage> {
+        let (mover, opponent) = self.sides();
+        self.dice().map(|dice| stages::list(self.rules, mover, opponent, dice.faces())).unwrap_or_default()
     }
 
     fn play(&mut self, chosen: Move) {

@@ -48,6 +48,13 @@ pub fn list_plays(rules: Rules, mover: Side, opponent: Side, dice: [u8; 2], out:
     }
 }
 
+/// The points from which `die` can be played, whatever the rest of the turn and the head rule demand.
+pub fn sources(rules: Rules, mover: Side, opponent: Side, die: u8) -> Points {
+    let (open, ban) = (ALL_POINTS & !turned(opponent.held()), rules.ban(opponent));
+    let ban_each_step = !rules.block_at_turn_end;
+    Lister { open, ban, ban_each_step, stay_on_head: 0, longest: 1, out: &mut Vec::new() }.sources(mover, die)
+}
+
 struct Lister<'a> {
     open: Points,
     ban: Ban,

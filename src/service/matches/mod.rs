@@ -1,8 +1,10 @@
 //! Creating, finding and ending matches, and everything that is shown of them.
 
 mod analysis;
+mod choices;
 mod create;
 mod export;
+mod featured;
 mod feed;
 mod results;
 mod turns;
@@ -19,7 +21,7 @@ pub use results::{Ending, conclude};
 use serde::Deserialize;
 pub use turns::{Accepted, TurnsQuery, UNFETCHED_MS};
 use utoipa::IntoParams;
-pub use view::{Frame, View};
+pub use view::{Choices, Frame, View};
 
 use super::accounts::named_user;
 use super::{App, Error, Page, Paging, Result, Viewer, bots, names, tournaments};

@@ -5,7 +5,7 @@ use serde_json::Value;
 use utoipa::ToSchema;
 
 use super::replay_of;
-use crate::game::{Eyes, Game, Seat};
+use crate::game::{Dice, Eyes, Game, Seat, Stage};
 use crate::protocol::{FORMAT, Record, Replay, Turn};
 use crate::service::{Error, Result};
 use crate::store::Match;
@@ -25,6 +25,15 @@ pub struct Frame {
     #[serde(flatten)]
     pub turn: Turn,
     pub picture: Value,
+}
+
+/// A person's decision, as the steps that make up its moves.
+#[derive(Serialize, ToSchema)]
+pub struct Choices {
+    pub turn: u32,
+    pub dice: Option<Dice>,
+    /// A move starts at the first.
+    pub stages: Vec<Stage>,
 }
 
 impl View {
@@ -84,6 +93,20 @@ impl View {
             result: stored.result.map(|result| result.0),
             turns: self.turns.as_ref().map(|turns| turns.iter().filter_map(|turn| self.shown(turn)).collect()),
         }
+    }
+
+    /// The viewer's own decision, if the match stands at one. A turn with one move or none plays itself.
+    pub fn choices(&self) -> Result<Option<Choices>> {
+        let (Some(own), Some(turns), false) = (self.seat(), &self.turns, self.stored.has_ended()) else {
+            return Ok(None);
+        };
+        let replay = replay_of(&self.stored, turns)?;
+        let decision = replay.decision().filter(|(seat, decision)| *seat == own && decision.moves.len() > 1);
+        Ok(decision.map(|(_, decision)| Choices {
+            turn: decision.turn,
+            dice: decision.position.dice(),
+            stages: decision.position.stages(),
+        }))
     }
 
     /// The match before its first turn, to be moved on by `frames`.

@@ -1,0 +1,56 @@
+// How the API's answers are shown under their forms. Each gives a list of elements.
+
+import { html } from "./dom.js";
+import { refresh } from "./live.js";
+
+const success = (text) => html("p", { class: "success" }, text);
+
+function shownOnce(what, value) {
+  return [
+    html("p", {}, `${what} is shown only this once:`),
+    html("pre", { class: "once" }, value),
+    html("button", { type: "button", class: "small", "data-copy": value }, "Copy"),
+  ];
+}
+
+export const saved = () => [success("Saved.")];
+
+export function check(report) {
+  if (!report) return [];
+  const row = (trial) =>
+    html("tr", {},
+      html("td", { class: "wraps" }, trial.name, trial.fault && html("small", {}, trial.fault.detail)),
+      html("td", { class: "right muted" }, `${trial.latency_ms} ms`),
+      html("td", { class: "right" }, html("span", { class: trial.ok ? "tag active" : "tag fault" }, trial.ok ? "ok" : (trial.fault?.kind ?? "failed"))));
+  return [
+    report.ok ? success("The bot passed its check.") : html("p", { class: "error" }, "The bot failed its check."),
+    html("div", { class: "scroll" }, html("table", {}, html("tbody", {}, report.checks.map(row)))),
+    ...report.advice.map((advice) => html("p", { class: "note" }, advice)),
+  ];
+}
+
+export function registered(bot, form) {
+  form.classList.add("done");
+  return [
+    html("h3", {}, `${bot.name} is registered`),
+    ...check(bot.check),
+    ...shownOnce("The secret that its requests are signed with", bot.secret),
+    html("a", { class: "button primary", href: `/bots/${encodeURIComponent(bot.name)}` }, "Go to its page"),
+  ];
+}
+
+export const version = (added) => [success(`Version ${added.version} now plays.`), ...check(added.check)];
+
+export const secret = (rotated) => shownOnce("The new secret", rotated.secret);
+
+export function token(made, form) {
+  form.reset();
+  refresh(["tokens"], { always: true });
+  return shownOnce("The token", made.token);
+}
+
+export function resent({ index, note, latency_ms, fault }) {
+  if (!fault) return [success(`It answered index ${index} in ${latency_ms} ms.${note ? ` Note: ${note}` : ""}`)];
+  const lines = [html("p", { class: "error" }, `${fault.kind}: ${fault.detail}. ${fault.hint ?? ""}`)];
+  return fault.body ? [...lines, html("pre", {}, fault.body)] : lines;
+}

@@ -1,0 +1,83 @@
+// Sends each `form[data-api]` to the API as JSON. `src/web/parts/form.rs` writes those forms.
+
+import * as answers from "./answers.js";
+import { call } from "./api.js";
+import { errorLine } from "./dom.js";
+
+function valueOf(control) {
+  if (control.type === "checkbox") return control.checked;
+  const text = control.type === "password" ? control.value : control.value.trim();
+  if (text === "") return control.dataset.empty === "null" ? null : undefined;
+  switch (control.dataset.type ?? control.type) {
+    case "number":
+      return Number(text);
+    case "list":
+      return text.split(/\s+/);
+    case "datetime-local":
+      return new Date(text).toISOString();
+    default:
+      return text;
+  }
+}
+
+/** Fields under `data-optional` count only once they are changed, so that the server's defaults hold. */
+function isLeftAlone(control) {
+  return control.closest("[data-optional]") && control.value === control.defaultValue && control.type !== "checkbox";
+}
+
+export function bodyOf(form) {
+  const body = JSON.parse(form.dataset.body ?? "{}");
+  for (const control of form.querySelectorAll(":is(input, select, textarea)[name]")) {
+    const value = valueOf(control);
+    if (value === undefined || isLeftAlone(control)) continue;
+    const keys = control.name.split(".");
+    const last = keys.pop();
+    keys.reduce((object, key) => (object[key] ??= {}), body)[last] = value;
+  }
+  return "opponent" in body ? seated(body) : body;
+}
+
+/** A challenge names its players by seat. */
+function seated({ opponent, seat = Math.round(Math.random()), ...rest }) {
+  return { ...rest, players: seat === 0 ? ["me", opponent] : [opponent, "me"] };
+}
+
+async function send(form) {
+  const { method, api, then, show, ask } = form.dataset;
+  if (form.hasAttribute("aria-busy") || (ask && !confirm(ask))) return;
+  const [output, button] = [form.querySelector(".answer"), form.querySelector("button:not([type])")];
+  output.replaceChildren();
+  form.setAttribute("aria-busy", "true");
+  if (button) button.disabled = true;
+  try {
+    const answer = await call(method, api, method === "DELETE" ? undefined : bodyOf(form));
+    if (show) output.replaceChildren(...answers[show](answer, form));
+    else if (then) location.assign(then.replace(/\{(\w+)\}/g, (_, key) => encodeURIComponent(answer[key])));
+    else location.reload();
+  } catch (error) {
+    output.replaceChildren(errorLine(error));
+  } finally {
+    form.removeAttribute("aria-busy");
+    if (button) button.disabled = false;
+  }
+}
+
+async function copy(button) {
+  // Browsers keep the clipboard from pages that came over plain HTTP.
+  const copied = await navigator.clipboard?.writeText(button.dataset.copy).then(() => true, () => false);
+  if (!copied) return void prompt("Copy this:", button.dataset.copy);
+  button.dataset.label ??= button.textContent;
+  button.textContent = "Copied";
+  setTimeout(() => (button.textContent = button.dataset.label), 1500);
+}
+
+document.addEventListener("submit", (event) => {
+  if (!event.target.dataset.api) return;
+  event.preventDefault();
+  send(event.target);
+});
+
+document.addEventListener("click", (event) => {
+  const button = event.target.closest("[data-copy]");
+  if (button) copy(button);
+});

@@ -1,0 +1,25 @@
+// Every page's one script. An element with `data-widget` gets its code only when it appears.
+
+import "./forms.js";
+import { keepFresh } from "./live.js";
+
+const WIDGETS = {
+  still: () => import("./still.js"),
+  featured: () => import("./featured.js"),
+  match: () => import("./match.js"),
+  forecast: () => import("./forecast.js"),
+};
+
+const mounted = new WeakSet();
+
+function mountWidgets() {
+  for (const element of document.querySelectorAll("[data-widget]")) {
+    if (mounted.has(element)) continue;
+    mounted.add(element);
+    WIDGETS[element.dataset.widget]().then((widget) => widget.mount(element));
+  }
+}
+
+document.addEventListener("refreshed", mountWidgets);
+mountWidgets();
+keepFresh();

@@ -1,0 +1,35 @@
+// A board between its two players' names, showing a timeline.
+
+import { createBoard } from "./boards/index.js";
+import { Timeline } from "./timeline.js";
+
+export class Stage {
+  static async load(element, { id, board }) {
+    const stage = new Stage();
+    stage.element = element;
+    [stage.timeline, stage.board] = await Promise.all([Timeline.load(id), createBoard(board, element.querySelector(".board"))]);
+    stage.timeline.paceMs = () => stage.board.paceMs;
+    return stage;
+  }
+
+  flip() {
+    this.board.flipped = this.element.classList.toggle("flipped");
+  }
+
+  /** The turn that the timeline is at. */
+  showTurn() {
+    const { frame, at } = this.timeline;
+    this.show(this.timeline.pictureAt(at), { last: frame });
+  }
+
+  show(picture, marks) {
+    this.board.show(picture, marks);
+    const { frames, frame, at, hasEnded } = this.timeline;
+    const mover = frames[at]?.seat ?? (hasEnded ? undefined : frame && 1 - frame.seat);
+    for (const plate of this.element.querySelectorAll(".plate")) {
+      const seat = Number(plate.dataset.seat);
+      plate.classList.toggle("to-move", seat === mover);
+      plate.querySelector(".tally").textContent = this.board.tally(picture, seat);
+    }
+  }
+}

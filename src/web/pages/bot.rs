@@ -1,0 +1,158 @@
+//! `/bots/{name}`: a bot as everyone sees it.
+
+use maud::{Markup, html};
+use serde::Deserialize;
+
+use super::Shown;
+use crate::api::extract::Path;
+use crate::game::GameId;
+use crate::service::Paging;
+use crate::service::bots::{BotView, Figures, Rival, VersionView};
+use crate::service::matches::MatchQuery;
+use crate::web::Visit;
+use crate::web::parts::{chart, empty, figure, link, lists, pager, table, text};
+
+#[derive(Deserialize)]
+struct Query {
+    game: Option<GameId>,
+    version: Option<u32>,
+}
+
+pub async fn page(visit: Visit, Path(name): Path<String>) -> Shown {
+    let (app, viewer, Query { game, version }) = (&visit.app, visit.viewer(), visit.query()?);
+    let bot = app.bot(viewer, &name, game).await?;
+    let (name, game) = (bot.name.as_str(), bot.game);
+    let history = app.rating_history(name, Some(game), version, &Paging::first(500)).await?;
+    let rivals = app.head_to_head(name, Some(game), version, &Paging { limit: Some(20), ..visit.paging()? }).await?;
+    let from_shown = Paging { limit: Some(1), cursor: version.map(|number| (u64::from(number) + 1).to_string()) };
+    let shown = app.versions(viewer, name, Some(game), &from_shown).await?.items.pop();
+    let figures = shown.as_ref().map_or(&bot.figures, |shown| &shown.figures);
+    let versions = app.versions(viewer, name, Some(game), &Paging::first(20)).await?;
+    let own_matches = MatchQuery { game: Some(game), bot: Some(name.to_owned()), ..MatchQuery::default() };
+    let matches = app.matches(viewer, &own_matches, &Paging::first(10)).await?;
+    Ok(visit.page(name, html! {
+        (heading(&visit, &bot))
+        @if figures.version != bot.figures.version {
+            p.note { "These are the figures of version " (figures.version) ". " a href=(link::bot_path(name, game)) { "See the current one" } "." }
+        }
+        (summary(figures, bot.rank.filter(|_| figures.version == bot.figures.version)))
+        div.columns.uneven {
+            section.card { h3 { "Rating history" } (chart::history(&history.items)) }
+            section.card { h3 { "Latency and faults" } (conduct(figures)) }
+        }
+        h2 { "Head to head" }
+        (head_to_head(game, &rivals.items))
+        (pager(&visit, rivals.next.as_deref()))
+        h2 { "Versions" }
+        (version_table(&visit, &versions.items))
+        div.heading { h2 { "Latest matches" } a href={ "/matches?game=" (game) "&bot=" (link::encoded(name)) } { "All its matches" } }
+        (lists::matches(&matches.items, "It has not played yet."))
+    }))
+}
+
+/// The top of each of a bot's pages; its owner gets the tabs to the others.
+pub fn heading(visit: &Visit, bot: &BotView) -> Markup {
+    html! {
+        div.heading.profile {
+            div.entrant {
+                (link::avatar(&bot.name))
+                div {
+                    h1 { (bot.name) }
+                    p.muted {
+                        a href={ "/leaderboards/" (bot.game) } { (bot.game.info().title) } " · version " (bot.figures.version) " · "
+                        @match &bot.owner { Some(owner) => { "by " a href={ "/bots?owner=" (owner) } { (owner) } } None => "built in" }
+                        " " (lists::bot_state(bot))
+                    }
+                }
+            }
+            a.button.primary href={ "/play/" (bot.game) "?opponent=" (link::encoded(&bot.name)) "#challenge" } { "Play against it" }
+        }
+        @if let Some(private) = &bot.private {
+            nav.tabs aria-label="Your bot" {
+                @for (page, label) in [("", "Overview"), ("/calls", "Call log"), ("/mistakes", "Mistakes"), ("/settings", "Settings")] {
+                    @let path = format!("/bots/{}{page}", bot.name);
+                    a href=(path) aria-current=[path.eq_ignore_ascii_case(visit.uri.path()).then_some("page")] { (label) }
+                }
+            }
+            @if let Some(pause) = &private.pause {
+                p.note { "Paused: " (pause.reason) "." @if let Some(probe) = private.next_probe_at { " It is tried again " (text::when(probe)) "." } }
+            }
+            @if let Some(until) = private.over_quota_until { p.note { "Its host's quota is used up. It plays again " (text::when(until)) "." } }
+        }
+    }
+}
+
+fn summary(figures: &Figures, rank: Option<u32>) -> Markup {
+    let Figures { wins, draws, losses, .. } = *figures;
+    let range = match figures.rating {
+        Some(_) => text::range(figures.low, figures.high, text::whole),
+        None => "no rated match yet".to_owned(),
+    };
+    html! {
+        div.figures {
+            (figure("Rating", lists::rating(figures), range))
+            (figure("Rank", rank.map_or(text::NONE.to_owned(), |rank| format!("#{rank}")), if figures.provisional { "provisional" } else { "established" }))
+            (figure("Score", text::score(wins, draws, losses), format!("{wins} won, {draws} drawn, {losses} lost")))
+            (figure("Faults", text::percent(figures.fault_rate), format!("of {}", text::counted(figures.decisions, "decision", "decisions"))))
+        }
+    }
+}
+
+fn conduct(figures: &Figures) -> Markup {
+    let latency = &figures.latency_ms;
+    html! {
+        dl.spread {
+            @for (label, ms) in [("Median", latency.p50), ("90th percentile", latency.p90), ("99th percentile", latency.p99)] {
+                dt { (label) } dd { (text::milliseconds(ms)) }
+            }
+            @for (kind, times) in &figures.faults { dt { span.tag.fault { (kind) } } dd { (text::count(*times)) } }
+            @if figures.faults.is_empty() { dt { "Faults" } dd { "none" } }
+        }
+    }
+}
+
+fn head_to_head(game: GameId, rivals: &[Rival]) -> Markup {
+    if rivals.is_empty() {
+        return empty("No rated results yet.");
+    }
+    let has_dice = game.info().dice;
+    let head = html! {
+        th { "Opponent" } th.right { "W–D–L" } th.right { "Score" } @if has_dice { th.right { "Without luck" } }
+        th.right { "Elo" } th.right.wide { "95% interval" }
+    };
+    table(
+        head,
+        html! {
+            @for rival in rivals {
+                tr {
+                    td { (link::bot(&rival.bot, game)) span.muted { " v" (rival.version) } }
+                    td.right { (rival.wins) "–" (rival.draws) "–" (rival.losses) }
+                    td.right { (text::score(rival.wins, rival.draws, rival.losses)) }
+                    @if has_dice { td.right { (text::estimate(rival.adjusted_score.as_ref())) } }
+                    td.right { (text::signed(rival.elo.diff)) }
+                    td.right.wide.muted { (text::range(rival.elo.low, rival.elo.high, text::signed)) }
+                }
+            }
+        },
+    )
+}
+
+fn version_table(visit: &Visit, versions: &[VersionView]) -> Markup {
+    let scale =
+        chart::Scale::over(versions.iter().flat_map(|version| [version.figures.low, version.figures.high]).flatten());
+    let head = html! { th { "Version" } th.right { "Rating" } th.stretch { "95% interval" } th.right { "Matches" } th.right.wide { "Added" } };
+    table(
+        head,
+        html! {
+            @for VersionView { created_at, figures, .. } in versions {
+                tr {
+                    td { a href=(visit.with("version", &figures.version.to_string())) { "v" (figures.version) } }
+                    td.right { (lists::rating(figures)) }
+                    td { (chart::interval(scale, [figures.low, figures.rating, figures.high], figures.provisional)) }
+                    td.right { (text::count(figures.matches)) }
+                    td.right.wide.muted { (text::when(*created_at)) }
+                }
+            }
+        },
+    )
+}

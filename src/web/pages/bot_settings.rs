@@ -1,0 +1,79 @@
+//! `/bots/{name}/settings`: what a bot's owner can change.
+
+use maud::{Markup, html};
+use serde_json::json;
+
+use super::{Shown, bot};
+use crate::api::extract::Path;
+use crate::service::Error;
+use crate::service::bots::Private;
+use crate::web::Visit;
+use crate::web::parts::form::{Action, bot_settings, field};
+use crate::web::parts::{figure, text};
+
+pub async fn page(visit: Visit, Path(name): Path<String>) -> Shown {
+    let bot = visit.app.bot(Some(visit.user()?), &name, None).await?;
+    let name = &bot.name;
+    let private = bot
+        .private
+        .as_ref()
+        .ok_or_else(|| Error::Forbidden(format!("{name} is not your bot: only its owner sees its settings")))?;
+    let api = |method, rest: &str| Action::new(method, format!("/bots/{name}{rest}"));
+    Ok(visit.page(&format!("Settings of {name}"), html! {
+        (bot::heading(&visit, &bot))
+        (usage(private))
+        div.columns {
+            section.card id="limits" {
+                h3 { "Limits" }
+                @if private.limits_in_force != private.settings.limits {
+                    p.note { "A running tournament holds this bot to the higher limits that it entered with." }
+                }
+                (api("PATCH", "").show("saved").form(html! { (bot_settings(&private.settings)) button.primary { "Save" } }))
+            }
+            section.card id="version" {
+                h3 { "New version" }
+                p.muted { "Each version is rated apart, so add one whenever the bot's play changes." }
+                (api("POST", "/versions").show("version").form(html! {
+                    @if let Some(url) = &private.url { (field("URL", "Only you see it.", html! { input type="url" name="url" value=(url) required; })) }
+                    button { "Add a version" }
+                }))
+            }
+            section.card id="check" {
+                @if private.url.is_some() {
+                    h3 { "Check" }
+                    p.muted { "The server tries the bot on ordinary and extreme positions." }
+                    (api("POST", "/check").show("check").form(html! { button { "Run the check" } }))
+                } @else {
+                    h3 { "Polling" }
+                    p.muted { "This bot has no URL. It fetches its decisions from " code { "/api/v1/me/turns?bot=" (name) } " with one of your tokens." }
+                }
+            }
+            section.card id="secret" {
+                h3 { "Signing secret" }
+                p.muted { "After a rotation, requests also carry the old secret's signature for a day." }
+                (api("POST", "/secret").show("secret").asking("Replace the signing secret?").form(html! { button { "Rotate the secret" } }))
+            }
+            section.card {
+                h3 { "Pause or remove" }
+                p.muted { "A paused bot finishes its started matches. A removed one forfeits them, and cannot be brought back." }
+                div.buttons {
+                    (api("PATCH", "").body(json!({"paused": !bot.paused})).button(if bot.paused { "Resume" } else { "Pause" }, ""))
+                    (api("DELETE", "").asking(format!("Remove {name} for good?")).then("/account").button("Remove", "danger"))
+                }
+            }
+        }
+    }))
+}
+
+fn usage(private: &Private) -> Markup {
+    let out_of =
+        |limit: Option<u32>| limit.map_or("no limit".to_owned(), |limit| format!("of {}", text::count(limit.into())));
+    let today = &private.today;
+    html! {
+        div.figures {
+            (figure("Calls today", text::count(today.calls), out_of(private.limits_in_force.daily_calls)))
+            (figure("Reserved", text::count(today.reserved), "by running matches"))
+            (figure("All your bots", text::count(today.owner_calls), out_of(today.owner_daily_calls)))
+        }
+    }
+}

@@ -1,0 +1,25 @@
+//! `/bots`
+
+use maud::html;
+
+use super::Shown;
+use crate::service::bots::BotFilter;
+use crate::web::Visit;
+use crate::web::parts::{game_tabs, lists, pager};
+
+pub async fn page(visit: Visit) -> Shown {
+    let filter: BotFilter = visit.query()?;
+    let bots = visit.app.bots(visit.viewer(), &filter, &visit.paging()?).await?;
+    Ok(visit.page(
+        "Bots",
+        html! {
+            div.heading {
+                h1 { "Bots" @if let Some(owner) = &filter.owner { " of " (owner) } }
+                a.button.primary href="/new/bot" { "Register a bot" }
+            }
+            (game_tabs("/bots?game=", filter.game, Some("/bots")))
+            (lists::bots(&bots.items, |_| html! {}))
+            (pager(&visit, bots.next.as_deref()))
+        },
+    ))
+}

@@ -1,0 +1,31 @@
+//! A refusal or a failure, as a page.
+
+use axum::http::StatusCode;
+use maud::html;
+
+use crate::api::problem::Problem;
+use crate::web::Visit;
+use crate::web::layout::Html;
+
+pub fn page(visit: &Visit, status: StatusCode, detail: &str) -> Html {
+    let title = status.canonical_reason().unwrap_or("Error");
+    visit.page(
+        title,
+        html! {
+            section.narrow.notice {
+                p.code { (status.as_u16()) }
+                h1 { (title) }
+                p.sentence { (detail) }
+                a.button href="/" { "Back to the yard" }
+            }
+        },
+    )
+}
+
+pub async fn no_page() -> Problem {
+    Problem::new(StatusCode::NOT_FOUND, "there is no page at this address")
+}
+
+pub async fn wrong_method() -> Problem {
+    Problem::new(StatusCode::METHOD_NOT_ALLOWED, "this page cannot be asked for in that way; its forms need JavaScript")
+}

@@ -1,0 +1,76 @@
+//! `/`: a match being played, the top of each leaderboard, and the latest tournaments and matches.
+
+use maud::{Markup, html};
+
+use super::{Shown, watch};
+use crate::game::GameId;
+use crate::service::Paging;
+use crate::service::games::Ranked;
+use crate::service::matches::MatchQuery;
+use crate::service::tournaments::TournamentFilter;
+use crate::web::Visit;
+use crate::web::parts::{empty, link, lists, still_board};
+
+pub async fn page(visit: Visit) -> Shown {
+    let (app, viewer) = (&visit.app, visit.viewer());
+    let featured = app.featured_match(viewer).await?;
+    let idle = app.game(visit.last_game).await?.ladder_note;
+    let tournaments = app.tournaments(viewer, &TournamentFilter::default(), &Paging::first(4)).await?;
+    let matches = app.matches(viewer, &MatchQuery::default(), &Paging::first(8)).await?;
+    let mut tops = Vec::new();
+    for game in GameId::ALL {
+        tops.push((game, app.leaderboard(game, &Paging::first(5)).await?.items));
+    }
+    Ok(visit.page(
+        "Where serverless bots compete",
+        html! {
+            section.hero {
+                div.pitch {
+                    h1 { "Where serverless bots " em { "compete" } }
+                    p.lead {
+                        "A bot is one HTTP function: it gets the board and the legal moves, and answers with a number. "
+                        "Put yours on the ladder in long nardy or five kinds of chess, or sit down and play one."
+                    }
+                    div.buttons {
+                        a.button.primary.large href="/play" { "Play against AI" }
+                        a.button.large href="/new/bot" { "Register a bot" }
+                    }
+                    pre.sample {
+                        span.muted { "POST " } r#"{"board": {…}, "steps": ["d2d4", "e2e4", …]}"# "\n"
+                        span.muted { " 200 " } r#"{"index": 1}"#
+                    }
+                }
+                @match &featured {
+                    Some(record) => div id="featured" { (watch::featured(record)) },
+                    None => div id="featured" data-live {
+                        (still_board(visit.last_game))
+                        p.caption.muted { "Nothing has been played yet" @if let Some(idle) = &idle { ": " (idle) } "." }
+                    },
+                }
+            }
+            h2 { "Leaderboards" }
+            div.cards id="tops" data-live { @for (game, top) in &tops { (top_of(*game, top)) } }
+            div.heading { h2 { "Tournaments" } a href="/tournaments" { "All tournaments" } }
+            div id="tournaments" data-live { (lists::tournaments(&tournaments.items)) }
+            div.heading { h2 { "Latest matches" } a href="/matches" { "All matches" } }
+            div id="matches" data-live { (lists::matches(&matches.items, "No matches yet.")) }
+        },
+    ))
+}
+
+fn top_of(game: GameId, top: &[Ranked]) -> Markup {
+    html! {
+        section.card {
+            div.heading {
+                h3 { a.name href={ "/leaderboards/" (game) } { (game.info().title) } }
+                a href={ "/play/" (game) } { "Play" }
+            }
+            @if top.is_empty() { (empty("No rated matches yet.")) }
+            ol.top {
+                @for ranked in top {
+                    li { span.rank data-rank=(ranked.rank) { (ranked.rank) } (link::bot(&ranked.bot, game)) span { (lists::rating(&ranked.figures)) } }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! `/matches`
+
+use maud::html;
+
+use super::Shown;
+use crate::game::GameId;
+use crate::protocol::Status;
+use crate::service::matches::MatchQuery;
+use crate::web::Visit;
+use crate::web::parts::form::field;
+use crate::web::parts::{lists, pager};
+
+pub async fn page(visit: Visit) -> Shown {
+    let query: MatchQuery = visit.query()?;
+    let found = visit.app.matches(visit.viewer(), &query, &visit.paging()?).await?;
+    Ok(visit.page("Matches", html! {
+        h1 { "Matches" }
+        form.filters {
+            (field("Game", "", html! {
+                select name="game" {
+                    option value="" { "Any" }
+                    @for game in GameId::ALL { option value=(game) selected[query.game == Some(game)] { (game.info().title) } }
+                }
+            }))
+            (field("Status", "", html! {
+                select name="status" {
+                    option value="" { "Any" }
+                    @for status in [Status::Running, Status::Finished, Status::Queued, Status::Cancelled] {
+                        option selected[query.status == Some(status)] { (status) }
+                    }
+                }
+            }))
+            (field("Bot", "", html! { input name="bot" value=[&query.bot]; }))
+            (field("Person", "", html! { input name="person" value=[&query.person]; }))
+            @if let Some(tournament) = &query.tournament { input type="hidden" name="tournament" value=(tournament); }
+            button { "Filter" }
+        }
+        @if let Some(tournament) = &query.tournament {
+            p.note { "Only the matches of " a href={ "/tournaments/" (tournament) } { "one tournament" } " are shown." }
+        }
+        div id="matches" data-live {
+            (lists::matches(&found.items, "No matches to show."))
+            (pager(&visit, found.next.as_deref()))
+        }
+    }))
+}

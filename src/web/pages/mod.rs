@@ -1,0 +1,62 @@
+//! One file a page, and the table of their addresses.
+
+mod account;
+mod admin;
+mod bot;
+mod bot_settings;
+mod bots;
+mod calls;
+pub mod error;
+mod games;
+mod home;
+mod leaderboard;
+mod lobby;
+mod login;
+mod matches;
+mod new_bot;
+mod new_tournament;
+mod offer;
+mod tournament;
+mod tournaments;
+mod watch;
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::response::Redirect;
+use axum::routing::{get, post};
+
+use super::Visit;
+use crate::service::App;
+
+type Shown = crate::service::Result<super::layout::Html>;
+
+pub fn routes() -> Router<Arc<App>> {
+    Router::new()
+        .route("/", get(home::page))
+        .route("/games", get(games::list))
+        .route("/games/{game}", get(games::page))
+        .route("/leaderboards", get(async |visit: Visit| Redirect::to(&format!("/leaderboards/{}", visit.last_game))))
+        .route("/leaderboards/{game}", get(leaderboard::page))
+        .route("/play", get(async |visit: Visit| Redirect::to(&format!("/play/{}", visit.last_game))))
+        .route("/play/{game}", get(lobby::page))
+        .route("/offers/{id}", get(offer::page))
+        .route("/matches", get(matches::page))
+        .route("/matches/{id}", get(watch::page))
+        .route("/bots", get(bots::page))
+        .route("/bots/{name}", get(bot::page))
+        .route("/bots/{name}/settings", get(bot_settings::page))
+        .route("/bots/{name}/calls", get(calls::log))
+        .route("/bots/{name}/mistakes", get(calls::mistakes))
+        .route("/tournaments", get(tournaments::page))
+        .route("/tournaments/{id}", get(tournament::page))
+        .route("/new/bot", get(new_bot::page))
+        .route("/new/tournament", get(new_tournament::page))
+        .route("/account", get(account::page))
+        .route("/admin", get(admin::page))
+        .route("/login", get(login::login_page).post(login::log_in))
+        .route("/signup", get(login::signup_page).post(login::sign_up))
+        .route("/logout", post(login::log_out))
+        .method_not_allowed_fallback(error::wrong_method)
+        .fallback(error::no_page)
+}

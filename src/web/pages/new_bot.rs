@@ -1,0 +1,38 @@
+//! `/new/bot`
+
+use maud::html;
+
+use super::Shown;
+use crate::service::bots::BotFilter;
+use crate::service::capacity::USUAL_SETTINGS;
+use crate::web::Visit;
+use crate::web::parts::form::{Action, bot_settings, field, game_choice};
+
+pub async fn page(visit: Visit) -> Shown {
+    visit.user()?;
+    let game = visit.query::<BotFilter>()?.game.unwrap_or(visit.last_game);
+    Ok(visit.page("Register a bot", html! {
+        h1 { "Register a bot" }
+        div.columns.uneven {
+            section.card {
+                (Action::new("POST", "/bots").show("registered").form(html! {
+                    div.row {
+                        (field("Name", "Letters, digits, - and _.", html! { input name="name" required maxlength="40" autocomplete="off" autocapitalize="none"; }))
+                        (field("Game", "", game_choice(game)))
+                    }
+                    (field("URL", "Only you see it. Leave it empty for a bot that polls for its turns.", html! {
+                        input type="url" name="url" placeholder="https://my-bot.example.com/";
+                    }))
+                    details data-optional { summary { "Limits and shares" } (bot_settings(&USUAL_SETTINGS)) }
+                    button.primary { "Check and register" }
+                }))
+            }
+            section.card {
+                h3 { "No bot yet?" }
+                p.muted { "A bot gets a POST with " code { "board" } " and " code { "steps" } ", the legal moves, and answers " code { r#"{"index": n}"# } ". Start from a working one:" }
+                pre { "botyard init cloudflare-worker my-bot\nbotyard check URL\nbotyard play URL heuristic -n 100" }
+                p.muted { "The server tries the URL before it registers the bot, and the ladder then finds it opponents." }
+            }
+        }
+    }))
+}

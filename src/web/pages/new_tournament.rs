@@ -1,0 +1,95 @@
+//! `/new/tournament`: its cost is shown before it can be launched.
+
+use maud::{Markup, html};
+use serde_json::json;
+
+use super::Shown;
+use crate::game::GameId;
+use crate::pairing::Format;
+use crate::protocol::{Fallback, Settings};
+use crate::service::Paging;
+use crate::service::bots::BotFilter;
+use crate::store::Limits;
+use crate::web::Visit;
+use crate::web::parts::form::{Action, checkbox, field, game_options, limits, whole_number};
+use crate::web::parts::game_tabs;
+
+const FORMATS: [(Format, &str); 4] = [
+    (Format::RoundRobin, "Round robin: all meet all"),
+    (Format::Swiss, "Swiss: like scores meet"),
+    (Format::Knockout, "Knockout: losers are out"),
+    (Format::Gauntlet, "Gauntlet: the first meets all"),
+];
+
+pub async fn page(visit: Visit) -> Shown {
+    let (app, user) = (&visit.app, visit.user()?);
+    let game = visit.query::<BotFilter>()?.game.unwrap_or(visit.last_game);
+    let own =
+        app.bots(Some(user), &BotFilter { game: Some(game), owner: Some("me".to_owned()) }, &Paging::first(20)).await?;
+    let top = app.leaderboard(game, &Paging::first(12)).await?;
+    let mut suggested: Vec<_> = own.items.into_iter().map(|bot| bot.name).collect();
+    for name in top.items.into_iter().map(|ranked| ranked.bot).chain(crate::engine::BuiltIn::NAMES.map(str::to_owned)) {
+        if !suggested.contains(&name) {
+            suggested.push(name);
+        }
+    }
+    Ok(visit.page("Create a tournament", html! {
+        h1 { "Create a tournament" }
+        (game_tabs("/new/tournament?game=", Some(game), None))
+        div.columns.uneven data-widget="forecast" {
+            section.card {
+                (Action::new("POST", "/tournaments").body(json!({"game": game})).then("/tournaments/{id}").form(html! {
+                    (field("Name", "", html! { input name="name" maxlength="120" placeholder="Optional"; }))
+                    div.row {
+                        (field("Format", "", html! { select name="format" { @for (format, label) in FORMATS { option value=(format) { (label) } } } }))
+                        (field("Matches per pair", "", html! { input type="number" name="matches_per_pair" min="1" value="10" required; }))
+                        (field("Rounds", "Swiss only.", whole_number("rounds", 1, "automatic")))
+                    }
+                    (field("Bots", "One a line, in seeding order.", html! { textarea name="bots" rows="4" data-type="list" spellcheck="false" {} }))
+                    div.buttons { @for name in &suggested { button.small type="button" data-add=(name) { "+ " (name) } } }
+                    details { summary { "Take entries" } (entries()) }
+                    details { summary { "Rules, time and faults" } (rules(game)) }
+                    button.primary name="launch" disabled { "Launch the tournament" }
+                }))
+            }
+            section.card.forecast { h3 { "What it will cost" } div aria-live="polite" { p.muted { "Name two bots, or a time until which it takes entries." } } }
+        }
+    }))
+}
+
+fn entries() -> Markup {
+    html! {
+        div.row {
+            (field("Entry closes", "Your local time. Without it the tournament starts at once.", html! { input type="datetime-local" name="closes_at"; }))
+            (field("Entries per owner", "", whole_number("entries_per_owner", 1, 1)))
+            (field("Bots expected", "For the cost only.", html! { input type="number" id="entrants" min="2" placeholder="8"; }))
+        }
+        (field("Invited users", "One a line. With any, only they may enter.", html! { textarea name="invited" rows="2" data-type="list" {} }))
+        (checkbox("hidden", false, "Show it only to the invited and the entrants"))
+        p.muted { "What a bot must allow in order to enter:" }
+        (limits("min_limits", Limits { rate: None, concurrency: None, daily_calls: None }, "anything"))
+    }
+}
+
+fn rules(game: GameId) -> Markup {
+    let usual = Settings::usual(game);
+    html! {
+        div.row {
+            (field("Move time, ms", "", whole_number("settings.move_ms", 1, usual.move_ms)))
+            (field("Time bank, ms", "", whole_number("settings.bank_ms", 0, usual.bank_ms)))
+            (field("Wait on 429s, ms", "", whole_number("settings.wait_ms", 0, usual.wait_ms)))
+        }
+        div.row {
+            (field("Faults that forfeit", "0 is never.", whole_number("settings.max_faults", 0, usual.max_faults)))
+            (field("After a fault", "", html! {
+                select name="settings.fallback" { @for fallback in [Fallback::Heuristic, Fallback::Random, Fallback::Forfeit] { option { (fallback) } } }
+            }))
+            (field("Standings count", "", html! { select name="scoring" { option { "points" } option { "wins" } } }))
+        }
+        (field("Deadline", "No match starts after it.", html! { input type="datetime-local" name="deadline"; }))
+        (game_options(game))
+        @if game.info().board == "chess" {
+            (field("Openings", "PGN or EPD. Each is played from both sides.", html! { textarea name="openings" rows="3" {} }))
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! Who met whom: a crosstable, a bracket, or a list of pairings.
+
+use std::collections::HashMap;
+
+use maud::{Markup, html};
+
+use crate::game::GameId;
+use crate::pairing::Format;
+use crate::service::tournaments::{MeetingView, TournamentView};
+use crate::service::{Page, Result};
+use crate::web::Visit;
+use crate::web::parts::{link, pager, table, text};
+
+/// Larger fields are listed by pairing, a page at a time.
+const MOST_IN_CROSSTABLE: usize = 32;
+const MOST_IN_BRACKET: usize = 128;
+
+pub fn of(visit: &Visit, tournament: &TournamentView, meetings: &[MeetingView]) -> Result<Markup> {
+    let summary = &tournament.summary;
+    Ok(match (summary.format, summary.entrants) {
+        _ if meetings.is_empty() => html! {},
+        (Format::RoundRobin, ..=MOST_IN_CROSSTABLE) => html! { h2 { "Crosstable" } (crosstable(tournament, meetings)) },
+        (Format::Knockout, ..=MOST_IN_BRACKET) => {
+            html! { h2 { "Bracket" } (bracket(summary.game, summary.rounds, meetings)) }
+        }
+        (format, entrants) => {
+            let page = Page::slice(meetings.iter().rev().collect(), &visit.paging()?)?;
+            html! {
+                @if format == Format::Swiss && entrants <= MOST_IN_CROSSTABLE { h2 { "Crosstable" } (crosstable(tournament, meetings)) }
+                h2 { "Pairings" } (pairings(summary.game, &page.items)) (pager(visit, page.next.as_deref()))
+            }
+        }
+    })
+}
+
+fn crosstable(tournament: &TournamentView, meetings: &[MeetingView]) -> Markup {
+    let mut cells: HashMap<(&str, &str), f64> = HashMap::new();
+    for meeting in meetings.iter().filter(|meeting| meeting.finished > 0) {
+        if let [first, second] = &meeting.bots[..] {
+            *cells.entry((first, second)).or_default() += meeting.points[0];
+            *cells.entry((second, first)).or_default() += meeting.points[1];
+        }
+    }
+    let (summary, rows) = (&tournament.summary, &tournament.standings);
+    let points = |own: &str, other: &str| cells.get(&(own, other)).copied();
+    let head = html! { th { "Bot" } @for (place, row) in (1..).zip(rows) { th.centre title=(row.bot) { (place) } } };
+    table(
+        head,
+        html! {
+            @for (place, row) in (1..).zip(rows) {
+                tr.cross {
+                    td { span.muted { (place) " " } (link::bot(&row.bot, summary.game)) }
+                    @for other in rows {
+                        @match points(&row.bot, &other.bot).zip(points(&other.bot, &row.bot)) {
+                            Some((won, lost)) => td.centre.ahead[won > lost].behind[won < lost] { (text::points(won)) "–" (text::points(lost)) },
+                            None => td.diagonal[row.bot == other.bot] {},
+                        }
+                    }
+                }
+            }
+        },
+    )
+}
+
+fn bracket(game: GameId, rounds: u32, meetings: &[MeetingView]) -> Markup {
+    html! {
+        div.bracket {
+            @for round in 1..=rounds {
+                @let ties: Vec<_> = meetings.iter().filter(|meeting| meeting.round == round).collect();
+                section {
+                    h3 { @match rounds - round { 0 => "Final", 1 => "Semi-finals", 2 => "Quarter-finals", _ => { "Round " (round) } } }
+                    ol {
+                        @for tie in &ties { li { (tie_card(game, tie)) } }
+                        @if ties.is_empty() { @for _ in 0..1_u32 << (rounds - round) { li { div.tie { div.muted { "To be decided" } div {} } } } }
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn tie_card(game: GameId, tie: &MeetingView) -> Markup {
+    html! {
+        div.tie {
+            @for (bot, points) in tie.bots.iter().zip(tie.points) {
+                div.ahead[tie.winner.as_ref() == Some(bot)] { (link::bot(bot, game)) @if tie.bots.len() > 1 { span { (text::points(points)) } } }
+            }
+            @if tie.bots.len() == 1 { div.muted { "bye" } }
+        }
+    }
+}
+
+fn pairings(game: GameId, meetings: &[&MeetingView]) -> Markup {
+    let head = html! { th { "Round" } th.right { "Bot" } th.centre { "Points" } th { "Opponent" } th.right.wide { "Matches" } };
+    table(
+        head,
+        html! {
+            @for meeting in meetings {
+                tr {
+                    td { (meeting.round) }
+                    td.right { @if let Some(bot) = meeting.bots.first() { (link::bot(bot, game)) } }
+                    td.centre { span.score { (text::points(meeting.points[0])) "–" (text::points(meeting.points[1])) } }
+                    td { @match meeting.bots.get(1) { Some(bot) => (link::bot(bot, game)), None => span.muted { "bye" } } }
+                    td.right.wide.muted { (meeting.finished) " of " (meeting.planned) }
+                }
+            }
+        },
+    )
+}

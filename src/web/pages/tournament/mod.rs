@@ -1,0 +1,200 @@
+//! `/tournaments/{id}`: progress, standings, meetings, and what the organiser and entrants can do.
+
+mod meetings;
+
+use maud::{Markup, html};
+
+use super::Shown;
+use crate::api::PREFIX;
+use crate::api::extract::Path;
+use crate::pairing::Scoring;
+use crate::service::Paging;
+use crate::service::bots::{BotFilter, BotView};
+use crate::service::matches::MatchQuery;
+use crate::service::tournaments::{StandingView, TournamentSummary, TournamentView};
+use crate::store::TournamentStatus;
+use crate::web::Visit;
+use crate::web::parts::chart::{Scale, interval};
+use crate::web::parts::form::{Action, field};
+use crate::web::parts::{empty, link, lists, status, table, text};
+
+pub async fn page(visit: Visit, Path(id): Path<String>) -> Shown {
+    let (app, viewer) = (&visit.app, visit.viewer());
+    let (tournament, meetings) = (app.tournament(viewer, &id).await?, app.meetings(viewer, &id).await?);
+    let summary = &tournament.summary;
+    let matches =
+        app.matches(viewer, &MatchQuery { tournament: Some(id), ..MatchQuery::default() }, &Paging::first(10)).await?;
+    let mut own_bots = Vec::new();
+    if viewer.is_some() && summary.status == TournamentStatus::Open {
+        let filter = BotFilter { game: Some(summary.game), owner: Some("me".to_owned()) };
+        own_bots = app.bots(viewer, &filter, &Paging::first(100)).await?.items;
+    }
+    let is_live = summary.ended_at.is_none();
+    Ok(visit.page(&summary.name, html! {
+        div id="summary" data-live[is_live] { (heading(&tournament)) }
+        div id="entry" data-live[is_live] { @if summary.status == TournamentStatus::Open { (entry(&visit, &tournament, &own_bots)) } }
+        div id="results" data-live[is_live] {
+            h2 { @if summary.status == TournamentStatus::Open { "Entries" } @else { "Standings" } }
+            (standings(&visit, &tournament))
+            (meetings::of(&visit, &tournament, &meetings)?)
+            div.heading { h2 { "Latest matches" } a href={ "/matches?tournament=" (summary.id) } { "All its matches" } }
+            (lists::matches(&matches.items, "No match has started."))
+        }
+        div.columns { (rules(summary)) (exports(summary)) }
+    }))
+}
+
+fn organises(tournament: &TournamentView) -> bool {
+    tournament.invited.is_some()
+}
+
+fn api(method: &'static str, summary: &TournamentSummary, rest: &str) -> Action {
+    Action::new(method, format!("/tournaments/{}{rest}", summary.id))
+}
+
+fn heading(tournament: &TournamentView) -> Markup {
+    let summary = &tournament.summary;
+    html! {
+        div.heading {
+            h1 { (summary.name) }
+            @if organises(tournament) {
+                div.buttons {
+                    @if summary.status == TournamentStatus::Open { (api("POST", summary, "/start").asking("Close entry and start now?").button("Start now", "primary")) }
+                    @if matches!(summary.status, TournamentStatus::Open | TournamentStatus::Running) {
+                        (api("POST", summary, "/cancel").asking("Cancel this tournament?").button("Cancel", "danger"))
+                    }
+                }
+            }
+        }
+        p.muted {
+            (status(summary.status)) " " a href={ "/games/" (summary.game) } { (summary.game.info().title) } " · " (text::words(summary.format))
+            " · " @if summary.rated { "rated" } @else { "unrated" } " · by " (summary.owner)
+            @if summary.hidden { " · hidden" } @if summary.invitation_only { " · by invitation" }
+        }
+        @if summary.status != TournamentStatus::Open { p { (lists::progress(summary)) } }
+        @if let Some(note) = &summary.note { p.note.sentence { (note) } }
+    }
+}
+
+fn entry(visit: &Visit, tournament: &TournamentView, own_bots: &[BotView]) -> Markup {
+    let summary = &tournament.summary;
+    html! {
+        div.columns {
+            section.card {
+                h3 { "Enter a bot" }
+                @if let Some(closes) = summary.closes_at {
+                    p.muted { "Entry closes " (text::when(closes)) ". Each owner may enter " (summary.entries_per_owner) "." }
+                }
+                @if visit.viewer().is_none() {
+                    a.button.primary href=(visit.returning_from("/login")) { "Log in to enter" }
+                } @else {
+                    (api("POST", summary, "/entries").form(html! {
+                        (field("Bot", "", html! { input name="bot" list="own-bots" required value=[own_bots.first().map(|bot| &bot.name)]; }))
+                        datalist id="own-bots" { @for bot in own_bots { option value=(bot.name) {} } }
+                        button.primary { "Enter" }
+                    }))
+                }
+            }
+            @if let Some(invited) = tournament.invited.as_ref().filter(|_| summary.invitation_only || summary.hidden) {
+                section.card {
+                    h3 { "Invitations" }
+                    p.muted { @if invited.is_empty() { "Nobody is invited yet." } @else { (invited.join(", ")) } }
+                    (api("POST", summary, "/invitations").form(html! { (field("User", "", html! { input name="user" required; })) button { "Invite" } }))
+                }
+            }
+        }
+    }
+}
+
+fn standings(visit: &Visit, tournament: &TournamentView) -> Markup {
+    let (summary, rows) = (&tournament.summary, &tournament.standings);
+    if rows.is_empty() {
+        return empty("No bot has entered yet.");
+    }
+    let (has_dice, scale) =
+        (summary.game.info().dice, Scale::over(rows.iter().flat_map(|row| [row.low, row.high]).flatten()));
+    let has_started = summary.status != TournamentStatus::Open;
+    let (has_buchholz, has_berger) = (rows[0].buchholz.is_some(), rows[0].sonneborn_berger.is_some());
+    let may_withdraw = |row: &StandingView| {
+        summary.ended_at.is_none()
+            && !row.withdrawn
+            && (organises(tournament) || row.owner.as_deref().is_some_and(|owner| visit.is(owner)))
+    };
+    let head = html! {
+        th { "#" } th { "Bot" }
+        @if has_started {
+            th.right { "Points" } th.right { "W–D–L" } th.right { "Score" }
+            @if has_dice { th.right { abbr title="The score with the luck of the dice taken out, over the matches analysed so far. It moves no rank." { "Without luck" } } }
+            @if has_buchholz { th.right.wide { "Buchholz" } }
+            @if has_berger { th.right.wide { abbr title="Sonneborn-Berger" { "SB" } } }
+            th.right.wide { "Elo" } th.wide { "95% interval" } th.right.wide { "Faults" }
+        }
+        th {}
+    };
+    table(
+        head,
+        html! {
+            @for row in rows {
+                tr {
+                    td.seed { @if has_started { span.rank data-rank=(row.rank) { (row.rank) } } @else { (row.seed) } }
+                    td { (lists::named(&row.bot, summary.game, row.version, row.owner.as_deref())) }
+                    @if has_started {
+                        td.right { strong { (text::points(row.points)) } }
+                        td.right { (row.wins) "–" (row.draws) "–" (row.losses) }
+                        td.right { (text::score(row.wins.into(), row.draws.into(), row.losses.into())) }
+                        @if has_dice { td.right { (text::estimate(row.adjusted_score.as_ref())) } }
+                        @for tie_break in [row.buchholz, row.sonneborn_berger].into_iter().flatten() { td.right.wide.muted { (format!("{tie_break:.1}")) } }
+                        td.right.wide { (text::signed(row.elo)) }
+                        td.wide { (interval(scale, [row.low, row.elo, row.high], false)) }
+                        td.right.wide.muted { (row.faults) }
+                    }
+                    td.right {
+                        @if row.withdrawn { (status("withdrawn")) }
+                        @if may_withdraw(row) {
+                            (api("DELETE", summary, &format!("/entries/{}", link::encoded(&row.bot))).asking(format!("Withdraw {}?", row.bot)).button("Withdraw", "small"))
+                        }
+                    }
+                }
+            }
+        },
+    )
+}
+
+fn rules(summary: &TournamentSummary) -> Markup {
+    let (settings, least) = (summary.settings, summary.min_limits);
+    let least = [
+        (least.rate, "a second"),
+        (least.concurrency.map(f64::from), "at once"),
+        (least.daily_calls.map(f64::from), "a day"),
+    ];
+    html! {
+        section.card {
+            h3 { "Rules" }
+            dl {
+                dt { "Each pair" } dd { (text::counted(summary.matches_per_pair.into(), "match", "matches")) ", counted by " @if summary.scoring == Scoring::Wins { "wins" } @else { "points" } }
+                dt { "Time" } dd { (settings.move_ms) " ms a move, " (settings.bank_ms) " ms in the bank" }
+                dt { "After a fault" } dd { (settings.fallback) @if settings.max_faults > 0 { "; " (settings.max_faults) " faults forfeit" } }
+                @if !summary.options.is_empty() { dt { "Options" } dd { (text::options(&summary.options)) } }
+                @if summary.openings > 0 { dt { "Openings" } dd { (summary.openings) " of its own" } }
+                @for (calls, span) in least { @if let Some(calls) = calls { dt { "Bots must allow" } dd { (calls) " calls " (span) } } }
+                @if let Some(deadline) = summary.deadline { dt { "Deadline" } dd { (text::when(deadline)) } }
+            }
+        }
+    }
+}
+
+fn exports(summary: &TournamentSummary) -> Markup {
+    let id = summary.id;
+    let formats = if summary.game.info().board == "chess" { &["csv", "jsonl", "pgn"][..] } else { &["csv", "jsonl"] };
+    html! {
+        section.card {
+            h3 { "Export" }
+            dl {
+                dt { "Standings" }
+                dd.buttons { @for format in ["csv", "json"] { a href={ (PREFIX) "/tournaments/" (id) "/standings?format=" (format) } { (format.to_uppercase()) } } }
+                dt { "Matches" }
+                dd.buttons { @for format in formats { a href={ (PREFIX) "/export?tournament=" (id) "&format=" (format) } { (format.to_uppercase()) } } }
+            }
+        }
+    }
+}

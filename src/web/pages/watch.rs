@@ -1,0 +1,176 @@
+//! `/matches/{id}`: watching, replaying and playing. `assets/js/match.js` draws the board.
+
+use maud::{Markup, html};
+
+use super::Shown;
+use crate::api::PREFIX;
+use crate::api::extract::Path;
+use crate::game::Seat;
+use crate::protocol::{Record, SeatKind, Status};
+use crate::service::lobby::DUTY_LEVELS;
+use crate::web::Visit;
+use crate::web::parts::form::Action;
+use crate::web::parts::{link, status, table, text};
+
+const TRANSPORT: [(&str, &str, &str); 5] = [
+    ("first", "First turn (Home)", "M6 5h2v14H6zM19 5v14L9 12z"),
+    ("back", "Previous turn (←)", "M15 4l1.6 1.6L10.2 12l6.4 6.4L15 20l-8-8z"),
+    ("play", "Play or pause (space)", "M7 4v16l13-8z"),
+    ("forward", "Next turn (→)", "M9 4L7.4 5.6l6.4 6.4-6.4 6.4L9 20l8-8z"),
+    ("last", "Last turn (End)", "M16 5h2v14h-2zM5 5v14l10-7z"),
+];
+const FLIP: (&str, &str, &str) = ("flip", "Turn the board (f)", "M8 3l5 6H9v10H7V9H3zM16 21l-5-6h4V5h2v10h4z");
+
+fn has_ended(record: &Record) -> bool {
+    matches!(record.status, Status::Finished | Status::Cancelled)
+}
+
+pub async fn page(visit: Visit, Path(id): Path<String>) -> Shown {
+    let view = visit.app.view_match(visit.viewer(), &id).await?;
+    let (record, seat, level) = (view.record(), view.seat(), view.duty_level());
+    let (info, title) = (record.game.info(), record.players.join(" vs "));
+    Ok(visit.page(&title, html! {
+        h1.unseen { (title) }
+        div.match data-widget="match" data-id=(record.id) data-board=(info.board) data-seat=[seat.map(Seat::index)] {
+            div.stage {
+                (plate(&record, Seat::SECOND, level)) div.board {} (plate(&record, Seat::FIRST, level))
+            }
+            div.panel {
+                div.state id="state" { (state(&visit, &record, seat, level)) }
+                @if seat.is_some() && !has_ended(&record) { (own_turn()) }
+                p.connection.note role="status" hidden { "The connection was lost. Trying again…" }
+                ol.moves aria-label="Turns" {}
+                p.remark aria-live="polite" {}
+                input.slider type="range" min="0" max="0" value="0" aria-label="Turn";
+                div.transport {
+                    @for (name, label, icon) in TRANSPORT.into_iter().chain([FLIP]) {
+                        button type="button" data-do=(name) title=(label) aria-label=(label) {
+                            svg viewBox="0 0 24 24" aria-hidden="true" { path d=(icon) {} }
+                        }
+                    }
+                }
+            }
+            section.card.analysis hidden { h3 { "Winning chances" } div {} }
+            div.about.columns id="about" { (facts(&record)) @if info.dice { (dice_proof(&record)) } }
+        }
+        noscript { (turns(&record)) }
+    }))
+}
+
+/// The board alone, which plays by itself.
+pub fn featured(record: &Record) -> Markup {
+    html! {
+        div.stage data-widget="featured" data-id=(record.id) data-board=(record.game.info().board) {
+            (plate(record, Seat::SECOND, None))
+            a.board href={ "/matches/" (record.id) } aria-label="Open this match" {}
+            (plate(record, Seat::FIRST, None))
+        }
+        p.caption.muted {
+            (status(if has_ended(record) { "replay" } else { "running" })) " " (record.game.info().title) " · "
+            a href={ "/matches/" (record.id) } { "Open this match" }
+        }
+    }
+}
+
+fn plate(record: &Record, seat: Seat, duty_level: Option<u32>) -> Markup {
+    let info = record.seats[seat.index()];
+    html! {
+        div.plate data-seat=(seat.index()) {
+            span.disc {} (link::player(record, seat))
+            @match (info.kind, duty_level, info.version) {
+                (SeatKind::Person, ..) => span.tag { "person" },
+                (_, Some(level), _) => span.tag.level { "level " (level) " of " (DUTY_LEVELS.end()) },
+                (SeatKind::Bot, _, Some(version)) => span.tag { "v" (version) },
+                _ => {}
+            }
+            span.tally {}
+        }
+    }
+}
+
+fn state(visit: &Visit, record: &Record, seat: Option<Seat>, duty_level: Option<u32>) -> Markup {
+    let info = record.game.info();
+    html! {
+        div.heading { a.name href={ "/games/" (record.game) } { (info.title) } (status(record.status)) }
+        @if let Some(result) = record.result {
+            p.verdict { strong { (text::points(result.points[0])) "–" (text::points(result.points[1])) } " " (text::verdict(record)) }
+        }
+        @match (seat, has_ended(record)) {
+            (Some(_), true) => div.buttons {
+                @if duty_level.is_some() {
+                    (Action::new("POST", format!("/games/{}/duty", record.game)).then("/matches/{id}").button("Play again", "primary small"))
+                }
+                a.button.small href={ "/play/" (record.game) } { "Lobby" }
+            },
+            (Some(_), false) => div.heading {
+                small { "Left alone for " (text::span(visit.app.policy.abandon_after.as_secs())) ", the match is abandoned." }
+                (Action::new("POST", format!("/matches/{}/resign", record.id)).asking("Resign this match?").button("Resign", "danger small"))
+            },
+            (None, false) if !info.watchable => p.note { "The moves are hidden from spectators until the match has ended." },
+            (None, _) => {}
+        }
+    }
+}
+
+fn own_turn() -> Markup {
+    html! {
+        form.own-turn {
+            p.prompt role="status" {}
+            div.buttons {
+                input name="typed" aria-label="Type a move" autocomplete="off" autocapitalize="none" spellcheck="false";
+                button type="button" name="undo" { "Undo" }
+                button.primary name="confirm" { "Confirm" }
+            }
+        }
+    }
+}
+
+fn facts(record: &Record) -> Markup {
+    let (settings, api) = (record.settings, format!("{PREFIX}/matches/{}", record.id));
+    html! {
+        section.card {
+            h3 { "This match" }
+            dl {
+                dt { "Started" } dd { (text::when(record.created_at)) ", " @if record.rated { "rated" } @else { "unrated" } }
+                @if let Some(tournament) = record.tournament { dt { "Part of" } dd { a href={ "/tournaments/" (tournament) } { "a tournament" } } }
+                @if !record.options.is_empty() { dt { "Options" } dd { (text::options(&record.options)) } }
+                dt { "Bots' time" } dd { (settings.move_ms) " ms a move, " (settings.bank_ms) " ms in the bank" }
+                dt { "After a fault" } dd { (settings.fallback) @if settings.max_faults > 0 { "; " (settings.max_faults) " faults forfeit" } }
+                dt { "Record" } dd {
+                    a href=(api) { "JSON" }
+                    @if record.status == Status::Finished && record.game.info().board == "chess" { " · " a href={ (api) "/pgn" } download="match.pgn" { "PGN" } }
+                }
+            }
+        }
+    }
+}
+
+fn dice_proof(record: &Record) -> Markup {
+    html! {
+        section.card {
+            h3 { "Dice proof" }
+            dl {
+                dt { "Commitment" } dd { code { (record.dice_commit) } }
+                dt { "Seed" } dd { @match &record.dice_seed { Some(seed) => code { (seed) }, None => "Published when the match has ended." } }
+            }
+            p.proof.muted { "The commitment is the SHA-256 of the seed that all rolls come from. " code { "botyard verify" } " checks both." }
+        }
+    }
+}
+
+fn turns(record: &Record) -> Markup {
+    let head = html! { th { "Turn" } th { "Player" } th { "Dice" } th { "Move" } th { "By" } th { "Fault" } };
+    table(
+        head,
+        html! {
+            @for (number, turn) in record.turns().iter().enumerate() {
+                tr {
+                    td { (number) } td { (record.players[turn.seat.index()]) }
+                    td { @if let Some([first, second]) = turn.dice.map(|dice| dice.faces()) { (first) "-" (second) } }
+                    td { @if let Some(chosen) = turn.chosen { (chosen) } }
+                    td { (turn.by) } td { @if let Some(fault) = turn.fault { (fault) } }
+                }
+            }
+        },
+    )
+}

@@ -1,0 +1,126 @@
+//! Forms that `assets/js/forms.js` sends to the API. A field's name is its key in the body, with dots for nesting.
+
+use maud::{Markup, Render, html};
+use serde_json::Value;
+
+use crate::api::PREFIX;
+use crate::game::GameId;
+use crate::store::{BotSettings, Limits};
+
+/// A call of the API. Once it succeeds, the page is reloaded unless `then` or `show` says otherwise.
+pub struct Action {
+    method: &'static str,
+    path: String,
+    body: Option<Value>,
+    then: Option<String>,
+    show: Option<&'static str>,
+    question: Option<String>,
+}
+
+impl Action {
+    pub fn new(method: &'static str, path: impl AsRef<str>) -> Self {
+        Self { method, path: format!("{PREFIX}{}", path.as_ref()), body: None, then: None, show: None, question: None }
+    }
+
+    /// What the body holds besides the fields.
+    pub fn body(self, body: Value) -> Self {
+        Self { body: Some(body), ..self }
+    }
+
+    /// The page to go to; `{key}` stands for that key of the answer.
+    pub fn then(self, page: impl Into<String>) -> Self {
+        Self { then: Some(page.into()), ..self }
+    }
+
+    /// The function in `assets/js/answers.js` that shows the answer.
+    pub fn show(self, renderer: &'static str) -> Self {
+        Self { show: Some(renderer), ..self }
+    }
+
+    pub fn asking(self, question: impl Into<String>) -> Self {
+        Self { question: Some(question.into()), ..self }
+    }
+
+    pub fn form(&self, fields: Markup) -> Markup {
+        self.render("fields", fields)
+    }
+
+    pub fn button(&self, label: &str, class: &str) -> Markup {
+        self.render("action", html! { button class=(class) { (label) } })
+    }
+
+    fn render(&self, class: &str, content: Markup) -> Markup {
+        html! {
+            form class=(class) method="post" data-method=(self.method) data-api=(self.path) data-body=[&self.body]
+                data-then=[&self.then] data-show=[self.show] data-ask=[&self.question] {
+                (content)
+                div.answer aria-live="polite" {}
+            }
+        }
+    }
+}
+
+pub fn field(label: &str, hint: &str, control: impl Render) -> Markup {
+    html! { label.field { span { (label) } (control) @if !hint.is_empty() { small { (hint) } } } }
+}
+
+/// Left empty, it is left out of the body.
+pub fn whole_number(name: &str, least: u32, placeholder: impl Render) -> Markup {
+    html! { input type="number" name=(name) min=(least) placeholder=(placeholder); }
+}
+
+/// Left empty, it is sent as `null`.
+pub fn nullable_number(name: &str, value: Option<f64>, placeholder: &str) -> Markup {
+    html! { input type="number" name=(name) min="0" step="any" value=[value] placeholder=(placeholder) data-empty="null"; }
+}
+
+pub fn checkbox(name: &str, checked: bool, label: &str) -> Markup {
+    html! { label.check { input type="checkbox" name=(name) checked[checked]; span { (label) } } }
+}
+
+pub fn game_choice(current: GameId) -> Markup {
+    html! {
+        select name="game" {
+            @for game in GameId::ALL { option value=(game) selected[game == current] { (game.info().title) } }
+        }
+    }
+}
+
+pub fn game_options(game: GameId) -> Markup {
+    html! {
+        @for option in game.info().options {
+            @let name = format!("options.{}", option.name);
+            (field(option.name, option.description, html! {
+                @if option.values.is_empty() {
+                    input name=(name);
+                } @else {
+                    select name=(name) { @for value in option.values { option { (value) } } }
+                }
+            }))
+        }
+    }
+}
+
+pub fn limits(key: &str, limits: Limits, placeholder: &str) -> Markup {
+    let number = |name: &str, value| nullable_number(&format!("{key}.{name}"), value, placeholder);
+    html! {
+        div.row {
+            (field("Calls a second", "", number("rate", limits.rate)))
+            (field("Calls at once", "", number("concurrency", limits.concurrency.map(f64::from))))
+            (field("Calls a day", "", number("daily_calls", limits.daily_calls.map(f64::from))))
+        }
+    }
+}
+
+pub fn bot_settings(settings: &BotSettings) -> Markup {
+    html! {
+        (limits("limits", settings.limits, "no limit"))
+        div.row {
+            (field("Ladder's share", "Of the daily calls, 0 to 1. Empty is half while provisional, then a tenth.",
+                nullable_number("ladder_share", settings.ladder_share, "automatic")))
+            (field("Guests' share", "For other people's tournaments and challenges; 0 refuses them.",
+                html! { input type="number" name="guest_share" min="0" max="1" step="any" value=(settings.guest_share); }))
+        }
+        (checkbox("after", settings.after, "Send the board after each legal move, as “after”"))
+    }
+}

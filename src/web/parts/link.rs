@@ -1,0 +1,40 @@
+//! Addresses of pages, and players' names as links.
+
+use maud::{Markup, html};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+use crate::engine::BuiltIn;
+use crate::game::{GameId, Seat};
+use crate::protocol::{Record, SeatKind};
+
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
+
+/// Fit for one segment of a path, or one value of a query.
+pub fn encoded(text: &str) -> String {
+    utf8_percent_encode(text, RESERVED).to_string()
+}
+
+pub fn bot_path(name: &str, game: GameId) -> String {
+    // Only built-in players share a name between games.
+    let query = if BuiltIn::is_named_by(name) { format!("?game={game}") } else { String::new() };
+    format!("/bots/{}{query}", encoded(name))
+}
+
+pub fn bot(name: &str, game: GameId) -> Markup {
+    html! { a.name href=(bot_path(name, game)) { (name) } }
+}
+
+/// A badge whose colour follows from the name, so that a player is known at a glance.
+pub fn avatar(name: &str) -> Markup {
+    let hue = name.bytes().fold(0_u32, |hash, byte| hash.wrapping_mul(31).wrapping_add(byte.into())) % 8;
+    html! { span class={ "avatar hue-" (hue) } aria-hidden="true" data-letter=[name.chars().next()] {} }
+}
+
+pub fn player(record: &Record, seat: Seat) -> Markup {
+    let name = &record.players[seat.index()];
+    match record.seats[seat.index()].kind {
+        SeatKind::Bot | SeatKind::BuiltIn => bot(name, record.game),
+        SeatKind::Person => html! { a.name href={ "/matches?person=" (encoded(name)) } { (name) } },
+        SeatKind::Url | SeatKind::Uci => html! { span.name { (name) } },
+    }
+}

@@ -1,0 +1,123 @@
+//! Tables of matches, tournaments and bots.
+
+use maud::{Markup, html};
+
+use super::{empty, link, status, table, text};
+use crate::game::Seat;
+use crate::protocol::{Record, Status};
+use crate::service::bots::{BotView, Figures};
+use crate::service::tournaments::TournamentSummary;
+
+pub fn matches(records: &[Record], if_none: &str) -> Markup {
+    if records.is_empty() {
+        return empty(if_none);
+    }
+    let head = html! {
+        th.right { "White" } th.centre { "Result" } th { "Black" }
+        th.wide { "Game" } th.wide { "Ending" } th.wide { "Started" } th { span.unseen { "Link" } }
+    };
+    let lost = |record: &Record, seat: Seat| record.result.is_some_and(|result| result.winner == Some(seat.other()));
+    table(
+        head,
+        html! {
+            @for record in records {
+                tr {
+                    td.right.lost[lost(record, Seat::FIRST)] { (link::player(record, Seat::FIRST)) }
+                    td.centre {
+                        @match record.result {
+                            Some(result) => span.score { (text::points(result.points[0])) "–" (text::points(result.points[1])) },
+                            None => (status(record.status)),
+                        }
+                    }
+                    td.lost[lost(record, Seat::SECOND)] { (link::player(record, Seat::SECOND)) }
+                    td.wide { (record.game.info().title) @if record.rated { " " span.tag { "rated" } } }
+                    td.wide.muted { @if let Some(result) = record.result { (text::words(result.reason)) } }
+                    td.wide.muted { (text::when(record.created_at)) }
+                    td.right { a href={ "/matches/" (record.id) } { @if record.status == Status::Finished { "Replay" } @else { "View" } } }
+                }
+            }
+        },
+    )
+}
+
+pub fn tournaments(tournaments: &[TournamentSummary]) -> Markup {
+    if tournaments.is_empty() {
+        return empty(html! { "No tournaments yet. " a href="/new/tournament" { "Create one" } "." });
+    }
+    let head = html! {
+        th { "Tournament" } th { "Status" } th.wide { "Game" } th.wide { "Format" } th.right { "Bots" } th.wide { "Matches" }
+    };
+    table(
+        head,
+        html! {
+            @for tournament in tournaments {
+                tr {
+                    td.wraps { a.name href={ "/tournaments/" (tournament.id) } { (tournament.name) } small { "by " (tournament.owner) } }
+                    td { (status(tournament.status)) }
+                    td.wide { (tournament.game.info().title) }
+                    td.wide { (text::words(tournament.format)) }
+                    td.right { (tournament.entrants) }
+                    td.wide { (progress(tournament)) }
+                }
+            }
+        },
+    )
+}
+
+pub fn progress(tournament: &TournamentSummary) -> Markup {
+    let matches = &tournament.matches;
+    html! {
+        span.progress {
+            progress value=(matches.finished) max=(matches.total.max(1)) aria-label="Matches finished" {}
+            span.muted { (text::count(matches.finished)) " of " (text::count(matches.total)) }
+        }
+    }
+}
+
+pub fn rating(figures: &Figures) -> Markup {
+    html! {
+        strong { (text::whole(figures.rating)) }
+        @if figures.provisional && figures.rating.is_some() { abbr.provisional title="provisional: the interval is still wide" { "?" } }
+    }
+}
+
+pub fn bot_state(bot: &BotView) -> Markup {
+    status(match bot.connected {
+        _ if bot.paused => "paused",
+        Some(false) => "offline",
+        _ => "active",
+    })
+}
+
+/// `controls` fills each row's last cell.
+pub fn bots(bots: &[BotView], controls: impl Fn(&BotView) -> Markup) -> Markup {
+    if bots.is_empty() {
+        return empty(html! { "No bots yet. " a href="/new/bot" { "Register one" } "." });
+    }
+    let head = html! { th { "Bot" } th.wide { "Game" } th.right { "Rating" } th.right.wide { "Matches" } th { "State" } th {} };
+    table(
+        head,
+        html! {
+            @for bot in bots {
+                tr {
+                    td { (named(&bot.name, bot.game, bot.figures.version, bot.owner.as_deref())) }
+                    td.wide { (bot.game.info().title) }
+                    td.right { (rating(&bot.figures)) }
+                    td.right.wide { (text::count(bot.figures.matches)) }
+                    td { (bot_state(bot)) }
+                    td { div.buttons.end { (controls(bot)) } }
+                }
+            }
+        },
+    )
+}
+
+/// A bot with its badge, version and owner.
+pub fn named(name: &str, game: crate::game::GameId, version: u32, owner: Option<&str>) -> Markup {
+    html! {
+        div.entrant {
+            (link::avatar(name))
+            div { (link::bot(name, game)) small { "v" (version) " · " (owner.unwrap_or("built in")) } }
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! Pieces that several pages share.
+
+pub mod chart;
+pub mod form;
+pub mod link;
+pub mod lists;
+pub mod text;
+
+use maud::{Markup, Render, html};
+
+use super::Visit;
+use crate::game::GameId;
+
+pub fn empty(message: impl Render) -> Markup {
+    html! { p.empty { (message) } }
+}
+
+/// A table that scrolls sideways on a narrow screen.
+pub fn table(head: Markup, rows: Markup) -> Markup {
+    html! { div.scroll { table { thead { tr { (head) } } tbody { (rows) } } } }
+}
+
+pub fn pager(visit: &Visit, next: Option<&str>) -> Markup {
+    html! { @if let Some(next) = next { p.pager { a.button rel="next" href=(visit.with("cursor", next)) { "Next page" } } } }
+}
+
+/// A tab for each game, at `prefix` followed by its name.
+pub fn game_tabs(prefix: &str, current: Option<GameId>, all: Option<&str>) -> Markup {
+    html! {
+        nav.tabs aria-label="Games" {
+            @if let Some(all) = all { a href=(all) aria-current=[current.is_none().then_some("page")] { "All games" } }
+            @for game in GameId::ALL {
+                a href={ (prefix) (game) } aria-current=[(current == Some(game)).then_some("page")] { (game.info().title) }
+            }
+        }
+    }
+}
+
+/// `state` is a status as the API spells it.
+pub fn status(state: impl ToString) -> Markup {
+    let state = state.to_string();
+    html! { span class={ "tag " (state) } { (state) } }
+}
+
+pub fn figure(label: &str, value: impl Render, note: impl Render) -> Markup {
+    html! { div.figure { span.label { (label) } strong { (value) } span.muted { (note) } } }
+}
+
+/// A board that stands at the game's first position.
+pub fn still_board(game: GameId) -> Markup {
+    html! { div.board data-widget="still" data-board=(game.info().board) data-picture=(game.sample_picture()) {} }
+}

@@ -1,0 +1,117 @@
+//! Figures, times and results in words.
+
+use maud::{Markup, html};
+
+use crate::game::{Options, Reason};
+use crate::protocol::{Record, Timestamp};
+use crate::rating::Estimate;
+use crate::service::now;
+
+pub const NONE: &str = "–";
+
+/// With thousands set apart.
+pub fn count(number: u64) -> String {
+    match number {
+        ..1_000 => number.to_string(),
+        _ => format!("{},{:03}", count(number / 1_000), number % 1_000),
+    }
+}
+
+pub fn counted(number: u64, one: &str, many: &str) -> String {
+    format!("{} {}", count(number), if number == 1 { one } else { many })
+}
+
+pub fn whole(figure: Option<f64>) -> String {
+    figure.map_or(NONE.to_owned(), |figure| (figure.round() as i64).to_string())
+}
+
+pub fn signed(figure: Option<f64>) -> String {
+    figure.map_or(NONE.to_owned(), |figure| format!("{:+}", figure.round() as i64))
+}
+
+/// An interval, either end of which may be unbounded.
+pub fn range(low: Option<f64>, high: Option<f64>, spell: fn(Option<f64>) -> String) -> String {
+    match (low, high) {
+        (None, None) => NONE.to_owned(),
+        (None, _) => format!("below {}", spell(high)),
+        (_, None) => format!("above {}", spell(low)),
+        _ if low == high => "fixed".to_owned(),
+        _ => format!("{} to {}", spell(low), spell(high)),
+    }
+}
+
+pub fn percent(share: Option<f64>) -> String {
+    share.map_or(NONE.to_owned(), |share| format!("{:.1}%", share * 100.0))
+}
+
+pub fn milliseconds(ms: Option<f64>) -> String {
+    ms.map_or(NONE.to_owned(), |ms| format!("{ms} ms"))
+}
+
+/// The share of wins, with a draw as half of one.
+pub fn score(wins: u64, draws: u64, losses: u64) -> String {
+    let matches = wins + draws + losses;
+    percent((matches > 0).then(|| (wins as f64 + draws as f64 / 2.0) / matches as f64))
+}
+
+pub fn estimate(share: Option<&Estimate>) -> Markup {
+    html! {
+        (percent(share.map(|share| share.mean)))
+        @if let Some(error) = share.and_then(|share| share.error) { span.muted { (format!(" ±{:.1}", error * 100.0)) } }
+    }
+}
+
+pub fn points(points: f64) -> String {
+    match (points.trunc(), points.fract() > 0.0) {
+        (0.0, true) => "½".to_owned(),
+        (whole, half) => format!("{whole}{}", if half { "½" } else { "" }),
+    }
+}
+
+pub fn span(seconds: u64) -> String {
+    match seconds {
+        ..60 => format!("{seconds} s"),
+        60..7_200 => format!("{} min", seconds / 60),
+        7_200..172_800 => format!("{} h", seconds / 3_600),
+        _ => format!("{} days", seconds / 86_400),
+    }
+}
+
+pub fn when(time: Timestamp) -> Markup {
+    let seconds = (time.0 - now().0) / 1_000;
+    html! {
+        time datetime=(time) title=(time) {
+            @match seconds {
+                -59..=0 => "just now",
+                1.. => { "in " (span(seconds.unsigned_abs())) }
+                _ => { (span(seconds.unsigned_abs())) " ago" }
+            }
+        }
+    }
+}
+
+/// A name such as `round_robin`, for reading.
+pub fn words(name: impl ToString) -> String {
+    name.to_string().replace('_', " ")
+}
+
+pub fn options(options: &Options) -> String {
+    let spelled =
+        options.iter().map(|(name, value)| format!("{name}={}", value.to_string().replace(['"', '[', ']'], "")));
+    spelled.collect::<Vec<_>>().join(" · ")
+}
+
+/// How the match ended, or what it is doing.
+pub fn verdict(record: &Record) -> String {
+    let Some(result) = record.result else { return format!("This match is {}", record.status) };
+    let how = match result.reason {
+        Reason::BorneOff => "bearing off first".to_owned(),
+        Reason::Abandoned => "abandonment".to_owned(),
+        Reason::FiftyMoves => "the fifty-move rule".to_owned(),
+        reason => words(reason),
+    };
+    match result.winner {
+        Some(winner) => format!("{} wins by {how}", record.players[winner.index()]),
+        None => format!("Draw by {how}"),
+    }
+}

@@ -1,0 +1,89 @@
+// What the browser tests are written with. `tests/it/browser.rs` starts each with a server of its own.
+
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { createRequire } from "node:module";
+import { delimiter, join } from "node:path";
+
+// Unlike `import`, this also looks in NODE_PATH.
+const { chromium } = createRequire(import.meta.url)("playwright-core");
+
+const { SERVER, ADMIN_TOKEN, CHROMIUM, PATH } = process.env;
+export const PASSWORD = "correct horse battery";
+/** Generous, because it is reached only when a test fails. */
+const PATIENCE_MS = 120_000;
+
+const complaints = [];
+let browser;
+let hasRestarted = false;
+
+export async function api(method, path, body, token = ADMIN_TOKEN) {
+  const headers = { authorization: `Bearer ${token}`, connection: "close" };
+  const response = await fetch(`${SERVER}/api/v1${path}`, { method, headers, body: body && JSON.stringify(body) });
+  assert.ok(response.ok, `${method} ${path}: ${await response.clone().text()}`);
+  return response.json();
+}
+
+/** A page in a browser profile of its own. */
+export async function stranger() {
+  const context = await browser.newContext({ baseURL: SERVER, reducedMotion: "reduce", permissions: ["clipboard-read", "clipboard-write"] });
+  context.setDefaultTimeout(PATIENCE_MS);
+  const page = await context.newPage();
+  page.on("pageerror", (error) => complaints.push(error.stack));
+  page.on("console", (message) => {
+    const isFromRestart = hasRestarted && /net::ERR_(CONNECTION|INCOMPLETE|EMPTY)/.test(message.text());
+    if (message.type() === "error" && !isFromRestart) complaints.push(`${message.text()} (${message.location().url})`);
+  });
+  page.on("request", (request) => request.url().startsWith(SERVER) || complaints.push(`loaded ${request.url()}`));
+  page.on("dialog", (dialog) => dialog.accept());
+  return page;
+}
+
+/** A page of a new user who is logged in, and their token. */
+export async function person(name) {
+  const [page, { token }] = await Promise.all([stranger(), api("POST", "/users", { name, password: PASSWORD })]);
+  await page.context().addCookies([{ name: "botyard_session", value: token, url: SERVER }]);
+  return Object.assign(page, { token });
+}
+
+/** Analysis takes minutes in a debug build, so tests that are not about it leave the request unanswered. */
+export const skipAnalysis = (page) => page.route("**/analysis", () => {});
+
+export async function restartServer() {
+  hasRestarted = true;
+  console.log("restart");
+  await once(process.stdin, "data");
+  process.stdin.destroy();
+}
+
+export const press = (page, name) => page.getByRole("button", { name, exact: true }).first().click();
+
+export const spot = (page, name) => page.locator(`.spot[data-spot="${name}"]`);
+
+export const ownTurn = (page) => page.locator(".own-turn.ready").waitFor();
+
+export const shownTurns = (page, count) => page.locator(`.match[data-at="${count}"]`).waitFor();
+
+export const matchPath = (page) => new URL(page.url()).pathname;
+
+export async function clickMove(page, from, to) {
+  await ownTurn(page);
+  await spot(page, from).click();
+  await spot(page, to).click();
+}
+
+/** Runs `story`, and fails on any error in a page's console. */
+export async function test(story) {
+  const onPath = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) => PATH.split(delimiter).map((folder) => join(folder, name)));
+  const executablePath = CHROMIUM ?? onPath.find(existsSync);
+  assert.ok(executablePath, "there is no chromium on the PATH: install it, or name it in CHROMIUM");
+  browser = await chromium.launch({ executablePath, timeout: PATIENCE_MS, args: ["--disable-gpu", "--disable-quic"] });
+  try {
+    await story();
+  } finally {
+    await browser.close();
+    if (complaints.length > 0) console.error(complaints.join("\n"));
+  }
+  assert.equal(complaints.length, 0, "a page's console has errors");
+}

@@ -1,0 +1,67 @@
+//! The site in headless Chromium. Each test gives a server of its own to a script in `tests/browser`.
+
+use std::process::Stdio;
+
+use rustix::process::Signal;
+use serde_json::json;
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::process::Command;
+
+use crate::support::{ADMIN_TOKEN, Act, MockBot, PATIENCE, TestServer};
+
+/// Runs a script, and restarts the server whenever it prints `restart`.
+async fn browse(script: &str, server: &mut TestServer, bot_url: &str) {
+    let mut node = Command::new("node")
+        .arg(format!("tests/browser/{script}.mjs"))
+        .envs([("SERVER", server.url.as_str()), ("ADMIN_TOKEN", ADMIN_TOKEN), ("BOT_URL", bot_url)])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .kill_on_drop(true)
+        .spawn()
+        .expect("Node.js is on the PATH");
+    let (mut input, mut lines) = (node.stdin.take().unwrap(), BufReader::new(node.stdout.take().unwrap()).lines());
+    while let Some(line) =
+        tokio::time::timeout(5 * PATIENCE, lines.next_line()).await.expect("the script hangs").unwrap()
+    {
+        assert_eq!(line, "restart");
+        server.restart(Signal::KILL).await;
+        input.write_all(b"\n").await.unwrap();
+    }
+    assert!(node.wait().await.unwrap().success(), "tests/browser/{script}.mjs failed");
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium"]
+async fn an_author_signs_up_enters_a_bot_and_finds_it_on_the_leaderboard() {
+    let bot = MockBot::new(|_| Act::body(r#"{"index": 0, "note": "<b>first</b>"}"#));
+    browse("author", &mut TestServer::start().await, &bot.url).await;
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium"]
+async fn a_person_plays_a_whole_nardy_match_against_the_duty_bot() {
+    let mut server = TestServer::start().await;
+    server.admin().patch("/games/nardy", json!({"duty_bot": "heuristic"})).await;
+    browse("nardy", &mut server, "").await;
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium"]
+async fn a_person_mates_the_duty_bot_across_a_reload_and_a_restart() {
+    let fool = MockBot::new(|call| {
+        let request = call.json();
+        let steps = request["steps"].as_array().unwrap();
+        let index = ["a7a6", "f7f6", "g7g5"].iter().find_map(|wanted| steps.iter().position(|step| step == wanted));
+        Act::index(index.unwrap_or(0))
+    });
+    let mut server = TestServer::start().await;
+    server.admin().post("/bots", json!({"name": "fool", "game": "chess", "url": fool.url})).await;
+    server.admin().patch("/games/chess", json!({"duty_bot": "fool"})).await;
+    browse("chess", &mut server, "").await;
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium"]
+async fn two_people_meet_in_the_lobby_and_nothing_hidden_reaches_a_browser() {
+    browse("lobby", &mut TestServer::start().await, "").await;
+}
