@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Act, MockBot, botyard};
+use crate::support::{Act, MockBot, Workerd, botyard};
 
 /// A short race, which even a debug build judges quickly.
 const RACE: &str = r#"{"white":[[10,1],[15,1],[23,13]],"black":[[10,1],[15,1],[23,13]]}"#;
@@ -26,9 +26,9 @@ fn number(value: &Value) -> f64 {
 #[tokio::test]
 async fn perfect_play_leaves_only_the_value_of_the_start() {
     let played =
-        botyard(&format!("play engine:depth=1 engine:level=8 -n 20 --seed 1 --luck --start {BEAR_OFF}")).json().await;
+        botyard(&format!("play engine:depth=1 engine:level=9 -n 20 --seed 1 --luck --start {BEAR_OFF}")).json().await;
     let report = botyard("analyze - --turns")
-        .input(records(&format!("engine:depth=1 engine:level=8 -n 20 --start {BEAR_OFF}")).await)
+        .input(records(&format!("engine:depth=1 engine:level=9 -n 20 --start {BEAR_OFF}")).await)
         .json()
         .await;
     let player = &report["players"][0];
@@ -77,6 +77,31 @@ async fn fallback_moves_are_not_the_bots() {
     assert_eq!((&bot["decisions"], &bot["error_rate"], &bot["worst"]), (&json!(0), &Value::Null, &json!([])));
     assert_eq!(bot["points_per_match"], json!({"mean": -2.0, "error": null}));
     assert!(botyard("analyze -").input(records).succeeds().await.contains("(fallback)"));
+}
+
+#[tokio::test]
+async fn the_roll_at_which_a_player_resigns_counts_as_luck() {
+    let mut record = lines(&records(&format!("random random --start {RACE}")).await).remove(0);
+    let turns = &botyard("analyze -").input(record.to_string()).json().await["analyses"][0]["turns"];
+    record["turns"].as_array_mut().unwrap().truncate(1);
+    record["result"] = json!({"winner": 0, "points": [2, 0], "reason": "resignation"});
+    let luck = &botyard("analyze -").input(record.to_string()).json().await["players"][0]["luck"];
+    assert!((number(luck) - (number(&turns[0]["luck"]) - number(&turns[1]["luck"]))).abs() < 1e-9);
+}
+
+#[tokio::test]
+#[ignore = "needs python3 and workerd"]
+async fn the_guide_leads_to_a_worker_that_plays_well() {
+    let positions = tempfile::NamedTempFile::new().unwrap();
+    let records = records("heuristic heuristic:head=0 -n 20").await;
+    std::fs::write(&positions, botyard("positions - --judge").input(records).succeeds().await).unwrap();
+    let mut train = tokio::process::Command::new("python3");
+    train.args(["-c", include_str!("../../docs/evaluator/train.py")]).stdin(positions.reopen().unwrap());
+    let weights = String::from_utf8(train.output().await.unwrap().stdout).unwrap().replace("export default", "const weights =");
+    let source = include_str!("../../docs/evaluator/worker.js").replace(r#"import weights from "./weights.js";"#, &weights);
+    let worker = Workerd::start(&source, None).await;
+    let played = botyard(&format!("play {} random --after -n 20 --seed 1 --move-ms 30000", worker.url)).json().await;
+    assert!(played["players"][0]["faults"] == json!({}) && number(&played["players"][0]["wins"]) >= 17.0, "{played}");
 }
 
 #[tokio::test]

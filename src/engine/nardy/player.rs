@@ -30,7 +30,7 @@ fn read_weights(bytes: &[u8]) -> Option<Arc<dyn Evaluator>> {
 
 /// By level: the depth, and by how many points at most a move can be misjudged.
 const LEVELS: [(u8, f32); 10] =
-    [(1, 1.6), (1, 0.7), (1, 0.4), (1, 0.26), (1, 0.17), (1, 0.11), (1, 0.06), (1, 0.0), (2, 0.0), (3, 0.0)];
+    [(1, 8.0), (1, 2.2), (1, 1.1), (1, 0.65), (1, 0.4), (1, 0.25), (1, 0.15), (1, 0.08), (1, 0.0), (3, 0.0)];
 
 #[derive(Clone)]
 pub struct Engine {
