@@ -23,7 +23,7 @@ impl Recipe {
     /// With `Training::SEED`, this many matches give the weights that come with botyard.
     pub fn usual_matches(self) -> u64 {
         match self {
-            Self::Engine => 520_000,
+            Self::Engine => 480_000,
             Self::Baseline => 370_000,
         }
     }

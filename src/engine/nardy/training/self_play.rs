@@ -19,7 +19,7 @@ const ROUND: u64 = 128;
 const BATCH: usize = 512;
 /// How much of a position's target comes from beyond the next position.
 const LAMBDA: f32 = 0.5;
-/// Held for the first half of the run, and then lowered evenly to nothing.
+/// Held for a little over half of the run, and then lowered evenly to about a sixth.
 const RATE: f32 = 0.001;
 
 pub struct SelfPlay {
@@ -62,7 +62,8 @@ impl SelfPlay {
         for last in 1..examples.len() {
             examples.swap(last, order.u32(..=last as u32) as usize);
         }
-        let rate = RATE * f32::min(1.0, 2.0 * (total - played) as f32 / total as f32);
+        let horizon = total + total / 12;
+        let rate = RATE * f32::min(1.0, 2.0 * (horizon - played) as f32 / horizon as f32);
         let mut gradient = vec![Lanes::ZERO; Network::LANES];
         for batch in examples.chunks(examples.len().div_ceil(examples.len().div_ceil(BATCH))) {
             self.network.add_gradient(batch, &mut gradient);
