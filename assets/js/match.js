@@ -159,7 +159,7 @@ class MatchPage {
     const mistake = this.analysis.mistake(frame.turn);
     if (!mistake) return [said];
     return [
-      html("span", { class: "grade" }, `${mistake.grade}: `), `it gave away ${mistake.loss.toFixed(2)} points. Better was `,
+      html("span", { class: "grade" }, `${mistake.grade}: `), `${mistake.loss.toFixed(2)} points lost. Better: `,
       html("button", { type: "button", class: "small", "data-do": "better", "aria-pressed": this.#showsBetter }, this.board.spell(mistake.better)),
     ];
   }

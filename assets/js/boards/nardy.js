@@ -99,9 +99,11 @@ export class Board extends Surface {
     const men = ({ owner, height, spot }) =>
       Array.from({ length: height }, (_, level) => ({ kind: `${owner}${isTray(spot) ? " off" : ""}`, spot, level, ...this.#place(spot, level, height) }));
     this.placeMen(stacks.flatMap(men), checker);
-    const landed = (last?.move ?? []).map(([, to]) => spotOf(to, last.seat)).filter((spot) => stacks.some((stack) => stack.spot === spot && stack.owner === last.seat));
+    const steps = last?.move ?? [];
+    const gain = (point) => steps.reduce((sum, [from, to]) => sum + (to === point) - (from === point), 0);
+    const landed = POINTS.filter((point) => gain(point) > 0).map((point) => spotOf(point, last.seat));
     this.layers.over.replaceChildren(
-      ...landed.filter((spot) => !isTray(spot)).map((spot) => this.#ring(spot, "mark-landed")),
+      ...landed.map((spot) => this.#ring(spot, "mark-landed")),
       ...stacks.filter(({ spot, height }) => height > 5 && !isTray(spot)).map(({ owner, spot, height }) => svg("text", { class: `count seat-${owner}`, ...this.#top(spot) }, height)),
       ...(last ? [svg("g", { class: roll ? "earlier" : "" }, this.#dice(last))] : []),
       ...(roll ? this.#dice(roll) : []),
