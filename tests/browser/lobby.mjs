@@ -58,15 +58,17 @@ await test(async () => {
 
   await press(white, "Resign");
   for (const page of [white, black, spectator]) await page.locator(".moves").getByText("Nc6").waitFor();
-  await black.close();
+  await Promise.all([white, black, spectator].map((page) => page.close()));
 
-  const options = { mines: "a4,h5" };
-  const { id } = await api("POST", "/matches", { game: "mines", players: ["me", "heuristic"], options }, ada.token);
-  const [player, watcher] = [await stranger(), await stranger()];
-  await player.context().addCookies([{ name: "botyard_session", value: ada.token, url: process.env.SERVER }]);
+  const [player, watcher] = await Promise.all([person("eve"), stranger()]);
   const [sentToPlayer, sentToWatcher] = await Promise.all([player, watcher].map(eavesdrop));
-  await Promise.all([player, watcher].map((page) => page.goto(`/matches/${id}`)));
+  await player.goto("/play/mines?opponent=heuristic");
+  await player.locator("#challenge select[name=seat]").selectOption("White");
+  await player.locator("#challenge summary").click();
+  await player.locator('#challenge [name="options.mines"]').fill("a4,h5");
+  await press(player, "Challenge");
   await ownTurn(player);
+  await watcher.goto(player.url());
   assert.equal(await player.locator(".mine").count(), 2);
   await clickMove(player, "a2", "a4");
   await watcher.locator(".crater").waitFor();

@@ -47,7 +47,7 @@ export async function person(name) {
   return Object.assign(page, { token });
 }
 
-/** Analysis takes minutes in a debug build, so tests that are not about it leave the request unanswered. */
+/** Analysis is slow in a debug build, so tests that are not about it leave the request unanswered. */
 export const skipAnalysis = (page) => page.route("**/analysis", () => {});
 
 export async function restartServer() {

@@ -39,6 +39,13 @@ async fn an_author_signs_up_enters_a_bot_and_finds_it_on_the_leaderboard() {
 
 #[tokio::test]
 #[ignore = "needs Chromium"]
+async fn an_organiser_takes_entries_and_an_administrator_keeps_order() {
+    let bot = MockBot::steady();
+    browse("organiser", &mut TestServer::start().await, &bot.url).await;
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium"]
 async fn a_person_plays_a_whole_nardy_match_against_the_duty_bot() {
     let mut server = TestServer::start().await;
     server.admin().patch("/games/nardy", json!({"duty_bot": "heuristic"})).await;
