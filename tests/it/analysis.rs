@@ -97,8 +97,10 @@ async fn the_guide_leads_to_a_worker_that_plays_well() {
     std::fs::write(&positions, botyard("positions - --judge").input(records).succeeds().await).unwrap();
     let mut train = tokio::process::Command::new("python3");
     train.args(["-c", include_str!("../../docs/evaluator/train.py")]).stdin(positions.reopen().unwrap());
-    let weights = String::from_utf8(train.output().await.unwrap().stdout).unwrap().replace("export default", "const weights =");
-    let source = include_str!("../../docs/evaluator/worker.js").replace(r#"import weights from "./weights.js";"#, &weights);
+    let weights =
+        String::from_utf8(train.output().await.unwrap().stdout).unwrap().replace("export default", "const weights =");
+    let source =
+        include_str!("../../docs/evaluator/worker.js").replace(r#"import weights from "./weights.js";"#, &weights);
     let worker = Workerd::start(&source, None).await;
     let played = botyard(&format!("play {} random --after -n 20 --seed 1 --move-ms 30000", worker.url)).json().await;
     assert!(played["players"][0]["faults"] == json!({}) && number(&played["players"][0]["wins"]) >= 17.0, "{played}");
