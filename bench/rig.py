@@ -52,8 +52,8 @@ class Process:
             raise RuntimeError(f"{method} {path}: {text!r}")
         return text
 
-    def api(self, path: str, body: object = None) -> Any:
-        return json.loads(self.fetch(f"/api/v1{path}", body))
+    def api(self, path: str, body: object = None) -> dict[str, Any]:
+        return dict(json.loads(self.fetch(f"/api/v1{path}", body)))
 
     def peak_megabytes(self) -> float:
         status = Path(f"/proc/{self.child.pid}/status").read_text()
@@ -105,6 +105,6 @@ def launch(api: Process, names: list[str], matches_per_pair: int) -> str:
     return f"/tournaments/{api.api('/tournaments', form)['id']}"
 
 
-def finish(api: Process, path: str) -> Any:
+def finish(api: Process, path: str) -> dict[str, Any]:
     wait_for(lambda: api.api(path)["status"] == "finished")
     return api.api(path)

@@ -42,7 +42,9 @@ def typical_request() -> str:
 
 def wrk(url: str, connections: int, body: str) -> float:
     with tempfile.NamedTemporaryFile("w", suffix=".lua") as script:
-        script.write(f'wrk.method = "POST"\nwrk.headers["Content-Type"] = "application/json"\nwrk.body = [==[{body}]==]\n')
+        script.write(
+            f'wrk.method = "POST"\nwrk.headers["Content-Type"] = "application/json"\nwrk.body = [==[{body}]==]\n'
+        )
         script.flush()
         command = ["wrk", "-t1", f"-c{connections}", f"-d{WRK_SECONDS}s", "-s", script.name, url]
         return float(re.findall(r"Requests/sec:\s*([\d.]+)", subprocess.check_output(command, text=True))[0])
@@ -113,11 +115,13 @@ def multiply(file: str, matches: int) -> None:
     with closing(sqlite3.connect(file)) as db, db:
         played, (first, bots) = 1_000, db.execute("SELECT min(id), count(*) FROM bots WHERE kind = 'http'").fetchone()
         db.executescript(f"""
-            CREATE TEMP TABLE pairs AS WITH RECURSIVE n(i) AS (SELECT {played + 1} UNION ALL SELECT i + 1 FROM n WHERE i < {matches})
+            CREATE TEMP TABLE pairs AS
+                WITH RECURSIVE n(i) AS (SELECT {played + 1} UNION ALL SELECT i + 1 FROM n WHERE i < {matches})
                 SELECT i, {first} + abs(random()) % {bots} AS a, {first} + abs(random()) % {bots} AS b FROM n;
             UPDATE pairs SET b = {first} + (a - {first} + 1) % {bots} WHERE a = b;
-            INSERT INTO matches SELECT i, printf('00000000-0000-7000-8000-%012x', i), game, status, rated, NULL, NULL, 0,
-                a, b, a, b, NULL, NULL, created_at, seed, header, result FROM pairs CROSS JOIN matches ON id = i % {played} + 1;
+            INSERT INTO matches SELECT i, printf('00000000-0000-7000-8000-%012x', i), game, status, rated,
+                NULL, NULL, 0, a, b, a, b, NULL, NULL, created_at, seed, header, result
+                FROM pairs CROSS JOIN matches ON id = i % {played} + 1;
             INSERT INTO turns SELECT i, packed FROM pairs CROSS JOIN turns ON match_id = i % {played} + 1;
             INSERT OR REPLACE INTO pair_results (version_a, version_b, game, wins_a, wins_b, draws)
                 SELECT min(a, b), max(a, b), 'nardy', sum(i % 2), sum(1 - i % 2), 0 FROM pairs GROUP BY 1, 2;

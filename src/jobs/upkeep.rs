@@ -6,7 +6,6 @@ use std::time::{Duration, Instant};
 use futures_util::future::join_all;
 
 use super::ticker::Ticker;
-use crate::service::matches::UNFETCHED_MS;
 use crate::service::{App, Result, now};
 use crate::store::Change;
 
@@ -55,11 +54,10 @@ pub async fn keep_waiting_clocks(app: Arc<App>) {
     while ticker.next().await {
         let look = async {
             if last_look.is_none_or(|at| at.elapsed() > AWAY) {
-                let mut tx = app.store.write().await?;
-                tx.restart_clocks(now().plus_ms(UNFETCHED_MS)).await?;
-                return Ok(tx.commit().await?);
+                app.restart_clocks().await
+            } else {
+                app.settle_overdue().await
             }
-            app.settle_overdue().await
         };
         let outcome = look.await;
         last_look = outcome.is_ok().then(Instant::now);

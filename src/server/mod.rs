@@ -41,6 +41,7 @@ pub async fn serve(config: ServeConfig) -> Result<Running> {
     // Before the database, so that a busy port changes nothing.
     let listener = bind(&config.listen).await?;
     let mut running = Running::start(&config.common, config.policy()?, !config.no_worker).await?;
+    running.app.restart_clocks().await?;
     jobs::start_serving(&running.app, &mut running.jobs, !config.no_ladder, !config.no_analysis);
     running.listen(listener, api::routes().merge(web::routes(&running.app)), config.trusted_proxy)?;
     Ok(running)

@@ -1,10 +1,13 @@
 //! Backs up a SQLite installation, or moves it to PostgreSQL.
 
+use std::fs::File;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
 use anyhow::{Context, ensure};
 
 use super::Store;
+use super::open::OWNER_ONLY;
 use super::sql::{rows, sql};
 
 const ROWS_AT_ONCE: i64 = 2_000;
@@ -18,12 +21,18 @@ impl Store {
         ensure!(!file.exists(), "{} exists already", file.display());
         // Under another name until it is whole.
         let partial = file.with_added_extension("partial");
-        std::fs::File::create(&partial).with_context(|| format!("cannot write {}", partial.display()))?;
+        File::options()
+            .write(true)
+            .create(true)
+            .truncate(true)
+            .mode(OWNER_ONLY)
+            .open(&partial)
+            .with_context(|| format!("cannot write {}", partial.display()))?;
         self.read()
             .await?
             .run(sql!("VACUUM INTO ?", partial.to_str().context("the file's name is not UTF-8")?))
             .await?;
-        std::fs::File::open(&partial)?.sync_all()?;
+        File::open(&partial)?.sync_all()?;
         Ok(std::fs::rename(partial, file)?)
     }
 

@@ -1,6 +1,7 @@
 //! Opens a database by its URL, migrates it, and hands out connections.
 
 use std::fs::{File, TryLockError};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::str::FromStr;
 use std::sync::Arc;
@@ -25,6 +26,7 @@ const MIGRATIONS: [(&str, &str, &str); 1] = [(
     include_str!("../../migrations/postgres/0001_init.sql"),
 )];
 
+pub(super) const OWNER_ONLY: u32 = 0o600;
 const CONNECTION_WAIT: Duration = Duration::from_secs(5);
 
 #[derive(Clone)]
@@ -134,8 +136,14 @@ impl Store {
 }
 
 async fn open_sqlite(path: &Path, access: Access) -> anyhow::Result<Pools> {
-    // SQLite's own messages do not say what is wrong with a path.
-    File::options().read(true).write(true).create(access == Access::Serve).truncate(false).open(path)?;
+    // SQLite's own messages do not say what is wrong with a path, and the file will hold secrets.
+    File::options()
+        .read(true)
+        .write(true)
+        .create(access == Access::Serve)
+        .truncate(false)
+        .mode(OWNER_ONLY)
+        .open(path)?;
     let lock = match access {
         Access::Visit => None,
         Access::Serve | Access::Alone => Some(Arc::new(lock(path)?)),

@@ -42,6 +42,7 @@ struct State {
     /// When the oldest thing in the batch being written was handed in.
     writing_since: Option<Instant>,
     last_taken: Option<Instant>,
+    handed_in: u64,
     closed: bool,
 }
 
@@ -71,11 +72,17 @@ impl Desk {
         let mut state = self.state.lock();
         let (was_empty, was_urgent) = (state.gathering_since.is_none(), state.is_urgent());
         add(&mut state.batch);
+        state.handed_in += 1;
         state.gathering_since.get_or_insert_with(Instant::now);
         if was_empty || state.is_urgent() != was_urgent {
             self.filled.notify_one();
         }
         state.is_behind()
+    }
+
+    /// About how many turns have been played.
+    pub fn turns(&self) -> u64 {
+        self.state.lock().handed_in
     }
 
     pub async fn catch_up(&self) {

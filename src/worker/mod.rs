@@ -5,6 +5,7 @@
 
 mod desk;
 mod playing;
+mod strain;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -12,13 +13,15 @@ use std::time::Duration;
 
 use desk::Desk;
 use parking_lot::Mutex;
+use strain::Strain;
 use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::{sleep, timeout};
 
 use crate::service::{App, Error, Result, now};
 use crate::store::Change;
 
-const CLAIMS_AT_ONCE: usize = 128;
+/// Between claims, so that each takes several matches and other workers get their share.
+const CLAIM_GAP: Duration = Duration::from_millis(20);
 const LOOK_AGAIN: Duration = Duration::from_millis(500);
 /// How long calls in flight may take to end when the process is asked to stop.
 const DRAIN: Duration = Duration::from_millis(1_500);
@@ -126,19 +129,23 @@ impl Shift {
     }
 
     async fn claim_until_stopped(&self, matches: &mut JoinSet<()>) -> Result<()> {
-        let mut work = self.app.events.watch(Change::Work);
+        let (mut work, mut strain) = (self.app.events.watch(Change::Work), Strain::new());
         while !self.app.stopping.is_cancelled() {
             while matches.try_join_next().is_some() {}
             self.running.lock().retain(|_, task| !task.is_finished());
             metrics::gauge!("botyard_matches_playing").set(matches.len() as f64);
-            let room = self.options.max_matches.saturating_sub(matches.len());
+            let room = self
+                .options
+                .max_matches
+                .saturating_sub(matches.len())
+                .min(strain.room(matches.len(), self.desk.turns()));
             if room == 0 {
-                self.app.stopping.run_until_cancelled(matches.join_next()).await;
+                sleep(CLAIM_GAP).await;
                 continue;
             }
             let next_wake = self.app.store.read().await?.next_wake().await?;
             match next_wake.map(|at| at.0 - now().0) {
-                Some(..=0) if self.claim(room.min(CLAIMS_AT_ONCE), matches).await? > 0 => {}
+                Some(..=0) if self.claim(room, matches).await? > 0 => sleep(CLAIM_GAP).await,
                 wait_ms => {
                     let wait =
                         wait_ms.map_or(LOOK_AGAIN, |ms| Duration::from_millis(ms.max(10) as u64).min(LOOK_AGAIN));

@@ -21,6 +21,8 @@ pub const UNFETCHED_MS: i64 = 30_000;
 const LONGEST_WAIT_S: u32 = 60;
 /// A polling bot's presence is written down at most this often.
 const SEEN_EVERY_MS: i64 = CONNECTED_MS / 3;
+/// A decision that is overdue by this much and not yet timed out shows that the server was away.
+const UNNOTICED_MS: i64 = 3_000;
 /// The duty bot pauses this long before it moves, as a person would.
 const DUTY_PAUSE_MS: std::ops::Range<i64> = 400..1_400;
 
@@ -215,7 +217,7 @@ impl App {
                 .map(|chosen| Some(Accepted { turn: number, chosen }))
                 .ok_or_else(|| stale("was already played"));
         }
-        let live =
+        let mut live =
             tx.live(vec![stored.id]).await?.pop().ok_or_else(|| stale("will not be played, as the match has ended"))?;
         if live.waiting_user.or(live.waiting_bot).is_none() {
             return Ok(None);
@@ -225,8 +227,10 @@ impl App {
             FaultKind::NotJson => Error::Malformed(fault.detail.clone()),
             _ => Error::Invalid(fault.to_string()),
         });
-        let is_late =
-            live.waiting_bot.is_some() && live.fetched_at.is_some() && live.due_at.is_some_and(|due| due < arrived);
+        if live.due_at.is_some_and(|due| due.plus_ms(UNNOTICED_MS) < arrived) {
+            live.fetched_at = None;
+        }
+        let is_late = live.fetched_at.is_some() && live.due_at.is_some_and(|due| due < arrived);
         let reply = match (own_bot(seat), pick) {
             // A person may try again; for a bot a wrong answer is a fault, as it is over HTTP.
             (None, Err(_)) => return Err(refusal.unwrap_or_else(|| stale("was refused"))),
@@ -260,6 +264,13 @@ impl App {
             .ok_or_else(|| Error::Conflict("the match has already ended".to_owned()))?;
         let outcome = live.admitted.then(|| stored.game.worst_loss(seat, Reason::Resignation));
         conclude(&mut tx, None, vec![Ending { stored, outcome, progress: None }]).await?;
+        Ok(tx.commit().await?)
+    }
+
+    /// After the server or its database was away, so that no bot is charged for that time.
+    pub async fn restart_clocks(&self) -> Result<()> {
+        let mut tx = self.store.write().await?;
+        tx.restart_clocks(now().plus_ms(UNFETCHED_MS)).await?;
         Ok(tx.commit().await?)
     }
 
