@@ -63,7 +63,7 @@ def beside_wrk(work: str, connections: int, calls_per_second: Callable[[Process]
 
 
 def play() -> None:
-    for work, at_once, matches in (("`play`, one match at a time", 1, 1_000), ("`play`, 64 at a time", 64, 3_000)):
+    for work, at_once, matches in (("`play`, one match at a time", 1, 300), ("`play`, 64 at a time", 64, 1_000)):
 
         def run(target: Process, at_once: int = at_once, matches: int = matches) -> float:
             flags = ["-n", str(matches), "--concurrency", str(at_once), "--json"]
@@ -78,7 +78,7 @@ def tournament(name: str, database: Callable[[], AbstractContextManager[str]]) -
         with database() as url, server(url) as api:
             register(api, target.url, ["a", "b", "c", "d"])
             calls, started = int(target.fetch("/")), time.monotonic()
-            standings = finish(api, launch(api, ["a", "b", "c", "d"], 700))["standings"]
+            standings = finish(api, launch(api, ["a", "b", "c", "d"], 250))["standings"]
             seconds = time.monotonic() - started
             assert sum(standing["faults"] for standing in standings) == 0
             return (int(target.fetch("/")) - calls) / seconds
@@ -106,8 +106,8 @@ def size() -> None:
             register(api, target.url, ["a", "b"])
         empty = file.stat().st_size
         with server(database, "--no-analysis") as api:
-            finish(api, launch(api, ["a", "b"], 20_000))
-        report("Stored size of a nardy match on SQLite", f"{(file.stat().st_size - empty) / 20_000:,.0f} bytes")
+            finish(api, launch(api, ["a", "b"], 5_000))
+        report("Stored size of a nardy match on SQLite", f"{(file.stat().st_size - empty) / 5_000:,.0f} bytes")
 
 
 def multiply(file: str, matches: int) -> None:

@@ -19,7 +19,7 @@ use utoipa_axum::routes;
 use super::extract::{Anyone, Body, Listing, Path, Query, RawBody, Session};
 use super::{Answer, Created, Routes, Server, created};
 use crate::engine::analysis::Analysis;
-use crate::protocol::{Record, pgn};
+use crate::protocol::{Fault, Record, pgn};
 use crate::service::matches::{
     Accepted, Challenge, Choices, CreatedMatch, ExportFormat, FeedItem, Frame, MatchQuery, TurnsQuery,
 };
@@ -72,8 +72,10 @@ struct Frames {
 #[derive(Serialize, ToSchema)]
 struct TurnAnswer {
     /// A position in `steps`, from 0.
-    index: u32,
+    index: Option<u32>,
     note: Option<String>,
+    /// Instead of an index: the fault of the player behind a polling client.
+    fault: Option<Fault>,
 }
 
 /// The request of the bot protocol.

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use tokio::sync::oneshot;
 
+use super::Busyness;
 use super::ticker::Ticker;
 use crate::engine::analysis::{Analysis, Effort, analyze};
 use crate::protocol::Record;
@@ -13,9 +14,12 @@ use crate::service::{App, Error, Result};
 
 pub async fn run(app: Arc<App>) {
     let mut ticker = Ticker::new(&app, "analysis", Duration::from_secs(1));
+    let mut lately = Busyness::from_now();
     while ticker.next().await {
         let work_off = async {
-            while ticker.holds_lease().await
+            // Even at the lowest priority, a third busy thread on two cores slows play by a third.
+            while !std::mem::replace(&mut lately, Busyness::from_now()).is_busy()
+                && ticker.holds_lease().await
                 && let Some((stored, record)) = app.next_unjudged().await?
             {
                 let analysis = at_low_priority(record.clone()).await?;

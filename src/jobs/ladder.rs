@@ -1,6 +1,5 @@
 //! The ladder: keeps playing rated matches between active bots, within the calls that owners give it.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 

@@ -4,6 +4,7 @@
 //! A lease only keeps processes from doing the same job twice. No job's correctness rests on it.
 
 mod analysis;
+mod busyness;
 mod ladder;
 mod limits;
 mod ratings;
@@ -13,6 +14,7 @@ mod upkeep;
 
 use std::sync::Arc;
 
+pub use busyness::Busyness;
 use tokio::task::JoinSet;
 
 use crate::service::App;

@@ -59,10 +59,16 @@ impl Hosted {
     pub fn new(local: &LocalPlayers, text: &str) -> Result<Self, String> {
         let players: HashMap<_, _> =
             GameId::ALL.into_iter().map(|game| (game, local.player(game, text).map(Arc::new))).collect();
-        match &players[&GameId::ALL[0]] {
-            Err(cause) if players.values().all(Result::is_err) => Err(cause.clone()),
-            _ => Ok(Self { players }),
+        if players.values().any(Result::is_ok) {
+            return Ok(Self { players });
         }
+        let mut causes: Vec<_> =
+            GameId::ALL.iter().filter_map(|game| Some((game, players[game].as_ref().err()?))).collect();
+        causes.dedup_by_key(|(_, cause)| *cause);
+        Err(match causes[..] {
+            [(_, cause)] => cause.clone(),
+            _ => causes.iter().map(|(game, cause)| format!("in {game}, {cause}")).collect::<Vec<_>>().join("; "),
+        })
     }
 
     /// The pick for a request's body, or why there is none.

@@ -111,7 +111,6 @@ row! {
     #[derive(Clone)]
     pub struct Version {
         pub id: i64,
-        pub bot_id: i64,
         pub number: u32,
         pub url: Option<String>,
         pub created_at: Timestamp,

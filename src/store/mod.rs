@@ -22,7 +22,7 @@ mod tournaments;
 mod usage;
 mod users;
 
-pub use bots::{Bot, BotKind, BotSettings, Conduct, Limits, NewBot, Pause, PausedBy, Secrets, Version};
+pub use bots::{Bot, BotKind, BotSettings, Limits, NewBot, Pause, PausedBy, Secrets, Version};
 pub use cell::Json;
 pub use changes::Change;
 pub use conn::Conn;
@@ -32,7 +32,7 @@ pub use matches::{Header, Match, MatchFilter, NewMatch};
 pub use meetings::{MeetingRow, Score};
 pub use open::{Access, Store};
 pub use packing::Packed;
-pub use queue::{Live, Load, Parking, Progress};
+pub use queue::{Live, Parking, Progress};
 pub use ratings::{Fitted, PairRow, RatingPoint};
 pub use remarks::{Mistake, Remark};
 pub use tournaments::{Entry, Promise, Rules, Tournament, TournamentStatus};

@@ -23,10 +23,6 @@ pub struct Packed(Vec<u8>);
 column!(Packed as Blob: |packed| packed.0.clone(), |bytes| Some(Packed(bytes)));
 
 impl Packed {
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
     pub fn push(&mut self, turn: &Turn) {
         let latency = turn.latency_ms.map(|ms| (ms * 10.0).round() as u32);
         let extras = [latency, turn.fault.map(|fault| fault as u32), (turn.waited_ms > 0).then_some(turn.waited_ms)];

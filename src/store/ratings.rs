@@ -15,8 +15,6 @@ row! {
         pub name: GameId,
         /// Counts whatever may move the leaderboard.
         pub changes: i64,
-        /// `changes` as of the last fit.
-        pub fitted: i64,
         pub duty_bot_id: Option<i64>,
         pub ladder_note: Option<String>,
     }

@@ -124,6 +124,7 @@ async fn bad_input_names_its_cause() {
         ("play random random --move-ms 0", "move_ms"),
         ("play random random --secret ???", "whsec_"),
         ("host nobody", "unknown player"),
+        ("host engine:book=missing", "in chess, cannot read missing"),
     ] {
         botyard(words).fails(2, cause).await;
     }

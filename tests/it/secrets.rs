@@ -92,6 +92,7 @@ async fn a_tournaments_mines_are_withheld_until_it_has_ended() {
         (&stranger.get(&played).await["options"], &stranger.get(&path).await["options"]),
         (&json!({}), &json!({}))
     );
+    assert_eq!(stranger.get(&played).await["dice_seed"], Value::Null);
     assert_eq!(stranger.get(&format!("{played}/frames")).await["start"]["mines"], json!([]));
     stranger.send("GET", &format!("{played}/analysis"), Value::Null).await.refused(409, "secrets");
     for format in ["jsonl", "pgn"] {

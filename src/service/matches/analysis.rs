@@ -76,8 +76,11 @@ impl App {
         let Some(stored) = db.matches_with_ids(newest.into_iter().collect()).await?.pop() else { return Ok(None) };
         let turns = turns_of(&mut db, &stored).await?;
         // This record stays in the server, so it keeps its secret options.
-        let record =
-            Record { options: stored.header.options.clone(), ..View::new(stored.clone(), Some(turns), None).record() };
+        let record = Record {
+            options: stored.header.options.clone(),
+            dice_seed: Some(stored.seed.to_hex()),
+            ..View::new(stored.clone(), Some(turns), None).record()
+        };
         Ok(Some((stored, record)))
     }
 

@@ -89,7 +89,8 @@ impl View {
             start: header.start.clone().filter(|_| !self.hides_moves()),
             settings: header.settings,
             dice_commit: stored.seed.commitment(),
-            dice_seed: stored.has_ended().then(|| stored.seed.to_hex()),
+            // Without its secret options, the seed would replay a different match.
+            dice_seed: (self.eyes() == Eyes::All).then(|| stored.seed.to_hex()),
             result: stored.result.map(|result| result.0),
             turns: self.turns.as_ref().map(|turns| turns.iter().filter_map(|turn| self.shown(turn)).collect()),
         }
