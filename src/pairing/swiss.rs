@@ -16,6 +16,8 @@ const MOST_REPEATS_TOLD_APART: u32 = 5;
 /// The weight of a pair that costs nothing.
 const IDEAL: i32 = (MOST_REPEATS_TOLD_APART as i32 + 1) * REPEAT_COST;
 const SCORE_STEP_COST: i32 = 100;
+/// For each score by which the bye goes up the table: far more than closer pairs could make up for.
+const BYE_STEP_COST: i32 = 150_000;
 /// Up to this size, a round is also chosen so that it leaves the later rounds free of repeats.
 const MOST_TO_LOOK_AHEAD: usize = 12;
 const TRIES: i32 = 24;
@@ -146,8 +148,9 @@ impl Section<'_> {
             let ideal_distance = if higher.group == lower.group { group_sizes[a] / 2 } else { 1 };
             let order_cost = (b - a).abs_diff(ideal_distance).min(20) as i32;
             if lower.entrant.is_none() {
+                let cost = (lower.group - higher.group).min(10) * BYE_STEP_COST + score_cost + order_cost;
                 // Twice the weight, so that no matching gains by leaving the bye out.
-                return (Some(higher.byes) == fewest_byes).then_some((a, b, 2 * IDEAL - score_cost - order_cost));
+                return (Some(higher.byes) == fewest_byes).then_some((a, b, 2 * IDEAL - cost));
             }
             let repeat_cost = (self.met[a][b] - least_met).min(MOST_REPEATS_TOLD_APART) as i32 * REPEAT_COST;
             let seat_cost = match higher.balance * lower.balance {
@@ -164,4 +167,26 @@ impl Section<'_> {
 fn best_matching(weights: Vec<(usize, usize, i32)>) -> Vec<Pair> {
     let mates = Matching::new(weights).solve();
     mates.into_iter().enumerate().filter(|&(place, mate)| place < mate && mate != mwmatching::SENTINEL).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::pairing::{Format, Scoring};
+
+    #[test]
+    fn closer_pairs_do_not_earn_the_leader_a_bye() {
+        let plan =
+            Plan { format: Format::Swiss, entrants: 5, matches_per_pair: 2, rounds: Some(3), scoring: Scoring::Points };
+        let swept = |round, pair, points| Meeting {
+            finished: 2,
+            wins: [2, 0],
+            points: [points, 0.0],
+            ..Meeting::new(round, pair, 2)
+        };
+        let first = [swept(1, [0, 1], 3.0), swept(1, [2, 4], 4.0), Meeting::bye(1, 3)];
+        let second = [swept(2, [0, 2], 3.0), swept(2, [1, 3], 4.0), Meeting::bye(2, 4)];
+        let bye = next_round(&plan, &[], &[first, second].concat()).pop().unwrap();
+        assert!(bye.second.is_none() && [1, 2].contains(&bye.first), "{bye:?}");
+    }
 }

@@ -10,7 +10,7 @@ use uuid::Uuid;
 use super::remote::{Secret, Signer};
 use super::{Answer, Question, Remote, Trouble};
 use crate::game::{Game, GameId, Phase, Sample, Seat};
-use crate::protocol::{Decision, Fault, FaultKind, Ledger, Settings};
+use crate::protocol::{Decision, Fault, FaultKind, Ledger, Previous, Settings};
 
 const CALLS_AT_ONCE: usize = 8;
 /// A match waits out a 429, so a check does too, briefly.
@@ -63,7 +63,7 @@ pub async fn check(remote: &Remote, game: GameId, depth: Depth) -> Result<Report
     };
     let mut checks = Vec::new();
     for sample in in_turn {
-        checks.push(try_sample(remote, sample, sample.name).await?);
+        checks.push(try_sample(remote, sample, sample.name, None).await?);
         if !checks[0].ok {
             break;
         }
@@ -72,13 +72,15 @@ pub async fn check(remote: &Remote, game: GameId, depth: Depth) -> Result<Report
     warm.sort_by(f64::total_cmp);
     let (cold_ms, warm_ms) = (Some(checks[0].latency_ms), warm.get(warm.len() / 2).copied());
     if depth != Depth::Short && checks[0].ok {
+        let previous = Previous { latency_ms: checks[0].latency_ms, fault: None };
+        checks.push(try_sample(remote, &samples[1], "with `previous` filled in", Some(previous)).await?);
         checks.push(try_at_once(remote, &samples).await?);
     }
 
     let mut advice: Vec<_> =
         checks.iter().filter_map(|trial| Some(format!("{}: {}", trial.name, trial.fault.as_ref()?))).collect();
     let move_ms = f64::from(game.info().move_ms);
-    let too_slow = warm_ms.filter(|&ms| depth != Depth::Short && ms > move_ms);
+    let too_slow = warm_ms.filter(|&ms| ms > move_ms);
     advice.extend(too_slow.map(|ms| {
         format!(
             "a warm call takes {ms:.0} ms, but a move has {move_ms} ms: the bank would run out and the bot time out"
@@ -89,13 +91,21 @@ pub async fn check(remote: &Remote, game: GameId, depth: Depth) -> Result<Report
         advice.extend((!forged.ok).then(|| "the bot answered a request with a wrong signature: give it its secret as BOTYARD_SECRET, or anyone can call it".to_owned()));
         checks.push(forged);
     }
-    Ok(Report { ok: too_slow.is_none() && checks.iter().all(|trial| trial.ok), game, cold_ms, warm_ms, checks, advice })
+    Ok(Report {
+        // One slow call is too little to refuse a registration for, so there it is only advice.
+        ok: (too_slow.is_none() || depth == Depth::Short) && checks.iter().all(|trial| trial.ok),
+        game,
+        cold_ms,
+        warm_ms,
+        checks,
+        advice,
+    })
 }
 
 async fn try_at_once(remote: &Remote, samples: &[Sample]) -> Result<Trial, Trouble> {
     let name = format!("{CALLS_AT_ONCE} calls at once");
     let trials =
-        try_join_all(samples.iter().cycle().take(CALLS_AT_ONCE).map(|sample| try_sample(remote, sample, &name)))
+        try_join_all(samples.iter().cycle().take(CALLS_AT_ONCE).map(|sample| try_sample(remote, sample, &name, None)))
             .await?;
     let calls = trials.iter().map(|trial| trial.calls).sum();
     let worst = trials.into_iter().max_by(|a, b| b.ok.cmp(&a.ok).then(a.latency_ms.total_cmp(&b.latency_ms)));
@@ -105,15 +115,20 @@ async fn try_at_once(remote: &Remote, samples: &[Sample]) -> Result<Trial, Troub
 async fn try_forged(remote: &Remote, sample: &Sample) -> Result<Trial, Trouble> {
     let wrong = Secret::spell(&[0; 32]).parse().map_err(Trouble)?;
     let forger = Remote { signer: Some(Signer(vec![wrong])), ..remote.clone() };
-    let trial = try_sample(&forger, sample, "a wrong signature is refused").await?;
+    let trial = try_sample(&forger, sample, "a wrong signature is refused", None).await?;
     Ok(Trial { ok: !trial.ok, fault: None, ..trial })
 }
 
-async fn try_sample(remote: &Remote, sample: &Sample, name: &str) -> Result<Trial, Trouble> {
+async fn try_sample(
+    remote: &Remote,
+    sample: &Sample,
+    name: &str,
+    previous: Option<Previous>,
+) -> Result<Trial, Trouble> {
     let mut moves = Vec::new();
     sample.position.legal_moves(&mut moves);
     let settings = Settings::usual(sample.setup.game);
-    let ledger = Ledger::new(&settings);
+    let ledger = Ledger { previous, ..Ledger::new(&settings) };
     let decision = Decision {
         setup: &sample.setup,
         position: &sample.position,

@@ -81,7 +81,7 @@ async fn fallback_moves_are_not_the_bots() {
 
 #[tokio::test]
 async fn the_roll_at_which_a_player_resigns_counts_as_luck() {
-    let mut record = lines(&records(&format!("random random --start {RACE}")).await).remove(0);
+    let mut record = lines(&records(&format!("random heuristic --start {RACE}")).await).remove(0);
     let turns = &botyard("analyze -").input(record.to_string()).json().await["analyses"][0]["turns"];
     record["turns"].as_array_mut().unwrap().truncate(1);
     record["result"] = json!({"winner": 0, "points": [2, 0], "reason": "resignation"});

@@ -123,6 +123,7 @@ async fn bad_input_names_its_cause() {
         ("play random random --rate 0", "0.1"),
         ("play random random --move-ms 0", "move_ms"),
         ("play random random --secret ???", "whsec_"),
+        ("export --game nardy -o matches.xlsx", "does not write .xlsx"),
         ("host nobody", "unknown player"),
         ("host engine:book=missing", "in chess, cannot read missing"),
     ] {
@@ -161,11 +162,13 @@ async fn check_explains_what_would_fault() {
     let small_limit =
         MockBot::new(|call| if call.text.len() > 8_000 { Act::reply(413, "", "") } else { Act::index(0) });
     let throws = MockBot::new(|_| Act::reply(500, "", "error code: 1101"));
+    let forgetful = MockBot::new(|call| if call.json()["previous"].is_null() { Act::index(0) } else { Act::body("") });
     let trusting = MockBot::steady();
     for (bot, flags, advice) in [
         (&counts_from_one, "", "counts from 1"),
         (&small_limit, "", "longest move list: http_status"),
         (&throws, "", "threw an exception"),
+        (&forgetful, "", "`previous` filled in: not_json"),
         (&trusting, "--secret whsec_c2VjcmV0", "wrong signature"),
     ] {
         let output = botyard(&format!("check {} {flags}", bot.url)).run().await;

@@ -120,6 +120,10 @@ async fn a_forecast_gives_the_cost_and_creates_nothing() {
     );
     assert!(large["seconds"].as_f64() > Some(6.0 * 86_400.0), "50,000 calls a day make it last a week");
     assert!((small["resolvable_elo"].as_f64().unwrap() / large["resolvable_elo"].as_f64().unwrap() - 10.0).abs() < 0.5);
+    assert_eq!(
+        ada.post("/forecasts", open(json!({"bots": ["random", "heuristic"], "invited": ["ada"]}))).await["entrants"],
+        3
+    );
     assert!(small["unrated_reason"].as_str().unwrap().contains("administrator"));
     assert_eq!(ada.all("/tournaments").await.len(), 0);
 }

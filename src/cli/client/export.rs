@@ -66,7 +66,17 @@ impl FileArgs {
         match self.format {
             None | Some(Format::Json) if server.json => Ok(Some(Format::Json)),
             Some(_) if server.json => Err(Usage("--json is --format json: give only one".to_owned())),
-            given => Ok(given.or_else(|| Format::from_str(self.output.as_ref()?.extension()?.to_str()?, true).ok())),
+            Some(given) => Ok(Some(given)),
+            None => {
+                let extension =
+                    self.output.as_ref().and_then(|path| path.extension()).map(|text| text.to_string_lossy());
+                let unknown = |text: &str| {
+                    Usage(format!(
+                        "botyard does not write .{text} files: use .csv, .json, .jsonl or .pgn, or give --format"
+                    ))
+                };
+                extension.map(|text| Format::from_str(&text, true).map_err(|_| unknown(&text))).transpose()
+            }
         }
     }
 

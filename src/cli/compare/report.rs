@@ -93,7 +93,12 @@ impl fmt::Display for Report {
         writeln!(f, "Pairs scoring 0, ½, 1, 1½, 2:  {}", self.counts.0.map(|count| count.to_string()).join(", "))?;
         if let Some(Adjustment { variance_ratio, raw }) = &self.luck {
             writeln!(f, "Elo from the results (95%):    {}", with_error(raw.elo, raw.error))?;
-            writeln!(f, "\nWithout the luck of the dice, which leaves {variance_ratio:.1} times less variance:")?;
+            let gain = if *variance_ratio > 1.0 {
+                format!(", which leaves {variance_ratio:.1} times less variance")
+            } else {
+                String::new()
+            };
+            writeln!(f, "\nWithout the luck of the dice{gain}:")?;
         }
         writeln!(f, "Elo (95%):                     {}", with_error(elo, error))?;
         writeln!(f, "Normalized Elo (95%):          {}", with_error(nelo, nelo_error))?;

@@ -56,7 +56,8 @@ fn seconds(calls: u64, limits: Limits, latency_ms: f64, left_today: Option<u64>,
 }
 
 impl App {
-    /// Checks `form` as creating it would, and creates nothing. `entrants` is the field expected of an open entry.
+    /// Checks `form` as creating it would, and creates nothing. `entrants` is the field expected of an open
+    /// entry; by default, one bot for each invitation.
     pub async fn forecast_tournament(
         &self,
         user: &User,
@@ -67,7 +68,9 @@ impl App {
         // Never committed: drafting may add the row of a built-in player.
         let mut tx = self.store.write().await?;
         let draft = draft(&mut tx, user, form, openings.starts.len()).await?;
-        let plan = draft.tournament.rules.plan(draft.bots.len().max(entrants.unwrap_or(2)));
+        let to_be_invited = if draft.tournament.closes_at.is_some() { draft.invited.len() } else { 0 };
+        let expected_entrants = (draft.bots.len() + to_be_invited).max(2);
+        let plan = draft.tournament.rules.plan(draft.bots.len().max(entrants.unwrap_or(expected_entrants)));
         super::draft::check_plan(&plan).map_err(crate::service::Error::Invalid)?;
         let expected = u64::from(draft.tournament.game.info().expected_calls);
         let versions = tx.versions_with_ids(draft.bots.iter().map(|bot| bot.version_id).collect()).await?;

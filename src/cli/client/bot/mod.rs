@@ -125,7 +125,9 @@ async fn add(args: Add, server: &ServerArgs) -> Result<()> {
             Some(_) => format!("Its signing secret is shown only this once:\n  {}", text(&added["secret"])),
             None => format!("It has no URL, so it plays while this runs:\n  botyard connect PLAYER --bot {name}"),
         };
-        format!("Registered {name} for {}: {}/bots/{name}\n{next}", args.game, client.server())
+        let advice = added["check"]["advice"].as_array().into_iter().flatten();
+        let warnings: String = advice.map(|advice| format!("Warning: {}\n", text(advice))).collect();
+        format!("Registered {name} for {}: {}/bots/{name}\n{warnings}{next}", args.game, client.server())
     })
 }
 

@@ -83,13 +83,14 @@ fn adjusted_score(standing: &Value) -> String {
 
 fn standings_table(standings: &[Value]) -> String {
     type Cell = fn(&Value) -> String;
-    let columns: [(&str, Cell); 14] = [
+    let columns: [(&str, Cell); 15] = [
         ("Rank", |row| text(&row["rank"])),
         ("Bot", |row| text(&row["bot"]) + if row["withdrawn"] == true { " (withdrawn)" } else { "" }),
         ("Version", |row| text(&row["version"])),
         ("Owner", |row| text(&row["owner"])),
         ("Points", |row| text(&row["points"])),
         ("W-D-L", results),
+        ("Byes", |row| if row["byes"] == 0 { "-".to_owned() } else { text(&row["byes"]) }),
         ("Buchholz", |row| text(&row["buchholz"])),
         ("S-B", |row| text(&row["sonneborn_berger"])),
         ("Elo", |row| figure(&row["elo"], 0)),
