@@ -25,7 +25,7 @@ def wait_for(holds: Callable[[], object], seconds: float = 600) -> None:
     while not holds():
         if time.monotonic() > deadline:
             raise TimeoutError("the benchmark waited too long")
-        time.sleep(0.05)
+        time.sleep(0.1)
 
 
 class Process:
@@ -41,10 +41,10 @@ class Process:
                 raise RuntimeError(printed())
         self.url = found[0]
 
-    def fetch(self, path: str, body: object = None) -> bytes:
+    def fetch(self, path: str, body: object = None, token: str = "") -> bytes:
         connection = http.client.HTTPConnection(urlsplit(self.url).netloc, timeout=120)
         method, payload = ("GET", None) if body is None else ("POST", json.dumps(body))
-        connection.request(method, path, payload, {"authorization": f"Bearer {TOKEN}"})
+        connection.request(method, path, payload, {"authorization": f"Bearer {token}"} if token else {})
         response = connection.getresponse()
         text = response.read()
         connection.close()
@@ -53,7 +53,7 @@ class Process:
         return text
 
     def api(self, path: str, body: object = None) -> dict[str, Any]:
-        return dict(json.loads(self.fetch(f"/api/v1{path}", body)))
+        return dict(json.loads(self.fetch(f"/api/v1{path}", body, TOKEN)))
 
     def peak_megabytes(self) -> float:
         status = Path(f"/proc/{self.child.pid}/status").read_text()

@@ -19,8 +19,8 @@ from urllib.parse import urlsplit
 
 from rig import BINARY, ROOT, Process, bot, finish, launch, postgres, register, server, sqlite, wait_for
 
-ROUNDS = 3
-WRK_SECONDS = 3
+ROUNDS = 5
+WRK_SECONDS = 2
 
 
 def report(work: str, result: str) -> None:
@@ -55,7 +55,12 @@ def beside_wrk(work: str, connections: int, calls_per_second: Callable[[Process]
     body = typical_request()
     with bot() as target:
         wrk(target.url, 64, body)
-        rounds = [(wrk(target.url, connections, body), calls_per_second(target)) for _ in range(ROUNDS)]
+        before, rounds = wrk(target.url, connections, body), []
+        for _ in range(ROUNDS):
+            ours, after = calls_per_second(target), wrk(target.url, connections, body)
+            # A shared machine's speed drifts, so each round is held against wrk on both sides of it.
+            rounds.append(((before + after) / 2, ours))
+            before = after
     rounds.sort(key=lambda pair: pair[1] / pair[0])
     baseline, ours = rounds[ROUNDS // 2]
     spread = " to ".join(f"{pair[1] / pair[0]:.0%}" for pair in (rounds[0], rounds[-1]))
