@@ -92,6 +92,22 @@ async fn a_broken_or_refused_connection_is_unreachable() {
 }
 
 #[tokio::test]
+async fn a_reset_halfway_through_the_reply_is_unreachable() {
+    use tokio::io::{AsyncReadExt, AsyncWriteExt};
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}/", listener.local_addr().unwrap());
+    tokio::spawn(async move {
+        // Closing a socket whose request is still unread resets the connection.
+        while let Ok((mut stream, _)) = listener.accept().await {
+            stream.read_u8().await.unwrap();
+            stream.write_all(b"HTTP/1.1 200 OK\r\ncontent-length: 11\r\n\r\n{\"ind").await.unwrap();
+        }
+    });
+    let printed = botyard(&format!("play {url} random --seed 1")).succeeds().await;
+    assert!(printed.contains("5 × unreachable") && printed.contains("reset"), "{printed}");
+}
+
+#[tokio::test]
 async fn a_certificate_must_be_trusted() {
     let (bot, certificate) = MockBot::with_tls();
     assert_eq!(play(&bot.url, "").await.0["faults"], json!({"tls": 5}));
