@@ -20,8 +20,8 @@ mod records;
 mod series;
 mod serve;
 mod train;
+mod train_chess;
 mod tune;
-mod tune_chess;
 mod verify;
 
 use std::process::ExitCode;
@@ -54,6 +54,13 @@ enum Command {
     Moves(moves::Args),
     /// Replay match records and check their moves, dice and results
     Verify(verify::Args),
+    /// Judge every roll and move of match records, and list each player's worst decisions
+    Analyze(analyze::Args),
+    /// Turn match records into training data, a decision a line
+    Positions(positions::Args),
+    /// Build an opening book for the chess engine
+    #[command(subcommand)]
+    Book(book::Command),
     /// Log in to a server, or sign up
     Login(client::login::Args),
     /// Revoke and forget the saved login
@@ -74,22 +81,15 @@ enum Command {
     Worker(crate::server::WorkerConfig),
     /// Back up or move a server's database, or appoint an administrator
     Database(database::Args),
-    /// Judge every roll and move of match records, and list each player's worst decisions
-    Analyze(analyze::Args),
-    /// Turn match records into training data, a decision a line
-    Positions(positions::Args),
     /// Train the nardy engine's network by self-play
     Train(train::Args),
     /// Tune the nardy heuristic's weights by self-play
     Tune(tune::Args),
     /// Measure how fast nardy moves are listed and evaluated
     Bench(bench::Args),
-    /// Opening books for the chess engine
-    #[command(subcommand)]
-    Book(book::Command),
-    /// Fit the chess engine's evaluation, and print a new src/engine/chess/weights.txt
+    /// Train the chess engine's network, for src/engine/chess/weights.bin
     #[command(hide = true)]
-    TuneChess(tune_chess::Args),
+    TrainChess(train_chess::Args),
 }
 
 impl Command {
@@ -119,7 +119,7 @@ impl Command {
             Self::Tune(args) => tune::run(&args),
             Self::Bench(args) => bench::run(&args),
             Self::Book(command) => book::run(&command),
-            Self::TuneChess(args) => tune_chess::run(args).await,
+            Self::TrainChess(args) => train_chess::run(args).await,
         }
     }
 }

@@ -168,7 +168,14 @@ async fn stockfish_plays_four_games_without_a_fault() {
 #[tokio::test]
 #[ignore = "needs Stockfish"]
 async fn stockfish_can_teach_the_evaluation() {
-    let weights = botyard("tune-chess uci:stockfish,depth=1 -n 2").succeeds().await;
-    let shipped = include_str!("../../src/engine/chess/weights.txt");
-    assert!(weights != shipped && weights.matches('/').count() == shipped.matches('/').count());
+    let folder = tempfile::tempdir().unwrap();
+    let mut taught = Vec::new();
+    for threads in [1, 2] {
+        let file = folder.path().join(threads.to_string());
+        let teacher = "uci:stockfish,depth=1,MultiPV=3,Hash=1";
+        botyard(&format!("train-chess {teacher} -n 2 --threads {threads} -o {}", file.display())).succeeds().await;
+        taught.push(std::fs::read(file).unwrap());
+    }
+    let shipped = include_bytes!("../../src/engine/chess/weights.bin");
+    assert!(taught[0] == taught[1] && taught[0] != shipped && taught[0].len() == shipped.len());
 }

@@ -8,14 +8,12 @@ mod flaws;
 mod heuristic;
 mod judge;
 mod memory;
+mod network;
 mod order;
 mod player;
 mod search;
-mod squares;
-mod terms;
+pub mod training;
 mod tree;
-pub mod tune;
-mod weights;
 
 pub use balanced::balanced_opening;
 pub use heuristic::heuristic;

@@ -5,6 +5,7 @@ use cozy_chess::{self as cozy, Color};
 use serde_json::json;
 
 use super::book::{self, Book};
+use super::network::Sums;
 use super::order::gains_at_least;
 use super::*;
 use crate::engine::{BuiltIn, Choice};
@@ -125,10 +126,10 @@ fn the_engine_keeps_to_the_offered_moves_and_cannot_see_mines() {
     let mined = Chess::new(GameId::Mines, &options, Some(&json!(free_queen)), None).unwrap();
     let chances = |game: &Chess| judge_all(game, &offered(game), 1000, &GO_ON);
     assert_eq!(chances(&mined), chances(&at(free_queen)));
-    let (game, mut moves) = (at("4k3/8/8/1r1q4/4P3/N7/8/4K3 w - - 0 30"), Vec::new());
+    let (game, mut moves) = (at("6k1/5pp1/1r5p/8/q7/2N1B2P/5PP1/6K1 w - - 0 30"), Vec::new());
     game.legal_moves(&mut moves);
-    moves.retain(|offered| offered.to_string() != "e4d5");
-    assert_eq!(choose_among("engine:depth=1", &game, &moves, 0).to_string(), "a3b5");
+    moves.retain(|offered| offered.to_string() != "c3a4");
+    assert_eq!(choose_among("engine:depth=1", &game, &moves, 0).to_string(), "e3b6");
 }
 
 #[test]
@@ -151,7 +152,8 @@ fn a_higher_level_wins() {
 }
 
 #[test]
-fn the_evaluation_is_the_same_for_both_colours() {
+fn the_evaluation_is_the_same_for_both_colours_whatever_was_evaluated_before() {
+    let mut patched = Sums::default();
     let mut random = fastrand::Rng::with_seed(1);
     let mut position = cozy::Board::startpos();
     for _ in 0..300 {
@@ -166,22 +168,18 @@ fn the_evaluation_is_the_same_for_both_colours() {
             en_passant: None,
             ..plain
         };
-        assert_eq!(eval::evaluate(&position), eval::evaluate(&mirrored.build().unwrap()), "{position}");
+        let afresh = eval::evaluate(&mirrored.build().unwrap(), &mut Sums::default());
+        assert_eq!(eval::evaluate(&position, &mut patched), afresh, "{position}");
     }
 }
 
 #[test]
-fn the_weights_file_has_exactly_the_terms() {
-    assert_eq!(weights::TUNED.to_text(), include_str!("weights.txt"));
-}
-
-#[test]
-fn fitting_moves_the_weights_towards_the_teacher() {
-    let positions = tune::self_play(&Seed([1; 32]));
-    let samples: Vec<_> =
-        positions.iter().take(4).cycle().take(12).map(|position| tune::Sample::new(position, 0)).collect();
-    let [before, after] = tune::fit(&samples).errors;
-    assert!(after < before / 2.0, "{before} to {after}");
+fn training_moves_the_network_towards_the_teacher() {
+    let example = training::Example::new(&cozy::Board::startpos(), -300);
+    let mut training = training::Training::new(vec![example; 4], 1);
+    let before = training.error();
+    (0..training::EPOCHS).for_each(|_| training.epoch());
+    assert!(training.error() < before / 2.0, "{before} to {}", training.error());
 }
 
 #[test]

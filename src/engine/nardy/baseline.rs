@@ -5,8 +5,8 @@ use std::sync::atomic::AtomicBool;
 use multiversion::multiversion;
 
 use super::evaluator::{Chances, Evaluator};
-use super::lanes::{self, Lanes, each_lane, sigmoid};
 use super::search::Search;
+use crate::engine::lanes::{self, Lanes, each_lane, sigmoid};
 use crate::game::nardy::{OFF, Play, Rules, Side, each};
 
 type Hidden = [Lanes; 5];

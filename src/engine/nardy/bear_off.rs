@@ -4,7 +4,7 @@
 use std::sync::LazyLock;
 
 use super::evaluator::{Chances, rolls};
-use super::lanes::{self, Lanes, WIDTH};
+use crate::engine::lanes::{self, Lanes, WIDTH};
 use crate::game::nardy::{CHECKERS, HOME, Side};
 
 const HOMES: usize = 54_264;

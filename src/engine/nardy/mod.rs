@@ -4,7 +4,6 @@ mod baseline;
 mod bear_off;
 mod evaluator;
 mod heuristic;
-mod lanes;
 mod network;
 mod player;
 mod search;

@@ -82,7 +82,7 @@ impl UciEngine {
             go.push_str(" searchmoves");
             go.extend(decision.moves.iter().map(|offered| format!(" {offered}")));
         }
-        let best = process.search(&uci::position_words(decision.position), &go).await?.best;
+        let best = process.search(&uci::position_words(decision.position), &go, |_| {}).await?;
         if ["", "(none)", "0000"].contains(&best.as_str()) {
             return Err(FaultKind::NoIndex.because("the engine's bestmove names no move"));
         }

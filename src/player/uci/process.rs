@@ -23,13 +23,6 @@ pub struct Process {
     output: BufReader<ChildStdout>,
 }
 
-pub struct Found {
-    /// The word after `bestmove`.
-    pub best: String,
-    /// The last score reported, unless it was a mate.
-    pub centipawns: Option<i32>,
-}
-
 impl Process {
     /// Starts the engine, and sets its options once it has listed them.
     pub async fn start(spec: &Spec, chess960: bool) -> Result<Self, Fault> {
@@ -68,19 +61,17 @@ impl Process {
         Ok(())
     }
 
-    /// `position` and `go` are the words after those commands.
-    pub async fn search(&mut self, position: &str, go: &str) -> Result<Found, Fault> {
+    /// The word after `bestmove`. `position` and `go` are the words after those commands, and `hear`
+    /// is given each line that comes before the answer.
+    pub async fn search(&mut self, position: &str, go: &str, mut hear: impl FnMut(&str)) -> Result<String, Fault> {
         self.send(&format!("position {position}\ngo {go}")).await?;
-        let mut centipawns = None;
         loop {
             let line = self.line().await?;
             let mut words = line.split(' ');
             if words.next() == Some("bestmove") {
-                return Ok(Found { best: words.next().unwrap_or_default().to_owned(), centipawns });
+                return Ok(words.next().unwrap_or_default().to_owned());
             }
-            if words.any(|word| word == "score") {
-                centipawns = words.next().filter(|&unit| unit == "cp").and_then(|_| words.next()?.parse().ok());
-            }
+            hear(&line);
         }
     }
 

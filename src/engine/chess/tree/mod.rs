@@ -9,6 +9,7 @@ use cozy_chess::{self as cozy, Piece};
 
 use super::eval::evaluate;
 use super::memory::{Bound, Entry, Memory, Trail, arrival};
+use super::network::Sums;
 use super::order::{Candidate, Picker, gains_at_least};
 use super::search::Search;
 use crate::game::chess::{Chess, insufficient_material, repetition_key};
@@ -67,6 +68,7 @@ pub struct Tree<'a> {
     root: usize,
     frames: Vec<Frame>,
     spare_lists: Vec<Vec<Candidate>>,
+    sums: Sums,
 }
 
 impl<'a> Tree<'a> {
@@ -80,6 +82,7 @@ impl<'a> Tree<'a> {
             root: game.keys().len() - 1,
             frames: vec![Frame::default(); MAX_PLY + 2],
             spare_lists: Vec::new(),
+            sums: Sums::default(),
         }
     }
 
@@ -136,8 +139,8 @@ impl<'a> Tree<'a> {
             || (clock >= 100 && position.status() != cozy::GameStatus::Won)
     }
 
-    fn evaluate(&self, position: &cozy::Board) -> i32 {
-        evaluate(position).clamp(-DECIDED / 2, DECIDED / 2)
+    fn evaluate(&mut self, position: &cozy::Board) -> i32 {
+        evaluate(position, &mut self.sums).clamp(-DECIDED / 2, DECIDED / 2)
     }
 
     /// An advantage fades as the fifty moves run out, which makes the engine seek progress.

@@ -3,8 +3,8 @@
 use multiversion::multiversion;
 
 use super::{Narrow, Network, SUMMARY, WIDE, Wide, inputs, part};
+use crate::engine::lanes::{self, Lanes, WIDTH, each_lane, unrolled};
 use crate::engine::nardy::evaluator::Chances;
-use crate::engine::nardy::lanes::{self, Lanes, WIDTH, each_lane, unrolled};
 use crate::game::nardy::{Side, each, turned};
 
 /// A position, as the side that has just moved and then its opponent, and what it should be worth.

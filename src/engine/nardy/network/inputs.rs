@@ -1,7 +1,7 @@
 //! What the network is told about a position. Side 0 has just moved, and side 1 is to roll.
 
+use crate::engine::lanes::Lanes;
 use crate::engine::nardy::bear_off;
-use crate::engine::nardy::lanes::Lanes;
 use crate::game::nardy::{ALL_POINTS, OFF, Points, Side, each, turned};
 
 const POINTS: usize = OFF as usize;

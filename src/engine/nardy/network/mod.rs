@@ -9,7 +9,7 @@ pub use gradient::Example;
 
 use super::bear_off;
 use super::evaluator::{Chances, Evaluator};
-use super::lanes::{self, Lanes, WIDTH, each_lane, sigmoid, unrolled};
+use crate::engine::lanes::{self, Lanes, WIDTH, each_lane, sigmoid, unrolled};
 use crate::game::nardy::{OFF, Play, Side};
 
 type Wide = [Lanes; 8];

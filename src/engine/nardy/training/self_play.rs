@@ -5,10 +5,9 @@
 
 use std::sync::atomic::AtomicBool;
 
-use multiversion::multiversion;
-
+use crate::engine::adam::Adam;
+use crate::engine::lanes::{self, Lanes};
 use crate::engine::nardy::evaluator::Chances;
-use crate::engine::nardy::lanes::{self, Lanes, each_lane};
 use crate::engine::nardy::network::{Example, Network};
 use crate::engine::nardy::search::Search;
 use crate::engine::parallel::in_parallel;
@@ -19,31 +18,32 @@ const ROUND: u64 = 128;
 const BATCH: usize = 512;
 /// How much of a position's target comes from beyond the next position.
 const LAMBDA: f32 = 0.5;
-/// Held for a little over half of the run, and then lowered evenly to about a sixth.
+/// Held for half of the run, and then lowered evenly to almost nothing.
 const RATE: f32 = 0.001;
 
 pub struct SelfPlay {
     network: Network,
-    /// Adam's running means of each weight's gradient, and of its square.
-    means: Vec<Lanes>,
-    squares: Vec<Lanes>,
+    adam: Adam,
 }
 
 impl SelfPlay {
     pub fn new(seed: u64) -> Self {
         let network = Network::untrained(&mut fastrand::Rng::with_seed(seed));
-        Self { network, means: vec![Lanes::ZERO; Network::LANES], squares: vec![Lanes::ZERO; Network::LANES] }
+        Self { network, adam: Adam::new(Network::LANES) }
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
         let mut weights = lanes::from_bytes(bytes, 3 * Network::LANES)?;
         let squares = weights.split_off(2 * Network::LANES);
         let means = weights.split_off(Network::LANES);
-        Some(Self { network: Network { weights }, means, squares })
+        Some(Self { network: Network { weights }, adam: Adam { means, squares } })
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
-        [&self.network.weights, &self.means, &self.squares].into_iter().flat_map(|part| lanes::to_bytes(part)).collect()
+        [&self.network.weights, &self.adam.means, &self.adam.squares]
+            .into_iter()
+            .flat_map(|part| lanes::to_bytes(part))
+            .collect()
     }
 
     pub fn network(&self) -> &Network {
@@ -62,12 +62,12 @@ impl SelfPlay {
         for last in 1..examples.len() {
             examples.swap(last, order.u32(..=last as u32) as usize);
         }
-        let horizon = total + total / 12;
+        let horizon = total + total / 100;
         let rate = RATE * f32::min(1.0, 2.0 * (horizon - played) as f32 / horizon as f32);
         let mut gradient = vec![Lanes::ZERO; Network::LANES];
         for batch in examples.chunks(examples.len().div_ceil(examples.len().div_ceil(BATCH))) {
             self.network.add_gradient(batch, &mut gradient);
-            descend(self, &mut gradient, rate);
+            self.adam.descend(&mut self.network.weights, &mut gradient, rate);
         }
         count
     }
@@ -93,20 +93,4 @@ fn examples_of_a_match(network: &Network, mut rng: fastrand::Rng) -> Vec<Example
         later = Chances::default().plus(estimate, 1.0 - LAMBDA).plus(example.target, LAMBDA);
     }
     seen
-}
-
-/// One step of Adam on the weights that the batch touched. Leaves `gradient` zero.
-#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
-fn descend(state: &mut SelfPlay, gradient: &mut [Lanes], rate: f32) {
-    let moments = state.means.iter_mut().zip(&mut state.squares);
-    for ((weight, slope), (mean, square)) in state.network.weights.iter_mut().zip(gradient).zip(moments) {
-        lanes::keep_loop();
-        if slope.0.iter().fold(0, |bits, number| bits | number.to_bits()) == 0 {
-            continue;
-        }
-        let slope = std::mem::take(slope);
-        *mean = each_lane!(I => 0.9 * mean.0[I] + 0.1 * slope.0[I]);
-        *square = each_lane!(I => 0.99 * square.0[I] + 0.01 * slope.0[I] * slope.0[I]);
-        weight.add_scaled(&each_lane!(I => mean.0[I] / (square.0[I].sqrt() + 1e-4)), -rate);
-    }
 }
