@@ -5,8 +5,8 @@ mod self_play;
 use self_play::SelfPlay;
 
 use super::baseline::Baseline;
-use super::lanes;
 use super::network::Network;
+use crate::engine::lanes;
 use crate::game::Seed;
 
 const CHECKPOINT_MAGIC: &[u8; 16] = b"botyard train 1\n";
@@ -23,7 +23,7 @@ impl Recipe {
     /// With `Training::SEED`, this many matches give the weights that come with botyard.
     pub fn usual_matches(self) -> u64 {
         match self {
-            Self::Engine => 480_000,
+            Self::Engine => 1_600_000,
             Self::Baseline => 370_000,
         }
     }
