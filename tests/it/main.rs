@@ -23,6 +23,7 @@ mod people;
 mod permissions;
 mod polling;
 mod postgres;
+mod releases;
 mod samples;
 mod secrets;
 mod support;

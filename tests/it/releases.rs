@@ -1,0 +1,105 @@
+//! What each release stored opens whole in this one. If a test here fails, mend the code: the files
+//! in `tests/data/releases` never change.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use crate::durability::assert_adds_up;
+use crate::support::{Database, PASSWORD, TestServer, botyard};
+
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+
+fn releases() -> Vec<PathBuf> {
+    let folders = std::fs::read_dir(Path::new(ROOT).join("tests/data/releases")).unwrap();
+    let folders: Vec<_> = folders.map(|folder| folder.unwrap().path()).collect();
+    assert!(!folders.is_empty());
+    folders
+}
+
+fn read(release: &Path, name: &str) -> String {
+    std::fs::read_to_string(release.join(name)).unwrap()
+}
+
+/// A later release may add keys, and nothing else.
+fn assert_holds(now: &Value, then: &Value, place: &str) {
+    match (now, then) {
+        (Value::Object(_), Value::Object(keys)) => {
+            for (key, value) in keys {
+                let kept = now.get(key).unwrap_or_else(|| panic!("{place}.{key} is gone"));
+                assert_holds(kept, value, &format!("{place}.{key}"));
+            }
+        }
+        (Value::Array(now), Value::Array(then)) if now.len() == then.len() => {
+            now.iter().zip(then).for_each(|(now, then)| assert_holds(now, then, &format!("{place}[]")));
+        }
+        // A rating is fitted again, from where the last fit ended.
+        (Value::Number(now), Value::Number(then)) => {
+            assert!((now.as_f64().unwrap() - then.as_f64().unwrap()).abs() < 0.01, "{place}: {now} was {then}");
+        }
+        _ => assert_eq!(now, then, "{place}"),
+    }
+}
+
+/// On the kind of database that the tests are running on.
+async fn serve_a_copy(release: &Path) -> TestServer {
+    let (copy, database) = (Database::sqlite(), Database::new().await);
+    let is_sqlite = database.url.starts_with("sqlite");
+    let folder = if is_sqlite { &database.folder } else { &copy.folder };
+    std::fs::copy(release.join("botyard.db"), folder.path().join("botyard.db")).unwrap();
+    if !is_sqlite {
+        botyard(&format!("database copy {} --database {}", database.url, copy.url)).succeeds().await;
+    }
+    TestServer::on(Arc::new(database), "--no-ladder --no-analysis").await
+}
+
+#[tokio::test]
+async fn a_database_gives_the_same_answers_and_its_running_tournament_goes_on() {
+    for release in releases() {
+        let server = serve_a_copy(&release).await;
+        let login = server.stranger().post("/tokens", json!({"name": "ada", "password": PASSWORD})).await;
+        let ada = server.with_token(login["token"].as_str().unwrap());
+        let answers: Value = serde_json::from_str(&read(&release, "answers.json")).unwrap();
+        for (path, then) in answers.as_object().unwrap() {
+            assert_holds(&ada.get(path).await, then, path);
+        }
+        let cut_short: Value = serde_json::from_str(&read(&release, "cut-short.json")).unwrap();
+        let path = format!("/tournaments/{}", cut_short["id"].as_str().unwrap());
+        assert_adds_up(&ada, &path, cut_short["matches"]["total"].as_u64().unwrap() as usize).await;
+    }
+}
+
+#[tokio::test]
+async fn match_records_still_verify() {
+    for release in releases() {
+        let report = botyard("verify").arg(release.join("matches.jsonl")).json().await;
+        assert_eq!(report["valid"], read(&release, "matches.jsonl").lines().count(), "{report}");
+    }
+}
+
+#[tokio::test]
+async fn a_book_still_gives_its_moves() {
+    for release in releases() {
+        let folder = tempfile::tempdir().unwrap();
+        let (player, record) = ("engine:level=1,book=rook-pawns.book", folder.path().join("match.jsonl"));
+        botyard(&format!("play {player} {player} --game chess --record"))
+            .arg(&record)
+            .in_folder(release)
+            .succeeds()
+            .await;
+        let record: Value = serde_json::from_str(&std::fs::read_to_string(record).unwrap()).unwrap();
+        assert_eq!([0, 1, 2, 3].map(|turn| &record["turns"][turn]["move"]), ["a2a4", "h7h5", "a1a3", "h8h6"]);
+    }
+}
+
+#[test]
+fn released_migrations_are_unchanged() {
+    for release in releases() {
+        for (sum, file) in read(&release, "migrations.sha256").lines().map(|line| line.split_once("  ").unwrap()) {
+            let text = std::fs::read(Path::new(ROOT).join(file)).unwrap();
+            assert_eq!(hex::encode(Sha256::digest(text)), sum, "{file} was released: add a migration instead");
+        }
+    }
+}
