@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 use tokio::process::Command;
 
-use crate::support::{Act, Background, MockBot, PASSWORD, botyard, eventually};
+use crate::support::{Act, Background, MockBot, PASSWORD, Workerd, botyard, eventually};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -55,6 +55,26 @@ async fn the_tutorials_commands_do_what_it_says() {
         .await;
     }
     assert_eq!(running.len(), 4, "the server and three bots");
+}
+
+#[tokio::test]
+#[ignore = "needs workerd"]
+async fn the_readmes_bot_plays_and_its_commands_succeed() {
+    let (readme, folder) = (page("../README.md"), tempfile::tempdir().unwrap());
+    let worker = Workerd::start(blocks(&readme, "js").next().unwrap(), None).await;
+    for game in ["nardy", "chess"] {
+        botyard(&format!("check {} --game {game}", worker.url)).succeeds().await;
+    }
+    let mut others = Vec::new();
+    for line in blocks(&readme, "sh").flat_map(str::lines) {
+        let command = line.split('#').next().unwrap().trim();
+        let command = command.replace("cargo run --release -- demo", "botyard demo --exit --matches-per-pair 2");
+        match command.strip_prefix("botyard ") {
+            Some(words) => _ = botyard(words).in_folder(&folder).succeeds().await,
+            None => others.push(command),
+        }
+    }
+    assert_eq!(others, ["cargo install --locked --path .", "cargo test"], "commands that this test does not run");
 }
 
 #[tokio::test]
