@@ -31,7 +31,8 @@ export class Analysis {
       output.replaceChildren(this.#graph(), ...seats.map((judged, seat) => this.#summary(judged, seat)));
       return true;
     } catch (error) {
-      output.replaceChildren(errorLine(error));
+      // A match that still keeps a secret is not analysed, and nothing has gone wrong.
+      output.replaceChildren(error.status === 409 ? html("p", { class: "muted" }, `Not yet: ${error.message}.`) : errorLine(error));
       return false;
     }
   }

@@ -57,8 +57,6 @@ struct InGame {
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 struct OfVersion {
-    /// For a built-in player, which exists in every game.
-    game: Option<GameId>,
     /// By default, the current one.
     version: Option<u32>,
 }
@@ -143,23 +141,25 @@ async fn check_bot(State(app): Server, session: Session, Path(bot): Path<Named>)
 }
 
 /// List a version's rating over time
-#[utoipa::path(get, path = "/bots/{name}/history", tag = "bots", params(Named, OfVersion, Paging), responses((status = 200, body = Page<RatingPoint>)))]
+#[utoipa::path(get, path = "/bots/{name}/history", tag = "bots", params(Named, InGame, OfVersion, Paging), responses((status = 200, body = Page<RatingPoint>)))]
 async fn list_history(
     State(app): Server,
     Path(bot): Path<Named>,
+    Query(within, _): Query<InGame>,
     Query(query, paging): Listing<OfVersion>,
 ) -> Answer<Page<RatingPoint>> {
-    app.rating_history(&bot.name, query.game, query.version, &paging).await.map(Json)
+    app.rating_history(&bot.name, within.game, query.version, &paging).await.map(Json)
 }
 
 /// List a version's rated results against each opponent
-#[utoipa::path(get, path = "/bots/{name}/head-to-head", tag = "bots", params(Named, OfVersion, Paging), responses((status = 200, body = Page<Rival>)))]
+#[utoipa::path(get, path = "/bots/{name}/head-to-head", tag = "bots", params(Named, InGame, OfVersion, Paging), responses((status = 200, body = Page<Rival>)))]
 async fn list_rivals(
     State(app): Server,
     Path(bot): Path<Named>,
+    Query(within, _): Query<InGame>,
     Query(query, paging): Listing<OfVersion>,
 ) -> Answer<Page<Rival>> {
-    app.head_to_head(&bot.name, query.game, query.version, &paging).await.map(Json)
+    app.head_to_head(&bot.name, within.game, query.version, &paging).await.map(Json)
 }
 
 /// List your bot's decisions, newest first

@@ -11,10 +11,9 @@ use axum::http::header::{AUTHORIZATION, CONTENT_LENGTH, COOKIE};
 use axum::http::request::Parts;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use serde::de::{DeserializeOwned, IgnoredAny};
-use utoipa::IntoParams;
 
 use super::problem::Problem;
-use crate::protocol::{from_json, text};
+use crate::protocol::{from_json, in_plain_words, text};
 use crate::service::{App, Error, Paging};
 use crate::store::User;
 
@@ -100,48 +99,32 @@ impl<T: DeserializeOwned + Send, S: Send + Sync> FromRequestParts<S> for Path<T>
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Error> {
         let path = axum::extract::Path::from_request_parts(parts, state).await;
         path.map(|path| Self(path.0))
-            .map_err(|refusal| Error::NotFound(format!("nothing has this path ({})", refusal.body_text())))
+            .map_err(|_| Error::NotFound(format!("nothing has the path {}", text::excerpt(parts.uri.path(), 200))))
     }
 }
 
-/// A query with the keys of `A` and `B` and no others.
+/// A query with the keys of `A` and `B`.
 pub struct Query<A, B = Nothing>(pub A, pub B);
 
 /// A list's filter and paging.
 pub type Listing<F = Nothing> = Query<F, Paging>;
 
-#[derive(serde::Deserialize, IntoParams)]
+#[derive(serde::Deserialize)]
 pub struct Nothing {}
 
-impl<A: DeserializeOwned + IntoParams, B: DeserializeOwned + IntoParams, S: Send + Sync> FromRequestParts<S>
-    for Query<A, B>
-{
+impl<A: DeserializeOwned, B: DeserializeOwned, S: Send + Sync> FromRequestParts<S> for Query<A, B> {
     type Rejection = Error;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Error> {
         let query = parts.uri.query().unwrap_or_default();
-        if !query.is_empty() {
-            let known: Vec<_> = A::into_params(|| None)
-                .into_iter()
-                .chain(B::into_params(|| None))
-                .map(|parameter| parameter.name)
-                .collect();
-            if let Some((unknown, _)) =
-                url::form_urlencoded::parse(query.as_bytes()).find(|(key, _)| !known.iter().any(|name| name == key))
-            {
-                return Err(Error::invalid(
-                    &text::excerpt(&unknown, 60),
-                    format!("unknown query parameter; this route takes {}", known.join(", ")),
-                ));
-            }
-        }
         Ok(Self(read_query(query)?, read_query(query)?))
     }
 }
 
 pub fn read_query<T: DeserializeOwned>(query: &str) -> Result<T, Error> {
     let reader = serde_urlencoded::Deserializer::new(url::form_urlencoded::parse(query.as_bytes()));
-    serde_path_to_error::deserialize(reader).map_err(|error| Error::Invalid(text::excerpt(&error.to_string(), 400)))
+    serde_path_to_error::deserialize(reader)
+        .map_err(|error| Error::Invalid(in_plain_words(&text::excerpt(&error.to_string(), 400))))
 }
 
 pub struct RawBody(pub Bytes);

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::State;
-use axum::http::HeaderMap;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
+use axum::http::{HeaderMap, StatusCode};
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use futures_util::StreamExt;
@@ -161,10 +161,12 @@ async fn list_waiting_turns(
 
 /// Show your decision step by step
 ///
-/// Every legal order of the steps of every move, for a board to offer. `null` unless the match waits for you.
-#[utoipa::path(get, path = "/matches/{id}/choices", tag = "playing", security(("token" = [])), params(Id), responses((status = 200, body = Option<Choices>)))]
-async fn show_choices(State(app): Server, session: Session, Path(path): Path<Id>) -> Answer<Option<Choices>> {
-    app.choices(&session.user, &path.id).await.map(Json)
+/// Every legal order of the steps of every move, for a board to offer.
+#[utoipa::path(get, path = "/matches/{id}/choices", tag = "playing", security(("token" = [])), params(Id),
+    responses((status = 200, body = Choices), (status = 204, description = "The match does not wait for you")))]
+async fn show_choices(State(app): Server, session: Session, Path(path): Path<Id>) -> Result<Response> {
+    let choices = app.choices(&session.user, &path.id).await?;
+    Ok(choices.map_or(StatusCode::NO_CONTENT.into_response(), |choices| Json(choices).into_response()))
 }
 
 /// Answer a decision

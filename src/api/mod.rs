@@ -6,17 +6,20 @@ pub mod extract;
 mod games;
 mod lobby;
 mod matches;
+mod parameters;
 pub mod problem;
 mod tournaments;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::State;
 use axum::http::StatusCode;
+use axum::middleware::from_fn_with_state;
 use utoipa::OpenApi;
 use utoipa::openapi::security::{HttpAuthScheme, HttpBuilder, SecurityScheme};
-use utoipa::openapi::{ContentBuilder, Ref, ResponseBuilder};
+use utoipa::openapi::{Content, ContentBuilder, Ref, RefOr, Required, ResponseBuilder, Schema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_swagger_ui::{Config, SwaggerUi};
 
@@ -58,14 +61,28 @@ pub fn routes() -> Router<Arc<App>> {
         .description("A problem document that names the cause")
         .content(problem::MEDIA_TYPE, problem)
         .build();
+    let schemas = document.components.clone().unwrap_or_default().schemas;
     for path in document.paths.paths.values_mut() {
         for operation in [&mut path.get, &mut path.post, &mut path.patch, &mut path.delete].into_iter().flatten() {
             operation.responses.responses.insert("default".to_owned(), refusal.clone().into());
+            if let Some(RefOr::T(body)) = &mut operation.request_body
+                && !body.content.values().any(|content| has_required_keys(content, &schemas))
+            {
+                body.required = Some(Required::False);
+            }
         }
     }
+    let router = router.route_layer(from_fn_with_state(parameters::Known::of(&document), parameters::check));
     let browser =
         SwaggerUi::new("/docs").url("/openapi.json", document).config(Config::default().validator_url("none"));
     router.method_not_allowed_fallback(problem::wrong_method).merge(browser)
+}
+
+/// A body without any may be left out.
+fn has_required_keys(content: &RefOr<Content>, schemas: &BTreeMap<String, RefOr<Schema>>) -> bool {
+    let RefOr::T(Content { schema: Some(RefOr::Ref(reference)), .. }) = content else { return true };
+    let schema = reference.ref_location.rsplit('/').next().and_then(|name| schemas.get(name));
+    !matches!(schema, Some(RefOr::T(Schema::Object(object))) if object.required.is_empty())
 }
 
 fn created<T>(body: T) -> (StatusCode, axum::Json<T>) {

@@ -35,6 +35,7 @@ pub fn routes() -> Routes {
 #[into_params(parameter_in = Query)]
 struct Field {
     /// How many bots are expected to enter, in all.
+    #[param(minimum = 2, maximum = 1024)]
     entrants: Option<u16>,
 }
 

@@ -7,9 +7,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail};
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 
-use crate::protocol::{FORMAT, Record};
+use crate::protocol::{FORMAT, Record, from_json};
 
 const MAX_DOCUMENT_BYTES: usize = 16 << 20;
 
@@ -31,8 +31,15 @@ pub struct Document {
 
 impl Document {
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
-        crate::protocol::from_json(&String::from_utf8_lossy(&self.text))
-            .map_err(|cause| anyhow!("line {}: {cause}", self.line))
+        let text = String::from_utf8_lossy(&self.text);
+        from_json(&text).map_err(|cause| match serde_json::from_str::<IgnoredAny>(&text) {
+            Ok(_) => anyhow!("line {}: {cause}", self.line),
+            // The parser counts lines from the document's start, and the reader from the file's.
+            Err(error) => {
+                let cause = cause.replace(&format!(" at line {} column ", error.line()), " at column ");
+                anyhow!("line {}: {cause}", self.line + error.line().saturating_sub(1))
+            }
+        })
     }
 
     pub fn record(&self) -> Result<Record> {

@@ -24,14 +24,19 @@ impl Mean {
         Estimate::of(self.count, self.sum, self.squares)
     }
 
-    pub fn signed(self) -> String {
-        let Estimate { mean, error } = self.estimate();
-        format!("{mean:+.3}{}", error.map(|error| format!(" ± {error:.3}")).unwrap_or_default())
+    /// Matches that all ended alike show no spread, which is not the same as no error.
+    fn written_error(self, scale: f64, decimals: usize) -> String {
+        let error = self.estimate().error.filter(|&error| error > 0.0);
+        error.map(|error| format!(" ± {:.decimals$}", scale * error)).unwrap_or_default()
     }
 
+    pub fn signed(self) -> String {
+        format!("{:+.3}{}", self.estimate().mean, self.written_error(1.0, 3))
+    }
+
+    /// Over a few matches, an adjusted share can stray past the possible.
     fn percent(self) -> String {
-        let Estimate { mean, error } = self.estimate();
-        format!("{:.1}%{}", 100.0 * mean, error.map(|error| format!(" ± {:.1}", 100.0 * error)).unwrap_or_default())
+        format!("{:.1}%{}", 100.0 * self.estimate().mean.clamp(0.0, 1.0), self.written_error(100.0, 1))
     }
 }
 
@@ -76,5 +81,21 @@ impl Results {
             self.adjusted_points_per_match.signed(),
         ];
         table(&[heading, "Raw", "Luck-adjusted"], [wins, points])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Mean;
+
+    #[test]
+    fn a_share_is_never_impossible_or_falsely_certain() {
+        let percent = |values: [f64; 2]| {
+            let mut mean = Mean::default();
+            values.into_iter().for_each(|value| mean.add(value));
+            mean.percent()
+        };
+        assert_eq!(percent([1.0, 1.0]), "100.0%");
+        assert!(percent([1.1, 1.3]).starts_with("100.0% ± "));
     }
 }

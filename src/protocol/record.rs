@@ -126,10 +126,14 @@ impl Settings {
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SettingsPatch {
+    #[schema(minimum = 1, maximum = 600000)]
     pub move_ms: Option<u32>,
+    #[schema(minimum = 0, maximum = 3600000)]
     pub bank_ms: Option<u32>,
+    #[schema(minimum = 0, maximum = 10000)]
     pub max_faults: Option<u32>,
     pub fallback: Option<Fallback>,
+    #[schema(minimum = 0, maximum = 600000)]
     pub wait_ms: Option<u32>,
 }
 

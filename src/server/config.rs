@@ -38,8 +38,8 @@ pub struct Common {
     #[arg(long, env = "BOTYARD_HOST_RATE", value_name = "HOST=RATE", value_delimiter = ',', value_parser = host_rate)]
     host_rate: Vec<(String, f64)>,
     /// The most matches that this process plays at once
-    #[arg(long, env = "BOTYARD_MAX_MATCHES", default_value_t = 8_192, value_name = "N", value_parser = value_parser!(u32).range(1..))]
-    pub max_matches: u32,
+    #[arg(long, env = "BOTYARD_CONCURRENCY", default_value_t = 8_192, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    pub concurrency: u32,
     /// How long a silent worker keeps its matches, on PostgreSQL
     #[arg(long, env = "BOTYARD_LEASE_SECONDS", default_value_t = 10, value_name = "N", value_parser = value_parser!(u32).range(1..=3_600))]
     pub lease_seconds: u32,
@@ -74,8 +74,8 @@ pub struct ServeConfig {
     #[arg(long, env = "BOTYARD_NO_ANALYSIS", value_parser = BoolishValueParser::new())]
     pub no_analysis: bool,
     /// Close sign-up: only an administrator can add users
-    #[arg(long, env = "BOTYARD_NO_SIGNUP", value_parser = BoolishValueParser::new())]
-    no_signup: bool,
+    #[arg(long, env = "BOTYARD_NO_SIGN_UP", value_parser = BoolishValueParser::new())]
+    no_sign_up: bool,
     /// The most bots that one user may have
     #[arg(long, env = "BOTYARD_BOTS_PER_USER", default_value_t = 50, value_name = "N")]
     bots_per_user: u32,
@@ -137,7 +137,7 @@ impl ServeConfig {
         );
         Ok(Policy {
             admin_token,
-            open_signup: !self.no_signup,
+            open_signup: !self.no_sign_up,
             bots_per_user: self.bots_per_user as usize,
             tournaments_per_user: self.tournaments_per_user as usize,
             ..self.common.policy()

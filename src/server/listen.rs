@@ -22,6 +22,8 @@ const MAX_CONNECTIONS: usize = 10_000;
 const MAX_HEADER_BYTES: usize = 64 * 1024;
 /// For a request's headers, and so also for an idle connection.
 const HEADER_WAIT: Duration = Duration::from_secs(30);
+#[cfg(target_os = "linux")]
+const WRITE_WAIT: Duration = Duration::from_secs(120);
 const LAST_REQUESTS: Duration = Duration::from_secs(2);
 
 pub async fn bind(address: &str) -> std::io::Result<TcpListener> {
@@ -31,6 +33,9 @@ pub async fn bind(address: &str) -> std::io::Result<TcpListener> {
         .ok_or(std::io::ErrorKind::NotFound)?;
     let socket = if found.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
     socket.set_reuseaddr(true)?;
+    // Connections inherit it. Otherwise a viewer that stops reading would hold its place for ever.
+    #[cfg(target_os = "linux")]
+    socket2::SockRef::from(&socket).set_tcp_user_timeout(Some(WRITE_WAIT))?;
     socket.bind(found)?;
     // A crowd of viewers arrives at once.
     socket.listen(4_096)
@@ -82,6 +87,15 @@ fn client_address(peer: IpAddr, headers: &HeaderMap, trusted: &[IpNet]) -> IpAdd
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[tokio::test]
+    #[cfg(target_os = "linux")]
+    async fn a_connection_has_a_limit_on_how_long_it_may_leave_an_answer_unread() {
+        let listener = bind("127.0.0.1:0").await.unwrap();
+        let _client = tokio::net::TcpStream::connect(listener.local_addr().unwrap()).await.unwrap();
+        let (accepted, _) = listener.accept().await.unwrap();
+        assert_eq!(socket2::SockRef::from(&accepted).tcp_user_timeout().unwrap(), Some(WRITE_WAIT));
+    }
 
     #[test]
     fn only_a_trusted_proxy_can_name_the_client() {

@@ -76,7 +76,7 @@ impl Running {
         jobs::start_common(&running.app, &mut running.jobs);
         if with_worker {
             let options = worker::Options {
-                max_matches: common.max_matches as usize,
+                concurrency: common.concurrency as usize,
                 lease: Duration::from_secs(common.lease_seconds.into()),
             };
             running.draining.spawn(worker::run(running.app.clone(), options));

@@ -23,8 +23,9 @@ const MOST_TOKENS: i64 = 100;
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SignUp {
+    #[schema(pattern = "^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$")]
     pub name: String,
-    /// 8 to 256 characters.
+    #[schema(min_length = 8, max_length = 256)]
     pub password: String,
     pub email: Option<String>,
 }
@@ -36,6 +37,7 @@ pub struct Login {
     pub name: String,
     pub password: String,
     /// What the token is for.
+    #[schema(min_length = 1, max_length = 100)]
     pub label: Option<String>,
     /// Seconds until the token expires; by default it does not.
     pub expires_in: Option<u32>,
@@ -71,6 +73,7 @@ pub struct AccountPatch {
     #[serde(default, deserialize_with = "nullable")]
     pub daily_calls: Option<Option<u32>>,
     /// A new password. It revokes every other token.
+    #[schema(min_length = 8, max_length = 256)]
     pub password: Option<String>,
     /// Needed with `password`.
     pub current_password: Option<String>,

@@ -16,6 +16,7 @@ pub struct UserPatch {
     pub banned: Option<bool>,
     pub admin: Option<bool>,
     /// Resets the password and revokes the user's tokens.
+    #[schema(min_length = 8, max_length = 256)]
     pub password: Option<String>,
 }
 

@@ -54,6 +54,7 @@ pub struct Joining {
 #[serde(deny_unknown_fields)]
 pub struct DutyChallenge {
     /// Your seat; by default, either.
+    #[schema(value_type = Option<u8>, maximum = 1)]
     pub seat: Option<Seat>,
     #[schema(value_type = Option<Object>)]
     pub options: Option<Options>,

@@ -155,10 +155,18 @@ impl Conn {
 
     pub async fn update_tournament(&mut self, changed: &Tournament) -> Result<()> {
         self.announce(Change::Rounds);
-        let update = "UPDATE tournaments SET status = ?, rules = ?, ended_at = ?, note = ? WHERE id = ?";
-        self.run(sql!(update, changed.status, &changed.rules, changed.ended_at, &changed.note, changed.id))
-            .await
-            .map(drop)
+        let update = "UPDATE tournaments SET status = ?, rules = ?, closes_at = ?, ended_at = ?, note = ? WHERE id = ?";
+        self.run(sql!(
+            update,
+            changed.status,
+            &changed.rules,
+            changed.closes_at,
+            changed.ended_at,
+            &changed.note,
+            changed.id
+        ))
+        .await
+        .map(drop)
     }
 
     pub async fn set_final_table(&mut self, id: i64, table: &impl Serialize) -> Result<()> {

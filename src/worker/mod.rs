@@ -30,7 +30,7 @@ const LONGEST_WRITE: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy)]
 pub struct Options {
-    pub max_matches: usize,
+    pub concurrency: usize,
     pub lease: Duration,
 }
 
@@ -136,7 +136,7 @@ impl Shift {
             metrics::gauge!("botyard_matches_playing").set(matches.len() as f64);
             let room = self
                 .options
-                .max_matches
+                .concurrency
                 .saturating_sub(matches.len())
                 .min(strain.room(matches.len(), self.desk.turns()));
             if room == 0 {

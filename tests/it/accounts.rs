@@ -57,7 +57,7 @@ async fn guessing_is_limited_by_the_address_that_only_a_trusted_proxy_can_set() 
 
 #[tokio::test]
 async fn an_operator_can_close_sign_up_cap_bots_and_promote_a_user() {
-    let server = TestServer::with(&format!("{QUIET} --no-signup --bots-per-user 1")).await;
+    let server = TestServer::with(&format!("{QUIET} --no-sign-up --bots-per-user 1")).await;
     server.stranger().send("POST", "/users", json!({"name": "bob", "password": PASSWORD})).await.refused(403, "closed");
     let ada = server.user("ada").await;
     ada.post("/bots", json!({"name": "one", "game": "nardy"})).await;

@@ -46,7 +46,7 @@ pub async fn after_more_calls(bot: &MockBot, more: usize) {
 #[tokio::test]
 async fn kills_at_random_moments_lose_nothing_that_was_acknowledged() {
     let (mut server, bot) =
-        (TestServer::with(&format!("{QUIET} --lease-seconds 2 --max-matches 6")).await, fickle_bot());
+        (TestServer::with(&format!("{QUIET} --lease-seconds 2 --concurrency 6")).await, fickle_bot());
     let admin = server.admin();
     admin.add_bot("a", &bot.url).await;
     admin.add_bot("b", &bot.url).await;

@@ -107,7 +107,7 @@ async fn a_hosts_cap_covers_all_its_bots() {
 
 #[tokio::test]
 async fn a_throttled_match_holds_no_slot_and_error_1027_stops_new_ones() {
-    let (server, bot) = (TestServer::with(&format!("{QUIET} --max-matches 1")).await, MockBot::steady());
+    let (server, bot) = (TestServer::with(&format!("{QUIET} --concurrency 1")).await, MockBot::steady());
     let admin = server.admin();
     admin.add_bot("ada", &bot.url).await;
     bot.behave(|_| Act::reply(429, "", "error code: 1027"));

@@ -107,6 +107,8 @@ async fn moves_prints_the_request_for_each_position() {
     let steps: Vec<_> =
         printed.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()["steps"].take()).collect();
     assert_eq!(steps, [json!([[[0, 5], [5, 10], [10, 15], [15, 20]]]), json!([])]);
+    let broken = format!("{opening}\n{{\n\"dice\": [1, 2,]}}");
+    botyard("moves").input(broken).fails(1, "line 3: not valid JSON: trailing comma at column 15").await;
 }
 
 #[tokio::test]

@@ -66,7 +66,10 @@ async fn a_hidden_event_exists_only_for_those_invited() {
     let hidden =
         teacher.create("/tournaments", open(json!({"invited": ["ada"], "hidden": true, "bots": ["random"]}))).await;
     ada.post(&format!("{hidden}/entries"), json!({"bot": "a1"})).await;
-    teacher.post(&format!("{hidden}/start"), Value::Null).await;
+    let planned = teacher.get(&hidden).await;
+    let started = teacher.post(&format!("{hidden}/start"), Value::Null).await;
+    assert!(started["closes_at"].as_str() < planned["closes_at"].as_str(), "entry closed early");
+    server.stranger().send("GET", &hidden, Value::Null).await.refused(404, "log in first");
     let played = format!("/matches/{}", assert_adds_up(&ada, &hidden, 2).await[0]["id"].as_str().unwrap());
     for outsider in [bob, server.stranger()] {
         let of_match = ["", "/events", "/frames", "/analysis"].map(|rest| format!("{played}{rest}"));
@@ -144,7 +147,7 @@ async fn exports_hold_the_whole_event_and_no_formula() {
         table(format!("/export?format=csv&tournament={}", id_of(&path))).await,
     );
     assert!(standings.len() == 2 && standings.iter().any(|row| &row[1] == "heuristic:block=2,head=1"));
-    assert_eq!((matches.len(), &matches[0][13]), (3, "'=cmd|'/c calc'!A1"));
+    assert_eq!((matches.len(), &matches[0][13], &matches[0][14]), (3, "'=cmd|'/c calc'!A1", "1"));
     assert_eq!(ada.get(&format!("/export?format=json&tournament={}", id_of(&path))).await, Value::from(records));
 
     ada.create("/tournaments", open(json!({}))).await;

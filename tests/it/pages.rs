@@ -237,8 +237,8 @@ async fn only_the_person_to_move_is_offered_steps() {
     let server = TestServer::start().await;
     let (ada, bob) = (server.user("ada").await, server.user("bob").await);
     let path = ada.create("/matches", json!({"game": "dark", "players": ["me", "random"]})).await;
-    let choices = ada.until(&format!("{path}/choices"), Value::is_object).await;
+    let choices = ada.get(&format!("{path}/choices")).await;
     let steps: Vec<_> = choices["stages"][0]["next"].as_array().unwrap().iter().map(|onward| &onward["step"]).collect();
     assert_eq!(json!(steps), ada.get("/me/turns").await["items"][0]["steps"]);
-    assert_eq!(bob.get(&format!("{path}/choices")).await, Value::Null);
+    assert_eq!(bob.send("GET", &format!("{path}/choices"), Value::Null).await.status, 204);
 }

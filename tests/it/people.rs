@@ -109,3 +109,16 @@ async fn the_duty_bot_follows_each_persons_results_within_bounds() {
         (&json!(0), &json!(4))
     );
 }
+
+#[tokio::test]
+async fn an_export_of_every_game_as_pgn_passes_over_nardy() {
+    let server = TestServer::start().await;
+    let ada = server.user("ada").await;
+    for game in ["nardy", "chess"] {
+        let path = ada.create("/matches", json!({"game": game, "players": ["me", "random"]})).await;
+        ada.post(&format!("{path}/resign"), Value::Null).await;
+    }
+    let pgn = ada.send("GET", "/export?format=pgn&person=me", Value::Null).await;
+    assert_eq!((pgn.status, pgn.text.matches("[Event ").count()), (200, 1));
+    ada.send("GET", "/export?format=pgn&game=nardy", Value::Null).await.refused(422, "nardy has no PGN");
+}

@@ -89,7 +89,7 @@ async fn every_route_answers_each_role_as_it_should() {
             of("GET", "/matches/{id}/events", &played, PUBLIC),
             of("GET", "/matches/{id}/analysis", &played, PUBLIC),
             of("GET", "/matches/{id}/pgn", &chess, PUBLIC),
-            of("GET", "/matches/{id}/choices", &chess, SELF),
+            of("GET", "/matches/{id}/choices", &played, [401, 204, 204, 204]),
             sending(of("POST", "/matches/{id}/turns/{turn}", &format!("{chess}/turns/0"), OWNER), json!({"index": 0})),
             of("POST", "/matches/{id}/resign", &chess, OWNER),
             sending(plain("POST", "/offers", USERS_CREATE), json!({"game": "chess"})),
@@ -122,6 +122,9 @@ async fn every_route_answers_each_role_as_it_should() {
         ];
         for (method, route, path, body, statuses) in table {
             let body = if body["bot"] == "added2" && role < 2 { json!({"bot": "mine"}) } else { body };
+            let misspelt =
+                caller.send(method, &format!("{}?limt=1", path.split('?').next().unwrap()), body.clone()).await;
+            misspelt.refused(422, "limt: unknown query parameter");
             let reply = caller.send(method, &path, body).await;
             assert_eq!(reply.status, statuses[role], "{method} {path} as role {role}: {}", reply.text);
             checked.insert(format!("{} /api/v1{route}", method.to_lowercase()));

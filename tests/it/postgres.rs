@@ -11,7 +11,7 @@ use crate::support::{Act, Background, Cluster, Database, MockBot, PASSWORD, QUIE
 
 async fn worker(database: &Database) -> Background {
     let mut worker = botyard(&format!(
-        "worker --allow-net 127.0.0.0/8 --lease-seconds 3 --max-matches 4 --database {}",
+        "worker --allow-net 127.0.0.0/8 --lease-seconds 3 --concurrency 4 --database {}",
         database.url
     ))
     .spawn();
@@ -74,7 +74,7 @@ async fn a_worker_frozen_past_its_lease_changes_no_result() {
 #[ignore = "needs PostgreSQL"]
 async fn matches_wait_out_a_restart_of_the_database() {
     let (mut cluster, bot) = (Cluster::start(), fickle_bot());
-    let server = TestServer::on(cluster.database().await, &format!("{QUIET} --max-matches 4")).await;
+    let server = TestServer::on(cluster.database().await, &format!("{QUIET} --concurrency 4")).await;
     let admin = server.admin();
     admin.add_bot("ada", &bot.url).await;
     let path = admin.round_robin(&["ada", "random"], 16).await;

@@ -111,7 +111,7 @@ async fn a_wrong_tournament_is_refused_and_nothing_is_created() {
         (json!({"bots": ["random", "RANDOM"]}), "random is listed twice"),
         (json!({"bots": ["random", "rook"]}), "rook plays chess"),
         (json!({"bots": ["random", "nobody"]}), "no bot \"nobody\""),
-        (json!({"format": "ladder"}), "format: unknown variant `ladder`"),
+        (json!({"format": "ladder"}), "format: unknown value `ladder`"),
         (json!({"matches_per_pair": 0}), "matches_per_pair"),
         (json!({"matches_per_pair": 1_000_001}), "cap of 1000000"),
         (json!({"matches_per_pair": 1e30}), "matches_per_pair"),

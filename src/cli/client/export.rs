@@ -45,7 +45,7 @@ pub(super) enum Format {
 
 #[derive(clap::Args)]
 pub(super) struct FileArgs {
-    /// [default: by the file's extension, else jsonl for matches and csv for standings]
+    /// How to write it [default: by the file's extension, else jsonl for matches and csv for standings]
     #[arg(long, ignore_case = true)]
     format: Option<Format>,
     /// Write to this file instead of standard output

@@ -10,6 +10,7 @@ use crate::store::{BotSettings, Limits};
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Registration {
+    #[schema(pattern = "^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$")]
     pub name: String,
     pub game: GameId,
     /// Without one, the bot fetches its decisions from `GET /me/turns`.
@@ -18,8 +19,10 @@ pub struct Registration {
     /// Whether requests hold `after`.
     pub after: Option<bool>,
     /// The ladder's share of the daily calls, 0 to 1.
+    #[schema(minimum = 0, maximum = 1)]
     pub ladder_share: Option<f64>,
     /// The share for other people's tournaments and challenges, 0 to 1; 0 refuses them.
+    #[schema(minimum = 0, maximum = 1)]
     pub guest_share: Option<f64>,
 }
 
@@ -29,8 +32,10 @@ pub struct Registration {
 pub struct LimitsPatch {
     /// Calls per second, from 0.1.
     #[serde(default, deserialize_with = "nullable")]
+    #[schema(minimum = 0.1, maximum = 1000000)]
     pub rate: Option<Option<f64>>,
     #[serde(default, deserialize_with = "nullable")]
+    #[schema(minimum = 1, maximum = 100000)]
     pub concurrency: Option<Option<u32>>,
     #[serde(default, deserialize_with = "nullable")]
     pub daily_calls: Option<Option<u32>>,
@@ -43,7 +48,9 @@ pub struct BotPatch {
     pub after: Option<bool>,
     /// `null` is half while provisional, then a tenth.
     #[serde(default, deserialize_with = "nullable")]
+    #[schema(minimum = 0, maximum = 1)]
     pub ladder_share: Option<Option<f64>>,
+    #[schema(minimum = 0, maximum = 1)]
     pub guest_share: Option<f64>,
     /// A paused bot finishes its started matches, and loses its other tournament matches by walkover.
     pub paused: Option<bool>,

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
-use utoipa::{IntoParams, ToSchema};
+use utoipa::openapi::schema::AnyOfBuilder;
+use utoipa::openapi::{ObjectBuilder, Ref, RefOr, Schema};
+use utoipa::{IntoParams, PartialSchema, ToSchema};
 
 use super::find;
 use crate::game::GameId;
@@ -30,7 +32,7 @@ pub struct Figures {
     pub wins: u64,
     pub draws: u64,
     pub losses: u64,
-    /// Timed decisions in all its ended matches.
+    /// Timed decisions in its ended matches that gave at least the usual time.
     pub decisions: u64,
     #[schema(value_type = BTreeMap<String, u64>)]
     pub faults: BTreeMap<FaultKind, u64>,
@@ -52,10 +54,21 @@ pub struct BotView {
     pub created_at: Timestamp,
     #[serde(flatten)]
     pub figures: Figures,
-    /// These keys are there for the owner alone.
     #[serde(flatten)]
-    #[schema(ignore)]
+    #[schema(value_type = OwnerKeys)]
     pub private: Option<Private>,
+}
+
+/// The schema of keys that may all be missing.
+struct OwnerKeys;
+
+impl ToSchema for OwnerKeys {}
+
+impl PartialSchema for OwnerKeys {
+    fn schema() -> RefOr<Schema> {
+        let either = AnyOfBuilder::new().item(Ref::from_schema_name("Private")).item(ObjectBuilder::new());
+        either.description(Some("The keys of `Private` are there for the owner alone.")).into()
+    }
 }
 
 #[derive(Serialize, ToSchema)]

@@ -12,7 +12,7 @@ use crate::service::{App, Error, Result, tournaments};
 use crate::store::{MatchFilter, User, Window};
 
 const MATCHES_PER_PART: i64 = 200;
-const CSV_HEADER: [&str; 14] = [
+const CSV_HEADER: [&str; 15] = [
     "id",
     "created_at",
     "game",
@@ -27,6 +27,7 @@ const CSV_HEADER: [&str; 14] = [
     "faults_0",
     "faults_1",
     "tournament",
+    "round",
 ];
 
 #[derive(Clone, Copy, Default, PartialEq, Deserialize, ToSchema)]
@@ -54,7 +55,7 @@ pub fn csv_line(cells: impl IntoIterator<Item: AsRef<str>>) -> String {
     String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
 }
 
-fn csv_row(record: &Record, event: &str) -> String {
+fn csv_row(record: &Record, event: &str, round: Option<u32>) -> String {
     let faults = crate::game::Seat::BOTH
         .map(|seat| record.turns().iter().filter(|turn| turn.seat == seat && turn.fault.is_some()).count().to_string());
     let winner = record.result.and_then(|result| result.winner).map(|seat| record.players[seat.index()].clone());
@@ -64,7 +65,8 @@ fn csv_row(record: &Record, event: &str) -> String {
         [record.id.to_string(), record.created_at.to_string(), record.game.to_string(), record.rated.to_string()];
     let result =
         [winner.unwrap_or_default()].into_iter().chain(points).chain([reason, record.turns().len().to_string()]);
-    csv_line(about.into_iter().chain(record.players.clone()).chain(result).chain(faults).chain([event.to_owned()]))
+    let occasion = [event.to_owned(), round.map(|round| round.to_string()).unwrap_or_default()];
+    csv_line(about.into_iter().chain(record.players.clone()).chain(result).chain(faults).chain(occasion))
 }
 
 struct Export {
@@ -74,6 +76,8 @@ struct Export {
     format: ExportFormat,
     /// The tournament's name, if one was asked for.
     event: String,
+    /// Whether the query names no one game, so that PGN passes over nardy instead of refusing.
+    spans_games: bool,
     after: Option<i64>,
     written: u64,
 }
@@ -87,6 +91,7 @@ impl Export {
             .await?;
         let mut turns =
             db.turns_of(matches.iter().filter(|stored| stored.has_ended()).map(|stored| stored.id).collect()).await?;
+        let meetings = db.meetings_with_ids(matches.iter().filter_map(|stored| stored.meeting_id).collect()).await?;
         drop(db);
         let mut text = match (self.after, self.format) {
             (None, ExportFormat::Csv) => csv_line(CSV_HEADER),
@@ -97,15 +102,21 @@ impl Export {
         for stored in matches {
             self.after = Some(stored.id);
             let Some(packed) = turns.remove(&stored.id) else { continue };
+            let round =
+                meetings.iter().find(|meeting| Some(meeting.id) == stored.meeting_id).map(|meeting| meeting.round);
             let record =
                 View::new(stored, Some(packed.turns()?), self.viewer.as_ref().map(|viewer| viewer.id)).record();
             let json = || serde_json::to_string(&record).map_err(|error| Error::Internal(error.to_string()));
             text += &match self.format {
                 ExportFormat::Jsonl => json()? + "\n",
                 ExportFormat::Json => format!("{}\n{}", if self.written == 0 { "" } else { "," }, json()?),
-                ExportFormat::Csv => csv_row(&record, &self.event),
-                ExportFormat::Pgn => pgn::write(&record, if self.event.is_empty() { "botyard" } else { &self.event })
-                    .map_err(Error::in_field("format"))?,
+                ExportFormat::Csv => csv_row(&record, &self.event, round),
+                ExportFormat::Pgn => {
+                    match pgn::write(&record, if self.event.is_empty() { "botyard" } else { &self.event }) {
+                        Err(_) if self.spans_games && record.game.info().dice => String::new(),
+                        written => written.map_err(Error::in_field("format"))?,
+                    }
+                }
             };
             self.written += 1;
             tokio::task::consume_budget().await;
@@ -132,7 +143,9 @@ impl App {
             None => String::new(),
         };
         drop(db);
-        let mut export = Export { app: self.clone(), viewer, filter, format, event, after: None, written: 0 };
+        let spans_games = query.game.is_none() && query.tournament.is_none() && query.bot.is_none();
+        let mut export =
+            Export { app: self.clone(), viewer, filter, format, event, spans_games, after: None, written: 0 };
         // The first part is made here, so that a refusal is an error and not a broken download.
         let first = export.part().await?;
         Ok(futures_util::stream::try_unfold((export, Some(first), false), async |(mut export, ready, done)| {

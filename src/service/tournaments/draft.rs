@@ -29,9 +29,12 @@ pub struct TournamentForm {
     pub format: Format,
     /// In seeding order. A tournament that takes entries may start with none.
     #[serde(default)]
+    #[schema(max_items = 1024)]
     pub bots: Vec<String>,
+    #[schema(minimum = 1, maximum = 1000000)]
     pub matches_per_pair: u32,
     /// Swiss only.
+    #[schema(minimum = 1)]
     pub rounds: Option<u32>,
     pub name: Option<String>,
     pub scoring: Option<Scoring>,
@@ -43,6 +46,7 @@ pub struct TournamentForm {
     /// Takes entries until this time, and then starts. Without it the tournament starts at once.
     pub closes_at: Option<Timestamp>,
     /// Default 1.
+    #[schema(minimum = 1)]
     pub entries_per_owner: Option<u32>,
     /// Users' names. With this list, even an empty one, only they may enter.
     pub invited: Option<Vec<String>>,

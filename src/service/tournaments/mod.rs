@@ -38,7 +38,9 @@ pub struct Invitation {
 }
 
 pub(super) async fn find(db: &mut Conn, viewer: Viewer<'_>, id: &str) -> Result<Tournament> {
-    let missing = || Error::NotFound(format!("there is no tournament {}", names::quoted(id)));
+    // Said of every id, so that it gives no hidden event away.
+    let advice = if viewer.is_none() { "; if it is a hidden one, log in first" } else { "" };
+    let missing = || Error::NotFound(format!("there is no tournament {}{advice}", names::quoted(id)));
     db.visible_tournament(id.trim().parse().map_err(|_| missing())?, viewer).await?.ok_or_else(missing)
 }
 

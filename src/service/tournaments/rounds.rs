@@ -29,7 +29,8 @@ pub(super) async fn launch(tx: &mut Conn, tournament: Tournament) -> Result<std:
         })
         .collect();
     tx.save_entries(&pinned).await?;
-    tx.update_tournament(&Tournament { status: TournamentStatus::Running, ..tournament }).await?;
+    let closes_at = tournament.closes_at.map(|closes| closes.min(now()));
+    tx.update_tournament(&Tournament { status: TournamentStatus::Running, closes_at, ..tournament }).await?;
     Ok(Ok(()))
 }
 

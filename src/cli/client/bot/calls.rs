@@ -55,7 +55,9 @@ pub async fn run(args: Args, server: &ServerArgs) -> Outcome {
     let client = server.logged_in()?;
     let calls = fetch(&args, &client).await?;
     let if_empty = match args {
-        Args { mistakes: true, .. } => "The server's analysis has found no mistakes yet.",
+        Args { mistakes: true, .. } => {
+            "The server's analysis has found no mistakes yet. `botyard analyze` judges exported matches at once."
+        }
         Args { faults: true, .. } => "The log has no faults.",
         _ => "The log has no calls yet.",
     };

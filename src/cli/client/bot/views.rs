@@ -59,11 +59,7 @@ pub fn describe(bot: &Value) -> String {
 fn faults(bot: &Value) -> String {
     let kinds = bot["faults"].as_object().into_iter().flatten().map(|(kind, count)| format!("{} {kind}", text(count)));
     let kinds = kinds.collect::<Vec<_>>().join(", ");
-    format!(
-        "{} in {} decisions with at least the usual time",
-        if kinds.is_empty() { "none" } else { &kinds },
-        text(&bot["decisions"])
-    )
+    format!("{} in {} timed decisions", if kinds.is_empty() { "none" } else { &kinds }, text(&bot["decisions"]))
 }
 
 fn private_facts(bot: &Value) -> Vec<(&'static str, String)> {

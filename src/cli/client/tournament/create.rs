@@ -31,7 +31,7 @@ pub struct Args {
     /// Matches in each meeting of two bots; seats alternate
     #[arg(short = 'n', long, default_value_t = 10, value_name = "N")]
     matches_per_pair: u32,
-    /// Rounds of a swiss [default: as many as a knockout would have]
+    /// Rounds of a Swiss [default: as many as a knockout would have]
     #[arg(long, value_name = "N")]
     rounds: Option<u32>,
     /// What the standings count [default: points]
