@@ -3,7 +3,7 @@
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::support::{Act, Api, Database, MockBot, Reply, TestServer, Workerd, botyard, with};
+use crate::support::{Act, Api, Database, MockBot, Reply, TestServer, Workerd, botyard, column, with};
 
 async fn leaderboard_with(api: &Api, bot: &str, matches: u64) -> Vec<Value> {
     let has = |page: &Value| {
@@ -210,4 +210,25 @@ async fn a_server_that_cannot_start_says_why() {
     let mut first = serve("127.0.0.1:0", &database.url).spawn();
     first.word_after("BOTYARD_ADMIN_TOKEN").await;
     serve("127.0.0.1:0", &database.url).fails(1, "a botyard server is using it").await;
+}
+
+#[tokio::test]
+async fn the_local_runner_and_the_server_referee_alike() {
+    let bot = MockBot::new(|call| Act::index(if call.json()["turn"] == 7 { 9_999 } else { 1 }));
+    let (server, folder) = (TestServer::start().await, tempfile::tempdir().unwrap());
+    let (ada, start) = (server.user("ada").await, json!({"moves": ["e2e4", "c7c5"]}));
+    let form =
+        json!({"game": "chess", "players": [bot.url, bot.url], "start": start, "settings": {"fallback": "forfeit"}});
+    let served = ada.finished(&ada.create("/matches", form).await).await;
+    let asked = bot.calls().len();
+    let play = format!("play {0} {0} --game chess --start {start} --fallback forfeit --record match.json", bot.url);
+    botyard(&play).in_folder(&folder).succeeds().await;
+    let local: Value = serde_json::from_slice(&std::fs::read(folder.path().join("match.json")).unwrap()).unwrap();
+
+    let course = |record: &Value| ["seat", "move", "by", "fault"].map(|key| column(&record["turns"], key));
+    assert_eq!((course(&local), &local["result"]), (course(&served), &served["result"]));
+    assert_eq!(local["result"]["reason"], "forfeit");
+    let shown = bot.calls().into_iter().map(|call| ["board", "steps", "turn"].map(|key| call.json()[key].take()));
+    let shown: Vec<_> = shown.collect();
+    assert_eq!(shown[..asked], shown[asked..]);
 }
