@@ -94,3 +94,11 @@ async fn a_forfeit_ends_the_test_undecided() {
     let words = botyard(&format!("compare --raw random {}", broken.url)).run().await.stdout;
     assert!(words.contains(&format!("{} forfeited a match", broken.url)), "{words}");
 }
+
+#[tokio::test]
+async fn repeated_matches_are_no_evidence() {
+    let (bot, start) = (MockBot::new(|_| Act::index(0)), json!({"moves": ["e2e4"]}));
+    let (code, report, _) = compare(&format!("{0} {0} --game chess --start {start}", bot.url)).await;
+    assert_eq!((code, &report["verdict"], &report["repeated_pairs"]), (1, &json!("undecided"), &json!(10)));
+    assert_eq!(report["counts"], json!([0, 0, 1, 0, 0]));
+}

@@ -1,5 +1,6 @@
 //! `botyard compare`
 
+mod repeats;
 mod report;
 
 use std::ops::ControlFlow;
@@ -8,6 +9,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 use clap::builder::ArgPredicate;
+use repeats::Repeats;
 use report::{Played, Report};
 
 use super::series::{Finished, Series, SeriesArgs, Tally};
@@ -85,17 +87,26 @@ struct Evidence {
     adjusted: Option<AdjustedPairs>,
     /// A's raw and adjusted score in the first match of a pair that is not yet whole.
     unpaired: Option<(f64, Option<f64>)>,
+    repeats: Repeats,
 }
 
 impl Evidence {
-    /// Whether this match completed a pair.
+    /// Whether this match completed a pair that counts.
     fn add(&mut self, finished: &Finished) -> bool {
+        // With dice, two matches that went alike are still two draws of chance.
+        let is_chess = !finished.record.game.info().dice;
+        if is_chess {
+            self.repeats.hear(&finished.record);
+        }
         let score = finished.outcome.score(finished.seats[0]);
         let adjusted = finished.luck.map(|luck| score - luck.win);
         let Some((first_score, first_adjusted)) = self.unpaired.take() else {
             self.unpaired = Some((score, adjusted));
             return false;
         };
+        if is_chess && self.repeats.close_pair() {
+            return false;
+        }
         self.counts.add([first_score, score]);
         if let Some(pair) = first_adjusted.zip(adjusted) {
             self.adjusted.get_or_insert_default().add(pair.into());
@@ -136,7 +147,7 @@ async fn play(test: Sprt, args: &Args) -> Result<Report> {
             return Ok(ControlFlow::Break(()));
         }
         if !evidence.add(&finished) {
-            return Ok(ControlFlow::Continue(()));
+            return Ok(if evidence.repeats.are_endless() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) });
         }
         let (llr, [low, high]) = (evidence.llr(&test), test.limits());
         progress.set_message(format!("LLR {llr:.2} ({low:.2}, {high:.2})  {}", tally.score()));
@@ -146,5 +157,10 @@ async fn play(test: Sprt, args: &Args) -> Result<Report> {
     progress.finish_and_clear();
     played?;
     let (game, seconds, at_max_matches) = (series.setup.game, started.elapsed().as_secs_f64(), tally.matches == most);
-    Ok(Report::new(test, &evidence, Some(Played { game, seconds, tally, at_max_matches })))
+    let (repeated_pairs, only_repeats) = (evidence.repeats.count, evidence.repeats.are_endless());
+    Ok(Report::new(
+        test,
+        &evidence,
+        Some(Played { game, seconds, tally, at_max_matches, repeated_pairs, only_repeats }),
+    ))
 }

@@ -40,6 +40,10 @@ pub struct Played {
     pub tally: Tally,
     #[serde(skip)]
     pub at_max_matches: bool,
+    /// Left out of the test.
+    pub repeated_pairs: u64,
+    #[serde(skip)]
+    pub only_repeats: bool,
 }
 
 impl Report {
@@ -76,6 +80,9 @@ impl Report {
         let Some(played) = &self.played else { return "It takes more pairs to tell.".to_owned() };
         match played.tally.players.iter().find(|side| side.forfeits > 0) {
             Some(side) => format!("{} forfeited a match: mend its faults, then compare again.", side.name),
+            None if played.only_repeats => {
+                "The players only repeat their matches: give more openings, or none.".to_owned()
+            }
             None if played.at_max_matches => "Raise --max-matches, or widen --bounds.".to_owned(),
             None => "The run was stopped before the test could tell.".to_owned(),
         }
@@ -84,9 +91,12 @@ impl Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(Played { game, seconds, tally, .. }) = &self.played {
+        if let Some(Played { game, seconds, tally, repeated_pairs, .. }) = &self.played {
             let matches = count(tally.matches, "match", "matches");
             writeln!(f, "{}\n\n{} after {matches} of {game} in {seconds:.1} s", tally.describe(), tally.score())?;
+            if *repeated_pairs > 0 {
+                writeln!(f, "Left out as repeats:           {}", count(*repeated_pairs, "pair", "pairs"))?;
+            }
         }
         let PairFigures { elo, error, nelo, nelo_error, los } = self.figures;
         let ([low, high], [stop_low, stop_high]) = (self.test.bounds, self.limits);
