@@ -282,6 +282,12 @@ CREATE TABLE workers (
     expires_at BIGINT NOT NULL
 );
 
+-- What the server that started last was given, for workers to hold their own flags against.
+CREATE TABLE server_flags (
+    name TEXT PRIMARY KEY,
+    value TEXT NOT NULL
+);
+
 CREATE TABLE job_leases (
     job TEXT PRIMARY KEY,
     holder BIGINT NOT NULL,

@@ -11,6 +11,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, ensure};
 use axum::Router;
 pub use config::{Common, ServeConfig, WorkerConfig};
+use ipnet::IpNet;
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
@@ -40,7 +41,8 @@ async fn bind(address: &str) -> Result<TcpListener> {
 pub async fn serve(config: ServeConfig) -> Result<Running> {
     // Before the database, so that a busy port changes nothing.
     let listener = bind(&config.listen).await?;
-    let mut running = Running::start(&config.common, config.policy()?, !config.no_worker).await?;
+    let mut running =
+        Running::start(&config.common, config.policy()?, Role::Server { plays: !config.no_worker }).await?;
     running.app.restart_clocks().await?;
     jobs::start_serving(&running.app, &mut running.jobs, !config.no_ladder, !config.no_analysis);
     running.listen(listener, api::routes().merge(web::routes(&running.app)), config.trusted_proxy)?;
@@ -56,25 +58,58 @@ pub async fn work(config: WorkerConfig) -> Result<Running> {
         Some(address) => Some(bind(address).await?),
         None => None,
     };
-    let mut running = Running::start(&config.common, config.common.policy(), true).await?;
+    let mut running = Running::start(&config.common, config.common.policy(), Role::Worker).await?;
     if let Some(listener) = listener {
         running.listen(listener, Router::new(), Vec::new())?;
     }
     Ok(running)
 }
 
+#[derive(Clone, Copy)]
+enum Role {
+    Server { plays: bool },
+    Worker,
+}
+
+/// A server notes the networks that it allows, so that a worker can tell which of them it was not given.
+async fn address_guard(store: &Store, allowed: &[IpNet], role: Role) -> Result<AddressGuard> {
+    const FLAG: &str = "allow-net";
+    let mut guard = AddressGuard { also_allowed: allowed.to_vec(), overlooked: Vec::new() };
+    let mut tx = store.write().await?;
+    match role {
+        Role::Server { .. } => {
+            tx.set_server_flag(FLAG, &allowed.iter().map(IpNet::to_string).collect::<Vec<_>>().join(" ")).await?;
+        }
+        Role::Worker => {
+            let servers = tx.server_flag(FLAG).await?.unwrap_or_default();
+            let servers = servers.split(' ').filter_map(|net| net.parse::<IpNet>().ok());
+            guard.overlooked.extend(servers.filter(|net| !allowed.iter().any(|own| own.contains(net))));
+        }
+    }
+    tx.commit().await?;
+    for net in &guard.overlooked {
+        tracing::warn!("the server has --allow-net {net} and this worker does not: matches of bots there will wait");
+    }
+    Ok(guard)
+}
+
 impl Running {
-    async fn start(common: &Common, policy: Policy, with_worker: bool) -> Result<Self> {
+    async fn start(common: &Common, policy: Policy, role: Role) -> Result<Self> {
         let read =
             |path: &std::path::PathBuf| std::fs::read(path).with_context(|| format!("cannot read {}", path.display()));
         let roots = common.ca_cert.as_ref().map(read).transpose()?;
-        let caller = Caller::new(Some(AddressGuard { also_allowed: common.allow_net.clone() }), roots.as_deref())
-            .map_err(|cause| anyhow!("--ca-cert: {cause}"))?;
         observe::install(common.log_format, common.log_level);
-        let app = App::start(Store::open(&common.database, Access::Serve).await?, caller, policy).await?;
+        let store = Store::open(&common.database, Access::Serve).await?;
+        let guard = address_guard(&store, &common.allow_net, role).await?;
+        let caller = Caller::new(Some(guard), roots.as_deref()).map_err(|cause| anyhow!("--ca-cert: {cause}"))?;
+        let app = App::start(store, caller, policy).await?;
         let mut running = Self { app, address: None, draining: JoinSet::new(), jobs: JoinSet::new() };
         jobs::start_common(&running.app, &mut running.jobs);
-        if with_worker {
+        if matches!(role, Role::Server { plays: false }) {
+            if !running.app.store.is_shared() {
+                tracing::warn!("no match will be played: --no-worker is given, and workers need PostgreSQL");
+            }
+        } else {
             let options = worker::Options {
                 concurrency: common.concurrency as usize,
                 lease: Duration::from_secs(common.lease_seconds.into()),
@@ -84,12 +119,7 @@ impl Running {
         Ok(running)
     }
 
-    fn listen(
-        &mut self,
-        listener: TcpListener,
-        routes: Router<Arc<App>>,
-        trusted_proxies: Vec<ipnet::IpNet>,
-    ) -> Result<()> {
+    fn listen(&mut self, listener: TcpListener, routes: Router<Arc<App>>, trusted_proxies: Vec<IpNet>) -> Result<()> {
         self.address = Some(listener.local_addr()?);
         let routes = observe::around(routes).with_state(self.app.clone());
         self.draining.spawn(listen::run(listener, routes, trusted_proxies, self.app.stopping.clone()));

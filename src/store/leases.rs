@@ -46,6 +46,15 @@ impl Conn {
         Ok(self.run(sql!("UPDATE workers SET expires_at = {now} + ? WHERE id = ?", lease_ms, id)).await? > 0)
     }
 
+    pub async fn set_server_flag(&mut self, name: &str, value: &str) -> Result<()> {
+        let upsert = "INSERT INTO server_flags VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = excluded.value";
+        self.run(sql!(upsert, name, value)).await.map(drop)
+    }
+
+    pub async fn server_flag(&mut self, name: &str) -> Result<Option<String>> {
+        Ok(self.all(sql!("SELECT value FROM server_flags WHERE name = ?", name)).await?.pop())
+    }
+
     pub async fn has_workers(&mut self) -> Result<bool> {
         self.one(sql!("SELECT count(*) FROM workers")).await
     }

@@ -51,8 +51,12 @@ impl Connector {
             Host::Ipv4(address) => vec![(*address).into()],
             Host::Ipv6(address) => vec![address.to_canonical()],
         };
+        let overlooked = self.guard.as_ref().and_then(|guard| guard.overlooked_net(&addresses));
         addresses.retain(|&address| self.guard.as_ref().is_none_or(|guard| guard.allows(address)));
         if addresses.is_empty() {
+            if let Some(net) = overlooked {
+                return Err(CallError::Trouble(format!("this worker lacks the server's --allow-net {net}")));
+            }
             let detail = "the URL leads to an address that is not public; the operator can allow its network with --allow-net CIDR";
             return Err(CallError::Fault(FaultKind::BlockedAddress, detail.to_owned()));
         }
