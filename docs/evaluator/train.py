@@ -33,9 +33,13 @@ def main() -> None:
     decisions: list[list[tuple[list[int], float]]] = []
     for line in sys.stdin:
         decision = json.loads(line)
+        if "values" not in decision:
+            sys.exit("a decision has no values: run `botyard positions` with --judge")
         moves = list(zip(decision["after"], decision["values"], strict=True))
         moves = rng.sample(moves, min(len(moves), MOST_MOVES))
         decisions.append([(features(board), value) for board, value in moves])
+    if not decisions:
+        sys.exit("there are no decisions to learn from")
 
     weights = [0.0] * (24 * KINDS)
     for epoch in range(EPOCHS):

@@ -89,21 +89,23 @@ async fn show_tournament(State(app): Server, Anyone(viewer): Anyone, Path(path):
     app.tournament(viewer.as_ref(), &path.id).await.map(Json)
 }
 
-/// Export the whole standings
-#[utoipa::path(get, path = "/tournaments/{id}/standings", tag = "tournaments", params(Id, Export),
+/// Export the standings: all of them, unless a page is asked for
+#[utoipa::path(get, path = "/tournaments/{id}/standings", tag = "tournaments", params(Id, Export, Paging),
     responses((status = 200, content((Page<StandingView> = "application/json"), (String = "text/csv")))))]
 async fn export_standings(
     State(app): Server,
     Anyone(viewer): Anyone,
     Path(path): Path<Id>,
-    Query(export, _): Query<Export>,
+    Query(export, paging): Listing<Export>,
 ) -> Result<Response> {
     let standings = app.tournament(viewer.as_ref(), &path.id).await?.standings;
+    let is_whole = paging.limit.is_none() && paging.cursor.is_none();
+    let page = if is_whole { Page::whole(standings) } else { Page::slice(standings, &paging)? };
     let as_file =
         [(CONTENT_TYPE, "text/csv; charset=utf-8"), (CONTENT_DISPOSITION, "attachment; filename=\"standings.csv\"")];
     Ok(match export.format {
-        Some(TableFormat::Csv) => (as_file, standings_csv(&standings)).into_response(),
-        Some(TableFormat::Json) | None => Json(Page::whole(standings)).into_response(),
+        Some(TableFormat::Csv) => (as_file, standings_csv(&page.items)).into_response(),
+        Some(TableFormat::Json) | None => Json(page).into_response(),
     })
 }
 

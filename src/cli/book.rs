@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use cozy_chess::Color;
 use serde::Serialize;
 
-use super::{Outcome, Usage, output};
+use super::{Outcome, output};
 use crate::engine::chess::book::{Book, MAX_POSITIONS};
 use crate::game::chess::pgn::Reader;
 use crate::game::chess::text::Text;
@@ -69,10 +69,7 @@ struct Problem {
 }
 
 pub fn run(Command::Build(args): &Command) -> Outcome {
-    let target = args.output.as_ref().and_then(|path| path.canonicalize().ok());
-    if target.is_some() && args.files.iter().any(|file| file.canonicalize().ok() == target) {
-        bail!(Usage("-o names one of the PGN files: give the book a file of its own".to_owned()));
-    }
+    output::ensure_apart("-o", args.output.as_ref(), &args.files)?;
     let (mut book, mut summary) = (Book::default(), Summary::default());
     for file in &args.files {
         read(file, args, &mut book, &mut summary).with_context(|| format!("cannot read {}", file.display()))?;
@@ -82,20 +79,26 @@ pub fn run(Command::Build(args): &Command) -> Outcome {
     if summary.full {
         eprintln!("The book is full at {MAX_POSITIONS} positions: lower --max-plies to let every game count.");
     }
-    if let Some(path) = args.output.as_ref().filter(|_| summary.games > 0) {
+    if let Some(path) = args.output.as_ref().filter(|_| summary.positions > 0) {
         std::fs::write(path, book.to_text()).with_context(|| format!("cannot write {}", path.display()))?;
     }
     if args.json {
         output::print_json(&summary)?;
     } else {
         let Summary { games, plies, skipped, positions, .. } = summary;
-        let fate =
-            args.output.as_ref().map_or("; -o FILE writes them".to_owned(), |path| format!(" in {}", path.display()));
+        let fate = match &args.output {
+            _ if positions == 0 => String::new(),
+            Some(path) => format!(" in {}", path.display()),
+            None => "; -o FILE writes them".to_owned(),
+        };
         let games = output::count(games, "game", "games");
         output::print(format!("{games} and {plies} plies read, {skipped} skipped: {positions} positions{fate}"))?;
     }
     if summary.games == 0 {
         bail!("no game could be read, so there is no book: give games in PGN");
+    }
+    if summary.positions == 0 && args.output.is_some() {
+        bail!("no move is left, so no book was written: lower --min-games, or give more games");
     }
     Ok(true)
 }

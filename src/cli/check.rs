@@ -41,9 +41,11 @@ fn describe(report: &Report) -> String {
         lines.push(format!("Cold {cold:.1} ms, warm {warm:.1} ms; a move has {} ms.", report.game.info().move_ms));
     }
     lines.extend(report.advice.iter().map(|advice| format!("- {advice}")));
-    let body =
-        report.checks.iter().find_map(|trial| trial.fault.as_ref()?.body.as_ref().filter(|body| !body.is_empty()));
-    lines.extend(body.map(|body| format!("The reply began: {body}")));
+    let page = report
+        .checks
+        .iter()
+        .find_map(|trial| trial.fault.as_ref()?.body.as_ref().filter(|body| body.trim().starts_with('<')));
+    lines.extend(page.map(|page| format!("The reply began: {page}")));
     lines.push(if report.ok {
         format!("The bot is ready to play {}.", report.game)
     } else {

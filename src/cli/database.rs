@@ -59,6 +59,7 @@ pub async fn run(args: Args) -> Outcome {
                 &["Table", "Rows"],
                 counts.into_iter().map(|(table, rows)| vec![table, rows.to_string()]),
             ))?;
+            output::print("\nCopied. Serve the PostgreSQL database from now on, and move the SQLite file away.")?;
         }
         Job::Promote { user } => {
             promote(&Store::open(&args.database, Access::Visit).await?, &user).await?;

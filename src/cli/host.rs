@@ -1,5 +1,6 @@
 //! `botyard host`
 
+use std::io::Write;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -52,6 +53,11 @@ pub async fn serve(listener: TcpListener, bot: Hosted) -> std::io::Result<()> {
 async fn answer(State(bot): State<Arc<Hosted>>, body: Bytes) -> Response {
     match bot.answer(&text::decode(&body)).await {
         Ok(pick) => Json(json!({"index": pick.index})).into_response(),
-        Err(cause) => (StatusCode::UNPROCESSABLE_ENTITY, Json(json!({"error": cause.to_string()}))).into_response(),
+        Err(cause) => {
+            let cause = cause.to_string();
+            // A failed write must not take the bot down, as `eprintln!` would.
+            let _ = writeln!(std::io::stderr(), "No move: {}", text::excerpt(&cause, 400));
+            (StatusCode::UNPROCESSABLE_ENTITY, Json(json!({"error": cause}))).into_response()
+        }
     }
 }

@@ -2,11 +2,14 @@
 
 use std::fmt::{self, Display};
 use std::io::{self, Write};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use comfy_table::{CellAlignment, Table, presets};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
+
+use super::Usage;
 
 /// The reader of standard output has gone, as `head` does. That is no failure.
 #[derive(Debug)]
@@ -72,4 +75,19 @@ pub fn count(number: u64, one: &str, many: &str) -> String {
 pub fn counter(unit: &'static str) -> ProgressBar {
     let style = ProgressStyle::with_template("{pos} {msg} {elapsed}").expect("the template is valid");
     ProgressBar::no_length().with_style(style).with_message(unit)
+}
+
+/// Refuses to write `target` if it is one of the `others` that the command reads or writes.
+pub fn ensure_apart<'a>(
+    flag: &str,
+    target: Option<&PathBuf>,
+    others: impl IntoIterator<Item = &'a PathBuf>,
+) -> Result<()> {
+    let real = |path: &PathBuf| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+    // A device, such as a terminal, can take both.
+    let Some(target) = target.filter(|path| path.is_file() || !path.exists()) else { return Ok(()) };
+    if others.into_iter().any(|other| real(other) == real(target)) {
+        return Err(Usage(format!("{flag} would overwrite {}: give it a file of its own", target.display())).into());
+    }
+    Ok(())
 }

@@ -99,7 +99,7 @@ impl fmt::Display for Move {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Uci(uci) => uci.fmt(f),
-            Self::Steps(steps) => write!(f, "{:?}", steps.as_slice()),
+            Self::Steps(steps) => f.write_str(&format!("{:?}", steps.as_slice()).replace(' ', "")),
         }
     }
 }

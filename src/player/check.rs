@@ -77,8 +77,10 @@ pub async fn check(remote: &Remote, game: GameId, depth: Depth) -> Result<Report
         checks.push(try_at_once(remote, &samples).await?);
     }
 
-    let mut advice: Vec<_> =
-        checks.iter().filter_map(|trial| Some(format!("{}: {}", trial.name, trial.fault.as_ref()?))).collect();
+    let mut advice: Vec<_> = checks
+        .iter()
+        .filter_map(|trial| Some(format!("{}: {}", trial.name, trial.fault.as_ref()?.in_full())))
+        .collect();
     let move_ms = f64::from(game.info().move_ms);
     let too_slow = warm_ms.filter(|&ms| ms > move_ms);
     advice.extend(too_slow.map(|ms| {

@@ -64,6 +64,14 @@ pub struct Fault {
 }
 
 impl Fault {
+    /// With the start of the reply, in which a bot often says what is wrong. A page of HTML is left out.
+    pub fn in_full(&self) -> String {
+        match self.body.as_deref().map(str::trim).filter(|body| !body.is_empty() && !body.starts_with('<')) {
+            Some(body) => format!("{self}. The reply began: {}", super::text::excerpt(body, 200).replace('\n', " ")),
+            None => self.to_string(),
+        }
+    }
+
     /// A polling client's `{"fault": …}`, by which it passes on the fault of the player behind it.
     pub fn reported_in(body: &[u8]) -> Option<Self> {
         #[derive(Deserialize)]

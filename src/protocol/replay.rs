@@ -39,7 +39,12 @@ impl Replay {
         let seed = match (&record.dice_seed, record.seed()) {
             (_, Some(seed)) => seed,
             (Some(_), None) => return Err("dice_seed is not 64 hex digits".to_owned()),
-            (None, None) => return Err("dice_seed is not published yet: it is once the match has ended".to_owned()),
+            (None, None) => {
+                return Err(
+                    "dice_seed is not published yet: it is once the match has ended, or in mines its tournament"
+                        .to_owned(),
+                );
+            }
         };
         if record.turns.is_none() {
             return Err("the record has no turns, as in a list: export it, or fetch it by its id".to_owned());

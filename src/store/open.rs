@@ -188,8 +188,12 @@ async fn open_postgres(url: &str, announcer: &Announcer) -> anyhow::Result<Pools
         [("idle_in_transaction_session_timeout", "5000"), ("client_min_messages", "warning"), ("jit", "off")];
     let options =
         PgConnectOptions::from_str(url)?.application_name("botyard").options(settings).disable_statement_logging();
-    let mut first =
-        tokio::time::timeout(2 * CONNECTION_WAIT, options.connect()).await.context("it does not answer")??;
+    let first = tokio::time::timeout(2 * CONNECTION_WAIT, options.connect()).await.context("it does not answer")?;
+    // The driver would say it twice, each time with a line of PostgreSQL's source.
+    let mut first = first.map_err(|error| match error.as_database_error() {
+        Some(refusal) => anyhow!("{}", refusal.message()),
+        None => anyhow!("{error}"),
+    })?;
     migrator(|(_, _, postgres)| postgres).run(&mut first).await.map_err(explain)?;
     first.close().await?;
     tokio::spawn(announcer.clone().listen(options.clone()));

@@ -88,6 +88,9 @@ async fn each_opening_is_played_from_both_sides() {
     let report = botyard(&format!("play {words} -n 1")).in_folder(&folder).run().await.stderr;
     assert!(report.contains("openings.pgn, line 2: move 1... e4 is not legal"), "{report}");
     botyard("play random random --openings openings.pgn").in_folder(&folder).fails(2, "nardy has no openings").await;
+    for outputs in ["--pgn ./openings.pgn", "--record openings.pgn", "--record new --pgn new"] {
+        botyard(&format!("play {words} {outputs}")).in_folder(&folder).fails(2, "a file of its own").await;
+    }
     botyard("play random random --pgn out.pgn").in_folder(&folder).fails(2, "nardy has no PGN").await;
 }
 
@@ -107,6 +110,7 @@ async fn a_book_of_one_side_holds_a_trap() {
     for (words, code, cause) in [
         ("book build absent.pgn", 1, "cannot read absent.pgn"),
         ("book build records -o white", 1, "no game could be read"),
+        ("book build trap.pgn -o thin --min-games 9", 1, "lower --min-games"),
         ("book build trap.pgn -o trap.pgn", 2, "a file of its own"),
         ("play engine:book=trap.pgn random --game chess", 2, "trap.pgn: this is not an opening book"),
     ] {

@@ -147,6 +147,7 @@ async fn the_call_log_explains_a_fault_and_sends_the_same_bytes_again() {
     server.admin().finished(&server.admin().create("/matches", challenge).await).await;
     let sent = bot.calls()[failing].text.clone();
 
+    assert!(ada.run("bot show one").succeeds().await.contains("Last fault   http_status"));
     let log = ada.run("bot calls one").succeeds().await;
     assert_eq!((log.matches("feeling lucky").count(), log.matches("http_status").count()), (3, 1), "{log}");
     let faults = ada.run("bot calls one --faults").succeeds().await;

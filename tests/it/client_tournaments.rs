@@ -54,7 +54,7 @@ async fn a_private_event_is_entered_started_watched_and_exported() {
     assert!(standings.starts_with("rank,bot") && standings.lines().count() == 4, "{standings}");
     assert_eq!(teacher.run(&format!("tournament export {id} --matches")).json().await.as_array().unwrap().len(), 2);
     teacher.run(&format!("tournament export {id} --format pgn")).fails(2, "add --matches").await;
-    teacher.run(&format!("tournament cancel {id}")).fails(1, "has finished").await;
+    teacher.run(&format!("tournament cancel {id}")).fails(1, "has ended").await;
 }
 
 #[tokio::test]

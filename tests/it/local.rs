@@ -74,7 +74,7 @@ async fn verify_catches_each_kind_of_tampering() {
     let other_dice = if record["turns"][4]["dice"] == json!([1, 1]) { json!([2, 2]) } else { json!([1, 1]) };
     for (pointer, value, cause) in [
         ("/turns/4/dice", other_dice, "turn 4: the seed gives dice"),
-        ("/turns/3/move", json!([[0, 23]]), "turn 3: [[0, 23]] is not a legal move"),
+        ("/turns/3/move", json!([[0, 23]]), "turn 3: [[0,23]] is not a legal move"),
         ("/result/winner", json!(1 - winner), "the result is recorded as"),
         ("/turns", json!([]), "not over"),
         ("/dice_commit", json!("00"), "dice_commit"),

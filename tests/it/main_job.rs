@@ -61,10 +61,15 @@ async fn a_broken_bot_costs_only_its_own_matches() {
         admin.add_bot(name, &bot.url).await;
     }
     hangs.behave(|_| Act::Hang);
+    garbage.behave(|_| Act::reply(400, "", "I need `after`"));
+    let again = json!({"name": "again", "game": "nardy", "url": garbage.url});
+    admin.send("POST", "/bots", again).await.refused(422, "The reply began: I need `after`");
     garbage.behave(|_| Act::body("<html>"));
     down.go_down();
     let path = admin.round_robin(&["good", "heuristic", "hangs", "garbage", "down"], 1).await;
     let tournament = admin.finished(&path).await;
+    let table = admin.send("GET", "/export?format=csv&bot=garbage", Value::Null).await.text;
+    assert!(table.contains(",not_json"), "the organiser sees the kinds of fault: {table}");
     for record in admin.records_of(&path).await {
         for turn in record["turns"].as_array().unwrap().iter().filter(|turn| turn["by"] != "forced") {
             let fault = match record["players"][turn["seat"].as_u64().unwrap() as usize].as_str().unwrap() {

@@ -148,6 +148,7 @@ async fn exports_hold_the_whole_event_and_no_formula() {
     );
     assert!(standings.len() == 2 && standings.iter().any(|row| &row[1] == "heuristic:block=2,head=1"));
     assert_eq!((matches.len(), &matches[0][13], &matches[0][14]), (3, "'=cmd|'/c calc'!A1", "1"));
+    assert_eq!(ada.get(&format!("{path}/standings?limit=1")).await["items"].as_array().unwrap().len(), 1);
     assert_eq!(ada.get(&format!("/export?format=json&tournament={}", id_of(&path))).await, Value::from(records));
 
     ada.create("/tournaments", open(json!({}))).await;

@@ -151,3 +151,19 @@ async fn an_installation_moves_from_sqlite_in_mid_tournament() {
     ada.post("/tokens", json!({"name": "ada", "password": PASSWORD})).await;
     new.user("bob").await.add_bot("newer", &bot.url).await;
 }
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_missing_worker_or_one_without_the_servers_networks_is_named_and_costs_no_bot_anything() {
+    let (cluster, bot) = (Cluster::start(), MockBot::steady());
+    let server = server_without_worker(&cluster).await;
+    let admin = server.admin();
+    admin.add_bot("ada", &bot.url).await;
+    let path = admin.round_robin(&["ada", "random"], 2).await;
+    assert_eq!(admin.get(&path).await["note"], "no worker is running");
+    let mut narrow = botyard(&format!("worker --database {}", server.database.url)).spawn();
+    assert!(narrow.word_after("this worker lacks the server's --allow-net ").await.starts_with("127.0.0.0/8"));
+    narrow.signal(Signal::TERM);
+    let _worker = worker(&server.database).await;
+    assert_no_faults(&assert_adds_up(&admin, &path, 2).await);
+}

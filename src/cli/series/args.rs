@@ -101,7 +101,7 @@ pub struct SeriesArgs {
     start: Option<String>,
     /// Start from the chess openings in this PGN or EPD file, in order, each from both sides
     #[arg(long, value_name = "FILE", conflicts_with = "start")]
-    openings: Option<PathBuf>,
+    pub(super) openings: Option<PathBuf>,
     /// Matches at once [default: 8 with a bot, else one a core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=20_000))]
     pub concurrency: Option<u32>,

@@ -17,7 +17,7 @@ pub use tally::Tally;
 use tokio::task::JoinSet;
 use uuid::Uuid;
 
-use super::Usage;
+use super::{Usage, output};
 use crate::engine::analysis::{self, Effort, Luck};
 use crate::game::{Outcome, Seat, Seed, Setup, Sheet};
 use crate::player::{Player, Pool};
@@ -70,6 +70,8 @@ impl Series {
     pub fn new(args: &SeriesArgs) -> Result<Self> {
         let (setup, settings, local) = (args.setup()?, args.rules.settings()?, args.calls.players()?);
         let openings = args.openings(&setup)?;
+        output::ensure_apart("--record", args.record.as_ref(), args.openings.iter().chain(&args.pgn))?;
+        output::ensure_apart("--pgn", args.pgn.as_ref(), &args.openings)?;
         if args.pgn.is_some() {
             Sheet::new(&setup, None, &[], None).map_err(|cause| Usage(format!("--pgn: {cause}")))?;
         }

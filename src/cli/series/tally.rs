@@ -82,7 +82,9 @@ impl Tally {
         });
         let header = ["Player", "Wins", "Points", "Calls", "Faults", "Fallbacks", "Forfeits", "Median ms", "99% ms"];
         let faults = self.players.iter().flat_map(|side| {
-            side.examples.iter().map(|(kind, fault)| format!("\n{}: {} × {fault}", side.name, side.faults[kind]))
+            side.examples
+                .iter()
+                .map(|(kind, fault)| format!("\n{}: {} × {}", side.name, side.faults[kind], fault.in_full()))
         });
         std::iter::once(table(&header, rows)).chain(faults).collect()
     }

@@ -150,9 +150,10 @@ impl Figures {
     }
 }
 
-/// A mean share of wins from sums of its excess over ½.
+/// A mean share of wins from sums of its excess over ½. One match would give no interval.
 pub(in crate::service) fn adjusted_score(judged: u64, sum: f64, squares: f64) -> Option<Estimate> {
-    (judged > 0).then(|| Estimate::of(judged, sum, squares)).map(|edge| Estimate { mean: edge.mean + 0.5, ..edge })
+    let edge = (judged > 1).then(|| Estimate::of(judged, sum, squares))?;
+    Some(Estimate { mean: edge.mean + 0.5, ..edge })
 }
 
 fn owns(viewer: Viewer, bot: &Bot) -> bool {

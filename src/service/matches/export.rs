@@ -1,5 +1,6 @@
 //! Ended matches as a stream of text, a page at a time.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use futures_util::Stream;
@@ -7,12 +8,13 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::{MatchQuery, View};
+use crate::game::Seat;
 use crate::protocol::{Record, pgn};
 use crate::service::{App, Error, Result, tournaments};
 use crate::store::{MatchFilter, User, Window};
 
 const MATCHES_PER_PART: i64 = 200;
-const CSV_HEADER: [&str; 15] = [
+const CSV_HEADER: [&str; 17] = [
     "id",
     "created_at",
     "game",
@@ -26,8 +28,10 @@ const CSV_HEADER: [&str; 15] = [
     "turns",
     "faults_0",
     "faults_1",
-    "tournament",
+    "tournament_name",
     "round",
+    "fault_kinds_0",
+    "fault_kinds_1",
 ];
 
 #[derive(Clone, Copy, Default, PartialEq, Deserialize, ToSchema)]
@@ -56,8 +60,10 @@ pub fn csv_line(cells: impl IntoIterator<Item: AsRef<str>>) -> String {
 }
 
 fn csv_row(record: &Record, event: &str, round: Option<u32>) -> String {
-    let faults = crate::game::Seat::BOTH
-        .map(|seat| record.turns().iter().filter(|turn| turn.seat == seat && turn.fault.is_some()).count().to_string());
+    let faults = |seat| record.turns().iter().filter(move |turn| turn.seat == seat).filter_map(|turn| turn.fault);
+    let counts = Seat::BOTH.map(|seat| faults(seat).count().to_string());
+    let kinds = Seat::BOTH.map(|seat| BTreeSet::from_iter(faults(seat).map(|kind| kind.to_string())));
+    let kinds = kinds.map(|kinds| Vec::from_iter(kinds).join(" "));
     let winner = record.result.and_then(|result| result.winner).map(|seat| record.players[seat.index()].clone());
     let points = [0, 1].map(|seat| record.result.map(|result| result.points[seat].to_string()).unwrap_or_default());
     let reason = record.result.map_or(record.status.to_string(), |result| result.reason.to_string());
@@ -66,7 +72,7 @@ fn csv_row(record: &Record, event: &str, round: Option<u32>) -> String {
     let result =
         [winner.unwrap_or_default()].into_iter().chain(points).chain([reason, record.turns().len().to_string()]);
     let occasion = [event.to_owned(), round.map(|round| round.to_string()).unwrap_or_default()];
-    csv_line(about.into_iter().chain(record.players.clone()).chain(result).chain(faults).chain(occasion))
+    csv_line(about.into_iter().chain(record.players.clone()).chain(result).chain(counts).chain(occasion).chain(kinds))
 }
 
 struct Export {

@@ -208,8 +208,16 @@ pub(super) async fn draft(tx: &mut Conn, user: &User, form: TournamentForm, open
     if names.len() > MAX_INVITED {
         return Err(Error::invalid("invited", format!("give at most {MAX_INVITED} users")));
     }
+    let mut unknown = Vec::new();
     for name in names {
-        invited.push(named_user(tx, &name).await.map_err(|error| as_invalid("invited", error))?.id);
+        match named_user(tx, &name).await {
+            Err(Error::NotFound(_)) => unknown.push(names::quoted(&name)),
+            user => invited.push(user?.id),
+        }
+    }
+    if !unknown.is_empty() {
+        let cause = format!("there is no user {}; invite them once they have signed up", unknown.join(", "));
+        return Err(Error::invalid("invited", cause));
     }
     Ok(Draft { tournament, bots, entries, invited, unrated_reason })
 }

@@ -186,7 +186,7 @@ impl App {
         let tournament = find_own(&mut tx, user, id).await?;
         match tournament.status {
             TournamentStatus::Finished => {
-                return Err(Error::Conflict("the tournament has finished, and its table never changes".to_owned()));
+                return Err(Error::Conflict("the tournament has ended, and its table never changes".to_owned()));
             }
             TournamentStatus::Cancelled => {}
             TournamentStatus::Open | TournamentStatus::Running => {

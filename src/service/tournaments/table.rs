@@ -24,7 +24,7 @@ pub struct TournamentSummary {
     pub status: TournamentStatus,
     /// Why it is waiting, or why it ended early.
     pub note: Option<String>,
-    pub owner: String,
+    pub organiser: String,
     pub rated: bool,
     pub hidden: bool,
     pub invitation_only: bool,
@@ -187,13 +187,14 @@ fn add_adjusted_scores(table: &mut [StandingView], meetings: &[MeetingRow]) {
 }
 
 pub fn standings_csv(table: &[StandingView]) -> String {
-    let header = "rank,bot,version,owner,points,wins,draws,losses,byes,buchholz,sonneborn_berger,elo,low,high,faults,forfeits,walkovers,withdrawn";
+    let header = "rank,bot,version,owner,points,wins,draws,losses,byes,buchholz,sonneborn_berger,elo,low,high,faults,forfeits,walkovers,withdrawn,seed,adjusted_score";
     let row = |standing: &StandingView| {
         let fields = serde_json::json!(standing);
         csv_line(header.split(',').map(|column| match (&fields[column], column) {
             (serde_json::Value::Null, _) => String::new(),
             (serde_json::Value::String(text), _) => text.clone(),
             (figure, "elo" | "low" | "high") => format!("{:.1}", figure.as_f64().unwrap_or_default()),
+            (estimate, "adjusted_score") => format!("{:.4}", estimate["mean"].as_f64().unwrap_or_default()),
             (other, _) => other.to_string(),
         }))
     };
@@ -204,6 +205,7 @@ async fn summary(db: &mut Conn, viewer: Viewer<'_>, tournament: Tournament) -> R
     let (entrants, (paired, finished)) =
         (db.count_entries(tournament.id).await?, db.match_counts(tournament.id).await?);
     let knows_all = tournament.ended_at.is_some() || viewer.is_some_and(|viewer| viewer.id == tournament.owner_id);
+    let is_stalled = tournament.status == TournamentStatus::Running && !db.has_workers().await?;
     let (rules, game) = (tournament.rules.0, tournament.game);
     let plan = rules.plan(entrants);
     let total = if tournament.status == TournamentStatus::Finished { paired } else { paired.max(plan.total_matches()) };
@@ -213,8 +215,8 @@ async fn summary(db: &mut Conn, viewer: Viewer<'_>, tournament: Tournament) -> R
         game,
         format: rules.format,
         status: tournament.status,
-        note: tournament.note,
-        owner: tournament.owner,
+        note: if is_stalled { Some("no worker is running".to_owned()) } else { tournament.note },
+        organiser: tournament.owner,
         rated: tournament.rated,
         hidden: tournament.hidden,
         invitation_only: rules.invitation_only,

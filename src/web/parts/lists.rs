@@ -52,7 +52,7 @@ pub fn tournaments(tournaments: &[TournamentSummary]) -> Markup {
         html! {
             @for tournament in tournaments {
                 tr {
-                    td.wraps { a.name href={ "/tournaments/" (tournament.id) } { (tournament.name) } small { "by " (tournament.owner) } }
+                    td.wraps { a.name href={ "/tournaments/" (tournament.id) } { (tournament.name) } small { "by " (tournament.organiser) } }
                     td { (status(tournament.status)) }
                     td.wide { (tournament.game.info().title) }
                     td.wide { (text::words(tournament.format)) }

@@ -56,7 +56,7 @@ pub fn score(wins: u64, draws: u64, losses: u64) -> String {
 
 pub fn estimate(share: Option<&Estimate>) -> Markup {
     html! {
-        (percent(share.map(|share| share.mean)))
+        (percent(share.map(|share| share.mean.clamp(0.0, 1.0))))
         @if let Some(error) = share.and_then(|share| share.error) { span.muted { (format!(" ±{:.1}", error * 100.0)) } }
     }
 }

@@ -104,6 +104,10 @@ pub async fn run(Args { action, server }: Args) -> Outcome {
             let client = server.client()?;
             let mut bot = client.get(&["bots", &name]).with("game", game).object().await?;
             bot["versions"] = client.get(&["bots", &name, "versions"]).with("game", game).items(20).await?.into();
+            if !bot["limits"].is_null() {
+                let faulted = client.get(&["bots", &name, "calls"]).with("faults", Some(true)).items(1).await?;
+                bot["last_fault"] = faulted.first().map(|call| call["fault"].clone()).unwrap_or_default();
+            }
             server.answer(&bot, views::describe)?;
         }
         Action::Update(args) => update(args, &server).await?,

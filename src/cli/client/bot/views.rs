@@ -24,7 +24,7 @@ pub fn table(bots: &[Value]) -> String {
         about.into_iter().chain(figures).chain([state(bot).to_owned()]).collect()
     };
     let header =
-        ["Bot", "Game", "Owner", "Kind", "Version", "Rank", "Rating", "Matches", "Faults", "Calls today", "State"];
+        ["Bot", "Game", "Owner", "Kind", "Version", "Rank", "Rating", "Matches", "Faults", "Calls today", "Status"];
     output::table(&header, bots.iter().map(row))
 }
 
@@ -40,12 +40,16 @@ pub fn describe(bot: &Value) -> String {
         ("Bot", format!("{}, version {}", text(&bot["name"]), text(&bot["version"]))),
         ("Game", text(&bot["game"])),
         ("Owner", text(&bot["owner"])),
-        ("State", state),
+        ("Status", state),
         ("Rating", standing),
         ("Faults", faults(bot)),
     ];
+    if let fault @ Value::Object(_) = &bot["last_fault"] {
+        let cause = format!("{}: {}", text(&fault["kind"]), text(&fault["detail"]));
+        lines.push(("Last fault", format!("{cause}; see `botyard bot calls {} --faults`", text(&bot["name"]))));
+    }
     if p50 != "-" {
-        lines.push(("Latency", format!("median {p50} ms, 90% within {p90}, 99% within {p99}")));
+        lines.push(("Latency", format!("median {p50} ms, 90% {p90}, 99% {p99}, to two digits")));
     }
     if !bot["limits"].is_null() {
         lines.extend(private_facts(bot));

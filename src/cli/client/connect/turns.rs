@@ -70,6 +70,10 @@ async fn answer(link: &Link, player: &Hosted, key: Key, request: String) -> Resu
     let posted = link.call(|client, _| client.post(&["matches", id, "turns", turn], reply.clone()).within(ANSWER_TIME));
     match posted.await {
         Ok(_) => Ok((key, true)),
+        Err(Error::Refused { status: 409, .. }) => {
+            mention(&format!("Match {id}, turn {turn}: the player's answer came too late"));
+            Ok((key, false))
+        }
         Err(refusal @ Error::Refused { .. }) => {
             mention(&format!("Match {id}, turn {turn}: {refusal}"));
             Ok((key, false))

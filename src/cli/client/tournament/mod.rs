@@ -93,7 +93,7 @@ pub async fn run(Args { action, server }: Args) -> Outcome {
     let post = async |id: &str, route, body| {
         anyhow::Ok(server.logged_in()?.post(&["tournaments", id, route], body).json().await?)
     };
-    let changed = match action {
+    let (said, changed) = match action {
         Action::Create(args) => return create::run(*args, &server).await,
         Action::List { game, status, limit } => {
             let request = server.client()?.get(&["tournaments"]).with("game", game).with("status", status);
@@ -103,29 +103,34 @@ pub async fn run(Args { action, server }: Args) -> Outcome {
         Action::Show(Which { id }) => return show(&server, &server.client()?, &id).await.map(|_| true),
         Action::Watch(Which { id }) => return follow(&server, &server.client()?, &id).await,
         Action::Export { which, matches, file } => return export(&server, &which.id, matches, &file).await,
-        Action::Enter { which, bot } => post(&which.id, "entries", json!({"bot": bot})).await?,
+        Action::Enter { which, bot } => {
+            (format!("Entered {bot}."), post(&which.id, "entries", json!({"bot": bot})).await?)
+        }
         Action::Withdraw { which, bot } => {
             let client = server.logged_in()?;
             client.delete(&["tournaments", &which.id, "entries", &bot]).json().await?;
-            match client.get(&["tournaments", &which.id]).json().await {
+            let tournament = match client.get(&["tournaments", &which.id]).json().await {
                 // Its entry was all that let this user see a hidden tournament.
-                Err(crate::client::Error::Refused { status: 404, .. }) => {
-                    return server.answer(&json!({"id": which.id}), |_| format!("Withdrew {bot}.")).map(|()| true);
-                }
+                Err(crate::client::Error::Refused { status: 404, .. }) => json!({"id": which.id}),
                 seen => seen?,
-            }
+            };
+            (format!("Withdrew {bot}."), tournament)
         }
         Action::Invite { which, users } => {
             let mut tournament = Value::Null;
-            for user in users {
+            for user in &users {
                 tournament = post(&which.id, "invitations", json!({"user": user})).await?;
             }
-            tournament
+            (format!("Invited {}.", users.join(", ")), tournament)
         }
-        Action::Start(Which { id }) => post(&id, "start", json!({})).await?,
-        Action::Cancel(Which { id }) => post(&id, "cancel", json!({})).await?,
+        Action::Start(Which { id }) => {
+            ("Entry is closed, and play has started.".to_owned(), post(&id, "start", json!({})).await?)
+        }
+        Action::Cancel(Which { id }) => {
+            ("It is cancelled; matches under way are played out.".to_owned(), post(&id, "cancel", json!({})).await?)
+        }
     };
-    server.answer(&changed, views::describe)?;
+    server.answer(&changed, |_| said)?;
     Ok(true)
 }
 

@@ -16,7 +16,8 @@ fn progress(tournament: &Value) -> String {
 
 pub fn table(tournaments: &[Value]) -> String {
     let row = |tournament: &Value| {
-        let about = ["id", "name", "game", "format", "owner", "status", "entrants"].map(|key| text(&tournament[key]));
+        let about =
+            ["id", "name", "game", "format", "organiser", "status", "entrants"].map(|key| text(&tournament[key]));
         about.into_iter().chain([progress(tournament)]).collect()
     };
     output::table(
@@ -50,7 +51,7 @@ fn heading(tournament: &Value) -> String {
     let rated = if tournament["rated"] == true { "rated" } else { "unrated" };
     let mut lines = vec![
         ("Tournament", format!("{} ({})", field("name"), field("id"))),
-        ("Organiser", field("owner")),
+        ("Organiser", field("organiser")),
         (
             "Rules",
             format!(
@@ -63,7 +64,8 @@ fn heading(tournament: &Value) -> String {
         ),
         ("Status", format!("{}, {} matches played", field("status"), progress(tournament))),
     ];
-    let optional = [("Note", "note"), ("Entry closes", "closes_at"), ("Deadline", "deadline")];
+    let entry = if tournament["status"] == "open" { "Entry closes" } else { "Entry closed" };
+    let optional = [("Note", "note"), (entry, "closes_at"), ("Deadline", "deadline")];
     lines.extend(
         optional.into_iter().filter(|(_, key)| !tournament[*key].is_null()).map(|(label, key)| (label, field(key))),
     );
@@ -75,10 +77,8 @@ fn heading(tournament: &Value) -> String {
 
 fn adjusted_score(standing: &Value) -> String {
     let score = &standing["adjusted_score"];
-    match &score["error"] {
-        Value::Null => percent(&score["mean"]),
-        error => format!("{} ± {}", percent(&score["mean"]), percent(error)),
-    }
+    let Some(mean) = score["mean"].as_f64() else { return "-".to_owned() };
+    format!("{} ± {}", percent(&mean.clamp(0.0, 1.0).into()), percent(&score["error"]))
 }
 
 fn standings_table(standings: &[Value]) -> String {

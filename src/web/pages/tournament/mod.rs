@@ -68,7 +68,7 @@ fn heading(tournament: &TournamentView) -> Markup {
         }
         p.muted {
             (status(summary.status)) " " a href={ "/games/" (summary.game) } { (summary.game.info().title) } " · " (text::words(summary.format))
-            " · " @if summary.rated { "rated" } @else { "unrated" } " · by " (summary.owner)
+            " · " @if summary.rated { "rated" } @else { "unrated" } " · by " (summary.organiser)
             @if summary.hidden { " · hidden" } @if summary.invitation_only { " · by invitation" }
         }
         @if summary.status != TournamentStatus::Open { p { (lists::progress(summary)) } }
