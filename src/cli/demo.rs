@@ -135,7 +135,7 @@ async fn show(args: &Args, operator: &Client) -> Result<()> {
 async fn add_sample_bot(client: &Client, name: &str, player: &str) -> Result<()> {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.context("cannot listen on 127.0.0.1")?;
     let address = listener.local_addr()?;
-    tokio::spawn(host::serve(listener, host::hosted(player)?));
+    tokio::spawn(host::serve(listener, host::hosted(player).await?));
     let url = format!("http://{address}/");
     let bot = json!({"name": name, "game": GAME, "url": url, "limits": {"rate": null}, "ladder_share": 0});
     client.post(&["bots"], bot).json().await?;

@@ -29,7 +29,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Outcome {
-    let bot = hosted(&args.player)?;
+    let bot = hosted(&args.player).await?;
     let listener =
         TcpListener::bind(&args.listen).await.with_context(|| format!("cannot listen on {}", args.listen))?;
     output::print(format!("{} is a bot at http://{}/", args.player, listener.local_addr()?))?;
@@ -40,9 +40,9 @@ pub async fn run(args: Args) -> Outcome {
     Ok(true)
 }
 
-pub fn hosted(player: &str) -> Result<Hosted> {
+pub async fn hosted(player: &str) -> Result<Hosted> {
     let local = LocalPlayers::new(Caller::new(None, None).map_err(Usage)?);
-    Ok(Hosted::new(&local, player).map_err(Usage)?)
+    Ok(Hosted::new(&local, player).await.map_err(Usage)?)
 }
 
 pub async fn serve(listener: TcpListener, bot: Hosted) -> std::io::Result<()> {

@@ -30,7 +30,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Outcome {
-    let mut series = Series::new(&args.series)?;
+    let mut series = Series::new(&args.series).await?;
     if args.luck {
         series.judge_luck();
     }

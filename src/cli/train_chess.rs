@@ -84,7 +84,7 @@ async fn take_lesson(teacher: &mut Process, spec: &Spec, seed: &Seed) -> Result<
     }
 }
 
-async fn patiently<T>(dialogue: impl Future<Output = Result<T, Fault>>) -> Result<T> {
+async fn patiently<T>(dialogue: impl Future<Output = Result<T, impl Into<Fault>>>) -> Result<T> {
     let answer = tokio::time::timeout(PATIENCE, dialogue).await.context("the teacher does not answer")?;
-    answer.map_err(|fault| anyhow!("the teacher failed: {fault}"))
+    answer.map_err(|failure| anyhow!("the teacher failed: {}", failure.into()))
 }

@@ -56,10 +56,11 @@ struct Request {
 }
 
 impl Hosted {
-    pub fn new(local: &LocalPlayers, text: &str) -> Result<Self, String> {
+    pub async fn new(local: &LocalPlayers, text: &str) -> Result<Self, String> {
         let players: HashMap<_, _> =
             GameId::ALL.into_iter().map(|game| (game, local.player(game, text).map(Arc::new))).collect();
-        if players.values().any(Result::is_ok) {
+        if let Some(player) = GameId::ALL.iter().find_map(|game| players[game].as_ref().ok()) {
+            player.check_settings().await?;
             return Ok(Self { players });
         }
         let mut causes: Vec<_> =

@@ -88,6 +88,14 @@ impl Player {
         }
     }
 
+    /// Finds the mistakes in a player's settings that its text alone does not show.
+    pub async fn check_settings(&self) -> Result<(), String> {
+        match self {
+            Self::Uci(engine) => engine.check_options().await,
+            _ => Ok(()),
+        }
+    }
+
     /// How the record of a local match describes this player.
     pub fn seat_info(&self) -> SeatInfo {
         match self {

@@ -71,11 +71,15 @@ async fn options_and_limits_are_passed_on_and_a_move_is_read_in_any_case() {
 }
 
 #[tokio::test]
-async fn a_mistyped_option_is_named_rather_than_ignored() {
+async fn a_mistyped_option_is_refused_before_any_match() {
     for (settings, cause) in [(",Skill=3", "it has Skill Level"), (",Skill Level=21", "from 0 to 20")] {
-        let engine = Script::new("echo bestmove b7b8q");
-        let output = engine.against_random("--game chess --max-faults 1", settings, MATE_IN_ONE).run().await;
-        assert!((output.stdout + &output.stderr).contains(cause), "{cause}");
+        for words in ["play --game chess --record record random", "compare --game chess random", "host", "connect"] {
+            let engine = Script::new("echo bestmove b7b8q");
+            std::fs::write(engine.0.path().join("record"), "kept").unwrap();
+            engine.command(words, settings).fails(2, cause).await;
+            assert_eq!(engine.read("record"), "kept");
+            engine.leaves_no_process().await;
+        }
     }
 }
 

@@ -128,7 +128,7 @@ impl Evidence {
 }
 
 async fn play(test: Sprt, args: &Args) -> Result<Report> {
-    let mut series = Series::new(&args.series)?;
+    let mut series = Series::new(&args.series).await?;
     if !args.raw {
         series.judge_luck();
     }

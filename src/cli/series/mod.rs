@@ -67,7 +67,7 @@ pub struct Finished {
 }
 
 impl Series {
-    pub fn new(args: &SeriesArgs) -> Result<Self> {
+    pub async fn new(args: &SeriesArgs) -> Result<Self> {
         let (setup, settings, local) = (args.setup()?, args.rules.settings()?, args.calls.players()?);
         let openings = args.openings(&setup)?;
         output::ensure_apart("--record", args.record.as_ref(), args.openings.iter().chain(&args.pgn))?;
@@ -77,6 +77,9 @@ impl Series {
         }
         let player = |text: &str| local.player(setup.game, text).map_err(Usage);
         let players = [player(&args.a)?, player(&args.b)?];
+        for player in &players {
+            player.check_settings().await.map_err(Usage)?;
+        }
         let is_bot = |player: &Player| matches!(player, Player::Remote(_));
         let counted = players
             .each_ref()

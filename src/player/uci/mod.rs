@@ -7,6 +7,7 @@ mod spec;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use process::NoStart;
 pub use process::Process;
 pub use spec::Spec;
 use tokio::sync::Semaphore;
@@ -32,10 +33,22 @@ pub struct UciEngine {
 }
 
 impl UciEngine {
-    /// No process starts before the first decision.
     pub fn new(game: GameId, spec: Spec) -> Result<Self, String> {
         let processes = Semaphore::new((2 * Pool::cores()).max(8));
         Ok(Self { spec, dialect: Dialect::of(game)?, idle: Mutex::default(), processes })
+    }
+
+    /// Only a running engine can tell its options. Any other failure to start is left to be a fault in play.
+    pub async fn check_options(&self) -> Result<(), String> {
+        if self.spec.options.is_empty() {
+            return Ok(());
+        }
+        match timeout(START_UP[0], Process::start(&self.spec, self.dialect.chess960)).await {
+            Ok(Ok(process)) => self.idle.lock().push((Uuid::max(), process)),
+            Ok(Err(NoStart::WrongOption(cause))) => return Err(cause),
+            Ok(Err(NoStart::Fault(_))) | Err(_) => {}
+        }
+        Ok(())
     }
 
     pub async fn ask(&self, question: Question<'_>) -> Result<Reply, Trouble> {

@@ -23,9 +23,30 @@ pub struct Process {
     output: BufReader<ChildStdout>,
 }
 
+pub enum NoStart {
+    Fault(Fault),
+    /// The user's mistake, not the engine's.
+    WrongOption(String),
+}
+
+impl From<Fault> for NoStart {
+    fn from(fault: Fault) -> Self {
+        Self::Fault(fault)
+    }
+}
+
+impl From<NoStart> for Fault {
+    fn from(failure: NoStart) -> Self {
+        match failure {
+            NoStart::Fault(fault) => fault,
+            NoStart::WrongOption(cause) => FaultKind::Unreachable.because(cause),
+        }
+    }
+}
+
 impl Process {
     /// Starts the engine, and sets its options once it has listed them.
-    pub async fn start(spec: &Spec, chess960: bool) -> Result<Self, Fault> {
+    pub async fn start(spec: &Spec, chess960: bool) -> Result<Self, NoStart> {
         let mut command = Command::new(&spec.program);
         command.args(&spec.arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).process_group(0).kill_on_drop(true);
         let unreachable =
@@ -49,7 +70,8 @@ impl Process {
             process.send("setoption name UCI_Chess960 value true").await?;
         }
         for (name, value) in &spec.options {
-            let name = check_option(&offered, name, value).map_err(unreachable)?;
+            let name = check_option(&offered, name, value)
+                .map_err(|cause| NoStart::WrongOption(format!("cannot run the engine {}: {cause}", spec.program)))?;
             process.send(&format!("setoption name {name} value {value}")).await?;
         }
         Ok(process)

@@ -50,8 +50,10 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, server: &ServerArgs) -> Outcome {
-    let hosted = |player| anyhow::Ok(Hosted::new(&local_players(args.secret.as_deref())?, player).map_err(Usage)?);
-    let target = args.to.as_deref().map(hosted).transpose()?;
+    let target = match &args.to {
+        Some(player) => Some(Hosted::new(&local_players(args.secret.as_deref())?, player).await.map_err(Usage)?),
+        None => None,
+    };
     let client = server.logged_in()?;
     let calls = fetch(&args, &client).await?;
     let if_empty = match args {

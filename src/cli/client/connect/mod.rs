@@ -58,7 +58,7 @@ pub(super) fn local_players(secret: Option<&str>) -> Result<LocalPlayers, Usage>
 
 pub async fn run(args: Args) -> Outcome {
     let local = local_players(args.secret.as_deref())?;
-    let player = Hosted::new(&local, &args.player).map_err(Usage)?;
+    let player = Hosted::new(&local, &args.player).await.map_err(Usage)?;
     let link = open_link(&args).await?;
     let (bot, game) = polling_bot(&args, &link, &local).await?;
     let stop = interrupted();
