@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use utoipa::ToSchema;
 
+use super::capacity::checked_daily_calls;
 use super::{App, Error, Page, Paging, Result, Viewer, names, now, nullable};
 use crate::player::os_random;
 use crate::protocol::Timestamp;
@@ -19,6 +20,7 @@ const OPERATOR: &str = "admin";
 /// A vendor's quota covers a whole account, so one owner's bots share this many calls a day.
 pub(super) const OWNER_DAILY_CALLS: u32 = 80_000;
 const MOST_TOKENS: i64 = 100;
+const LONGEST_EXPIRY_S: u32 = 1_000_000_000;
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -40,6 +42,7 @@ pub struct Login {
     #[schema(min_length = 1, max_length = 100)]
     pub label: Option<String>,
     /// Seconds until the token expires; by default it does not.
+    #[schema(maximum = 1000000000)]
     pub expires_in: Option<u32>,
 }
 
@@ -71,6 +74,7 @@ pub struct AccountPatch {
     pub email: Option<Option<String>>,
     /// `null` lifts the limit.
     #[serde(default, deserialize_with = "nullable")]
+    #[schema(maximum = 1000000000)]
     pub daily_calls: Option<Option<u32>>,
     /// A new password. It revokes every other token.
     #[schema(min_length = 8, max_length = 256)]
@@ -180,6 +184,12 @@ impl App {
 
     pub async fn log_in(&self, address: IpAddr, form: Login) -> Result<Credentials> {
         let label = names::line("label", form.label.as_deref().unwrap_or("login"), 100)?;
+        if form.expires_in.is_some_and(|seconds| seconds > LONGEST_EXPIRY_S) {
+            return Err(Error::invalid(
+                "expires_in",
+                format!("give at most {LONGEST_EXPIRY_S} seconds, or leave it out"),
+            ));
+        }
         self.attempts.login(address, &form.name)?;
         let refused = || Error::Unauthorized("the name or the password is wrong".to_owned());
         let user = self.store.read().await?.user_named(&form.name).await?.ok_or_else(refused)?;
@@ -249,7 +259,7 @@ impl App {
         if let Some(new) = patch.email {
             user.email = email(new.as_deref())?;
         }
-        user.daily_calls = patch.daily_calls.unwrap_or(user.daily_calls);
+        user.daily_calls = checked_daily_calls("daily_calls", patch.daily_calls.unwrap_or(user.daily_calls))?;
         if new_password.is_some() {
             user.password = new_password;
             tx.delete_tokens_but(user.id, &token_hash(token)).await?;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fmt;
 
 use super::accounts::OWNER_DAILY_CALLS;
-use super::{Result, roster};
+use super::{Error, Result, roster};
 use crate::protocol::Timestamp;
 use crate::store::{Bot, BotKind, BotSettings, Conn, Limits, PausedBy, Promise, Purse};
 
@@ -16,6 +16,15 @@ pub const CONNECTED_MS: i64 = 15_000;
 /// Matches that may wait on one built-in player. Searches share a pool with people's opponents.
 const SEARCHES_AT_ONCE: u32 = 8;
 const QUICK_MATCHES_AT_ONCE: u32 = 512;
+const MOST_DAILY_CALLS: u32 = 1_000_000_000;
+
+/// A daily limit as a user gave it; `None` lifts it.
+pub(super) fn checked_daily_calls(field: &str, calls: Option<u32>) -> Result<Option<u32>> {
+    if calls.is_some_and(|calls| calls > MOST_DAILY_CALLS) {
+        return Err(Error::invalid(field, format!("give 0 to {MOST_DAILY_CALLS} calls a day, or null")));
+    }
+    Ok(calls)
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Obstacle {

@@ -6,7 +6,7 @@ use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::durability::{assert_adds_up, assert_no_faults};
-use crate::support::{Act, Api, MockBot, QUIET, TestServer, eventually};
+use crate::support::{Act, Api, MockBot, PASSWORD, QUIET, TestServer, eventually};
 
 /// This process may be late in noting a call.
 const SLACK: Duration = Duration::from_millis(200);
@@ -152,4 +152,24 @@ async fn nobody_can_get_anothers_bot_paused_by_giving_it_no_time() {
     assert_eq!(bob.finished(&bob.create("/tournaments", unfair).await).await["standings"][1]["forfeits"], 5);
     let shown = bob.get("/bots/victim").await;
     assert_eq!((&shown["paused"], &shown["faults"]), (&json!(false), &json!({})));
+}
+
+#[tokio::test]
+async fn numbers_are_accepted_up_to_their_stated_maximum() {
+    let server = TestServer::start().await;
+    let ada = server.user("ada").await;
+    ada.post("/bots", json!({"name": "big", "game": "nardy"})).await;
+    let most = 1_000_000_000;
+    let limits = |calls| json!({"limits": {"daily_calls": calls}});
+    let login = |seconds| json!({"name": "ada", "password": PASSWORD, "expires_in": seconds});
+
+    ada.patch("/bots/big", limits(most)).await;
+    ada.patch("/me", json!({"daily_calls": most})).await;
+    ada.post("/tokens", login(most)).await;
+
+    ada.send("PATCH", "/bots/big", limits(most + 1)).await.refused(422, "limits.daily_calls: give 0 to 1000000000");
+    ada.send("PATCH", "/me", json!({"daily_calls": most + 1})).await.refused(422, "daily_calls: give 0 to 1000000000");
+    ada.send("POST", "/tokens", login(most + 1)).await.refused(422, "expires_in: give at most 1000000000");
+    assert_eq!(ada.get("/bots/big").await["limits"]["daily_calls"], most);
+    assert_eq!(ada.get("/me").await["daily_calls"], most);
 }

@@ -4,6 +4,7 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 
 use crate::game::GameId;
+use crate::service::capacity::checked_daily_calls;
 use crate::service::{Error, Result, nullable};
 use crate::store::{BotSettings, Limits};
 
@@ -38,6 +39,7 @@ pub struct LimitsPatch {
     #[schema(minimum = 1, maximum = 100000)]
     pub concurrency: Option<Option<u32>>,
     #[serde(default, deserialize_with = "nullable")]
+    #[schema(maximum = 1000000000)]
     pub daily_calls: Option<Option<u32>>,
 }
 
@@ -78,7 +80,10 @@ impl LimitsPatch {
         let limits = Limits {
             rate: self.rate.unwrap_or(old.rate),
             concurrency: self.concurrency.unwrap_or(old.concurrency),
-            daily_calls: self.daily_calls.unwrap_or(old.daily_calls),
+            daily_calls: checked_daily_calls(
+                &format!("{field}.daily_calls"),
+                self.daily_calls.unwrap_or(old.daily_calls),
+            )?,
         };
         if limits.rate.is_some_and(|rate| !(0.1..=1e6).contains(&rate)) {
             return Err(Error::invalid(&format!("{field}.rate"), "give 0.1 to 1000000 calls a second, or null"));

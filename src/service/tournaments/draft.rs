@@ -34,7 +34,7 @@ pub struct TournamentForm {
     #[schema(minimum = 1, maximum = 1000000)]
     pub matches_per_pair: u32,
     /// Swiss only.
-    #[schema(minimum = 1)]
+    #[schema(minimum = 1, maximum = 100)]
     pub rounds: Option<u32>,
     pub name: Option<String>,
     pub scoring: Option<Scoring>,
@@ -46,7 +46,7 @@ pub struct TournamentForm {
     /// Takes entries until this time, and then starts. Without it the tournament starts at once.
     pub closes_at: Option<Timestamp>,
     /// Default 1.
-    #[schema(minimum = 1)]
+    #[schema(minimum = 1, maximum = 1024)]
     pub entries_per_owner: Option<u32>,
     /// Users' names. With this list, even an empty one, only they may enter.
     pub invited: Option<Vec<String>>,
@@ -156,8 +156,8 @@ fn rules(form: &TournamentForm, openings: usize) -> Result<Rules> {
         settings: form.settings.unwrap_or_default().over(form.game).map_err(Error::in_field("settings"))?,
         invitation_only: form.invited.is_some(),
         entries_per_owner: Some(form.entries_per_owner.unwrap_or(1))
-            .filter(|&most| most > 0)
-            .ok_or_else(|| Error::invalid("entries_per_owner", "give at least 1"))?,
+            .filter(|&most| (1..=MAX_ENTRANTS).contains(&(most as usize)))
+            .ok_or_else(|| Error::invalid("entries_per_owner", format!("give 1 to {MAX_ENTRANTS}")))?,
         min_limits: form.min_limits.unwrap_or_default().over("min_limits", nothing)?,
         openings: openings as u32,
     };
