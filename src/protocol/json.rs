@@ -1,6 +1,10 @@
 //! Reads JSON with errors that name the field.
 
-use serde::de::DeserializeOwned;
+use std::fmt;
+use std::marker::PhantomData;
+
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{Deserialize, DeserializeOwned, Deserializer, MapAccess, Visitor};
 use serde_json::Value;
 
 /// A whole number may be written `1.0`, as some languages and table tools write every number.
@@ -40,6 +44,30 @@ fn read<T: DeserializeOwned>(text: &str) -> Result<T, String> {
     })?;
     reader.end().map_err(|error| format!("not valid JSON: {error}"))?;
     Ok(value)
+}
+
+/// For a field that holds an object or `null`. Left to itself, serde also reads an array into a
+/// struct, by position, so that `"limits": [null]` would lift the rate.
+pub fn object<'de, T: Deserialize<'de>, D: Deserializer<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
+    deserializer.deserialize_any(ObjectOrNull(PhantomData))
+}
+
+struct ObjectOrNull<T>(PhantomData<T>);
+
+impl<'de, T: Deserialize<'de>> Visitor<'de> for ObjectOrNull<T> {
+    type Value = Option<T>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_unit<E>(self) -> Result<Self::Value, E> {
+        Ok(None)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, keys: A) -> Result<Self::Value, A::Error> {
+        T::deserialize(MapAccessDeserializer::new(keys)).map(Some)
+    }
 }
 
 /// Says one of serde's complaints without Rust's names for things.

@@ -173,3 +173,20 @@ async fn numbers_are_accepted_up_to_their_stated_maximum() {
     assert_eq!(ada.get("/bots/big").await["limits"]["daily_calls"], most);
     assert_eq!(ada.get("/me").await["daily_calls"], most);
 }
+
+#[tokio::test]
+async fn an_array_is_not_read_as_limits_or_settings() {
+    let server = TestServer::start().await;
+    let ada = server.user("ada").await;
+    ada.post("/bots", json!({"name": "one", "game": "nardy", "limits": null})).await;
+    let players = ["random", "heuristic"];
+    for (method, path, body, cause) in [
+        ("POST", "/bots", json!({"name": "two", "game": "nardy", "limits": [null]}), "limits: invalid type: array"),
+        ("PATCH", "/bots/one", json!({"limits": [null]}), "limits: invalid type: array, expected an object"),
+        ("PATCH", "/bots/one", json!({"limits": {"rate": "fast"}}), "limits.rate: invalid type: string"),
+        ("POST", "/matches", json!({"game": "nardy", "players": players, "settings": []}), "settings: invalid type"),
+    ] {
+        ada.send(method, path, body).await.refused(422, cause);
+    }
+    assert_eq!(ada.get("/bots/one").await["limits"]["rate"], 10.0);
+}

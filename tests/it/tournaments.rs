@@ -117,6 +117,8 @@ async fn a_wrong_tournament_is_refused_and_nothing_is_created() {
         (json!({"matches_per_pair": 1e30}), "matches_per_pair"),
         (json!({"matchs_per_pair": 2}), "matchs_per_pair"),
         (json!({"settings": {"move_ms": 0}}), "settings: move_ms"),
+        (json!({"settings": [1, 1, 1, null, 1]}), "settings: invalid type: array, expected an object"),
+        (json!({"min_limits": [1]}), "min_limits: invalid type: array, expected an object"),
         (json!({"entries_per_owner": 1025}), "entries_per_owner: give 1 to 1024"),
         (json!({"min_limits": {"daily_calls": 1_000_000_001}}), "min_limits.daily_calls: give 0 to 1000000000"),
         (json!({"deadline": "2099-01-01T12:00:00"}), "deadline: the time \"2099-01-01T12:00:00\" has no UTC offset"),

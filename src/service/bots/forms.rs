@@ -4,6 +4,7 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 
 use crate::game::GameId;
+use crate::protocol::object;
 use crate::service::capacity::checked_daily_calls;
 use crate::service::{Error, Result, nullable};
 use crate::store::{BotSettings, Limits};
@@ -16,6 +17,7 @@ pub struct Registration {
     pub game: GameId,
     /// Without one, the bot fetches its decisions from `GET /me/turns`.
     pub url: Option<String>,
+    #[serde(default, deserialize_with = "object")]
     pub limits: Option<LimitsPatch>,
     /// Whether requests hold `after`.
     pub after: Option<bool>,
@@ -46,6 +48,7 @@ pub struct LimitsPatch {
 #[derive(Default, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct BotPatch {
+    #[serde(default, deserialize_with = "object")]
     pub limits: Option<LimitsPatch>,
     pub after: Option<bool>,
     /// `null` is half while provisional, then a tenth.

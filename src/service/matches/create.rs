@@ -12,7 +12,7 @@ use crate::engine::{BuiltIn, balanced_opening};
 use crate::game::{GameId, Options, Seed, Setup};
 use crate::player::os_random;
 use crate::player::remote::BotUrl;
-use crate::protocol::{Record, SeatInfo, SeatKind, Settings, SettingsPatch};
+use crate::protocol::{Record, SeatInfo, SeatKind, Settings, SettingsPatch, object};
 use crate::service::capacity::{Capacity, Obstacle};
 use crate::service::{App, Error, Result, now, roster};
 use crate::store::{Bot, BotKind, Conn, Header, NewMatch, Purse, User};
@@ -30,6 +30,7 @@ pub struct Challenge {
     pub options: Option<Options>,
     /// The first board, as an object or FEN.
     pub start: Option<Value>,
+    #[serde(default, deserialize_with = "object")]
     pub settings: Option<SettingsPatch>,
 }
 

@@ -9,7 +9,7 @@ use uuid::Uuid;
 use crate::game::openings::{self, Openings};
 use crate::game::{GameId, Options, Setup};
 use crate::pairing::{Format, MAX_ENTRANTS, Plan, Scoring};
-use crate::protocol::{Settings, SettingsPatch, Timestamp};
+use crate::protocol::{Settings, SettingsPatch, Timestamp, object};
 use crate::service::accounts::named_user;
 use crate::service::bots::LimitsPatch;
 use crate::service::matches::purse_for;
@@ -40,6 +40,7 @@ pub struct TournamentForm {
     pub scoring: Option<Scoring>,
     #[schema(value_type = Option<Object>)]
     pub options: Option<Options>,
+    #[serde(default, deserialize_with = "object")]
     pub settings: Option<SettingsPatch>,
     /// PGN or EPD text. Each opening is played from both sides.
     pub openings: Option<String>,
@@ -55,6 +56,7 @@ pub struct TournamentForm {
     /// No match starts after this time.
     pub deadline: Option<Timestamp>,
     /// What a bot must allow in order to enter.
+    #[serde(default, deserialize_with = "object")]
     pub min_limits: Option<LimitsPatch>,
 }
 
