@@ -6,6 +6,7 @@ import os
 import re
 import resource
 import socket
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -20,6 +21,7 @@ ROOT = Path(__file__).resolve().parent.parent
 BINARY = os.environ.get("BOTYARD", str(ROOT / "target/release/botyard"))
 BASELINE = os.environ.get("BASELINE")
 TOKEN = "benchmark"
+WRK_SECONDS = 2
 LIFTED = {"rate": None, "concurrency": None, "daily_calls": None}
 
 
@@ -39,6 +41,17 @@ def run_parts(parts: dict[str, Callable[[], None]]) -> None:
     print("| Work | Result |\n|---|---|")
     for part in chosen:
         parts[part]()
+
+
+def binaries() -> list[tuple[str, str]]:
+    """This binary and the baseline, if there is one, each with the words that mark its results."""
+    return [("", BINARY), *([(" (baseline)", BASELINE)] if BASELINE else [])]
+
+
+def timed_ms(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return (time.perf_counter() - started) * 1e3
 
 
 def wait_for(holds: Callable[[], object], seconds: float = 600) -> None:
@@ -76,6 +89,13 @@ class Process:
     def api(self, path: str, body: object = None) -> dict[str, Any]:
         return dict(json.loads(self.fetch(f"/api/v1{path}", body, TOKEN)))
 
+    def json(self) -> dict[str, int]:
+        return dict(json.loads(self.fetch("/")))
+
+    def cpu_ms(self) -> float:
+        user, system = Path(f"/proc/{self.child.pid}/stat").read_text().split()[13:15]
+        return (int(user) + int(system)) * 1e3 / os.sysconf("SC_CLK_TCK")
+
     def peak_megabytes(self) -> float:
         status = Path(f"/proc/{self.child.pid}/status").read_text()
         return int(status.split("VmHWM:")[1].split()[0]) / 1024
@@ -88,13 +108,18 @@ class Process:
         self.child.wait()
 
 
-def bot(delay_ms: int = 0) -> Process:
-    return Process(["node", str(ROOT / "bench/bot.mjs")], {"DELAY_MS": str(delay_ms)})
+def bot(delay_ms: int = 0, note: str = "") -> Process:
+    return Process(["node", str(ROOT / "bench/bot.mjs")], {"DELAY_MS": str(delay_ms), "NOTE": note})
 
 
 def server(database: str, *flags: str, binary: str = BINARY, with_ladder: bool = False) -> Process:
     command = [binary, "serve", "--listen", "127.0.0.1:0", "--allow-net", "127.0.0.1", "--database", database]
     return Process([*command, *flags, *([] if with_ladder else ["--no-ladder"])], {"BOTYARD_ADMIN_TOKEN": TOKEN})
+
+
+def worker(database: str, binary: str) -> Process:
+    flags = ["--metrics-listen", "127.0.0.1:0", "--allow-net", "127.0.0.1", "--database", database]
+    return Process([binary, "worker", *flags], {})
 
 
 @contextmanager
@@ -116,9 +141,9 @@ def postgres() -> Iterator[str]:
             subprocess.run([script, "stop", folder], check=True)
 
 
-def register(api: Process, url: str, names: list[str]) -> None:
+def register(api: Process, url: str, names: list[str], limits: object = LIFTED) -> None:
     for name in names:
-        api.api("/bots", {"name": name, "game": "nardy", "url": url, "limits": LIFTED})
+        api.api("/bots", {"name": name, "game": "nardy", "url": url, "limits": limits})
 
 
 def launch(api: Process, names: list[str], matches_per_pair: int) -> str:
@@ -129,3 +154,26 @@ def launch(api: Process, names: list[str], matches_per_pair: int) -> str:
 def finish(api: Process, path: str) -> dict[str, Any]:
     wait_for(lambda: api.api(path)["status"] == "finished")
     return api.api(path)
+
+
+def typical_request() -> str:
+    """Of the requests in a few matches, the one nearest their mean size."""
+    with tempfile.NamedTemporaryFile() as records:
+        play = [BINARY, "play", "random", "random", "-n", "20", "--seed", "1", "--record", records.name]
+        subprocess.run(play, check=True, capture_output=True)
+        lines = subprocess.check_output([BINARY, "positions", records.name], text=True).splitlines()
+    keys = ("board", "steps", "dice", "game", "options", "match", "turn", "time", "previous")
+    requests = [line.get("request", line) for line in map(json.loads, lines)]
+    bodies = [json.dumps({key: request[key] for key in keys}, separators=(",", ":")) for request in requests]
+    mean = statistics.mean(map(len, bodies))
+    return min(bodies, key=lambda body: abs(len(body) - mean))
+
+
+def wrk(url: str, connections: int, body: str) -> float:
+    with tempfile.NamedTemporaryFile("w", suffix=".lua") as script:
+        script.write(
+            f'wrk.method = "POST"\nwrk.headers["Content-Type"] = "application/json"\nwrk.body = [==[{body}]==]\n'
+        )
+        script.flush()
+        command = ["wrk", "-t1", f"-c{connections}", f"-d{WRK_SECONDS}s", "-s", script.name, url]
+        return float(re.findall(r"Requests/sec:\s*([\d.]+)", subprocess.check_output(command, text=True))[0])

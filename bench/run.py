@@ -8,7 +8,6 @@ import sqlite3
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, closing
@@ -17,6 +16,8 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+import distant
+import fairness
 from rig import (
     BASELINE,
     BINARY,
@@ -30,35 +31,13 @@ from rig import (
     run_parts,
     server,
     sqlite,
+    typical_request,
     wait_for,
+    wrk,
 )
 
 ROUNDS = 5
 BASELINE_ROUNDS = 12
-WRK_SECONDS = 2
-
-
-def typical_request() -> str:
-    """Of the requests in a few matches, the one nearest their mean size."""
-    with tempfile.NamedTemporaryFile() as records:
-        play = [BINARY, "play", "random", "random", "-n", "20", "--seed", "1", "--record", records.name]
-        subprocess.run(play, check=True, capture_output=True)
-        lines = subprocess.check_output([BINARY, "positions", records.name], text=True).splitlines()
-    keys = ("board", "steps", "dice", "game", "options", "match", "turn", "time", "previous")
-    requests = [line.get("request", line) for line in map(json.loads, lines)]
-    bodies = [json.dumps({key: request[key] for key in keys}, separators=(",", ":")) for request in requests]
-    mean = statistics.mean(map(len, bodies))
-    return min(bodies, key=lambda body: abs(len(body) - mean))
-
-
-def wrk(url: str, connections: int, body: str) -> float:
-    with tempfile.NamedTemporaryFile("w", suffix=".lua") as script:
-        script.write(
-            f'wrk.method = "POST"\nwrk.headers["Content-Type"] = "application/json"\nwrk.body = [==[{body}]==]\n'
-        )
-        script.flush()
-        command = ["wrk", "-t1", f"-c{connections}", f"-d{WRK_SECONDS}s", "-s", script.name, url]
-        return float(re.findall(r"Requests/sec:\s*([\d.]+)", subprocess.check_output(command, text=True))[0])
 
 
 def beside_wrk(work: str, connections: int, calls_per_second: Callable[[Process], float]) -> None:
@@ -239,6 +218,12 @@ PARTS: dict[str, Callable[[], None]] = {
     "size": size,
     "reads": reads,
     "viewers": viewers,
+    "workers": distant.workers,
+    "polling": distant.polling,
+    "searches": fairness.searches,
+    "plans": fairness.plans,
+    "tables": fairness.tables,
+    "floods": fairness.floods,
 }
 
 if __name__ == "__main__":

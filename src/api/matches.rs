@@ -3,27 +3,27 @@
 use std::convert::Infallible;
 use std::sync::Arc;
 
-use axum::Json;
 use axum::extract::State;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
-use futures_util::StreamExt;
+use axum::{Extension, Json};
+use futures_util::{Stream, StreamExt};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
-use super::extract::{Body, ListQuery, MaybeUser, Path, Query, RawBody, Session};
+use super::extract::{Body, ClientAddress, ListQuery, MaybeUser, Path, Query, RawBody, Session};
 use super::{AppState, CreatedResult, JsonResult, Routes, created};
 use crate::engine::analysis::Analysis;
 use crate::protocol::{Fault, Record, pgn};
 use crate::service::matches::{
     Accepted, Challenge, Choices, CreatedMatch, ExportFormat, FeedItem, Frame, MatchQuery, TurnsQuery,
 };
-use crate::service::{Error, Page, Paging, Result};
+use crate::service::{Error, Page, Paging, Place, Result};
 
 const PGN: &str = "application/x-chess-pgn";
 
@@ -38,6 +38,7 @@ pub fn routes() -> Routes {
         .routes(routes!(show_choices))
         .routes(routes!(answer_turn))
         .routes(routes!(resign))
+        .routes(routes!(cancel_match))
         .routes(routes!(list_waiting_turns))
         .routes(routes!(export_matches))
 }
@@ -82,6 +83,11 @@ struct TurnAnswer {
 #[derive(Serialize, ToSchema)]
 #[schema(value_type = Object)]
 struct Request(Box<RawValue>);
+
+/// Keeps `place` for as long as the stream lives.
+fn holding<S: Stream>(place: Place, stream: S) -> impl Stream<Item = S::Item> {
+    stream.inspect(move |_| _ = &place)
+}
 
 /// Start a single, unrated match
 #[utoipa::path(post, path = "/matches", tag = "matches", security(("token" = [])), request_body = Challenge, responses((status = 201, body = CreatedMatch)))]
@@ -151,11 +157,13 @@ async fn follow_match(
     MaybeUser(viewer): MaybeUser,
     Path(path): Path<IdPath>,
     Query(resume, _): Query<ResumeQuery>,
+    Extension(ClientAddress(address)): Extension<ClientAddress>,
     headers: HeaderMap,
 ) -> Result<Response> {
+    let place = app.open_requests.streams.take(Some(address), viewer.as_ref())?;
     let last_seen = headers.get("last-event-id").and_then(|id| id.to_str().ok()?.trim().parse().ok()).or(resume.after);
     let items = app.follow_match(viewer.as_ref(), &path.id, last_seen.map_or(0, |turn| turn as usize + 1)).await?;
-    let events = items.map(|item| match item {
+    let events = holding(place, items).map(|item| match item {
         FeedItem::Turn(number, frame) => Event::default().event("turn").id(number.to_string()).data(frame),
         FeedItem::End(record) => Event::default().event("end").data(record),
     });
@@ -170,7 +178,10 @@ async fn list_waiting_turns(
     State(app): AppState,
     session: Session,
     Query(query, paging): ListQuery<TurnsQuery>,
+    Extension(ClientAddress(address)): Extension<ClientAddress>,
 ) -> JsonResult<Page<Request>> {
+    let take_place = || app.open_requests.streams.take(Some(address), Some(&session.user));
+    let _place = query.wait.is_some_and(|seconds| seconds > 0).then(take_place).transpose()?;
     Ok(Json(app.waiting_turns(&session.user, &query, &paging).await?.map(Request)))
 }
 
@@ -203,6 +214,13 @@ async fn resign(State(app): AppState, session: Session, Path(path): Path<IdPath>
     Ok(Json(app.view_match(Some(&session.user), &path.id).await?.record()))
 }
 
+/// Cancel an unrated match, as an administrator
+#[utoipa::path(post, path = "/matches/{id}/cancel", tag = "matches", security(("token" = [])), params(IdPath), responses((status = 200, description = "The cancelled match", body = Record)))]
+async fn cancel_match(State(app): AppState, session: Session, Path(path): Path<IdPath>) -> JsonResult<Record> {
+    app.cancel_match(&session.user, &path.id).await?;
+    Ok(Json(app.view_match(Some(&session.user), &path.id).await?.record()))
+}
+
 /// Export ended matches, oldest first, as a stream
 #[utoipa::path(get, path = "/export", tag = "matches", params(MatchQuery, FormatQuery), responses((status = 200, content(
     (String = "application/x-ndjson"), (Vec<Record> = "application/json"), (String = "text/csv"), (String = "application/x-chess-pgn")
@@ -211,7 +229,9 @@ async fn export_matches(
     State(app): AppState,
     MaybeUser(viewer): MaybeUser,
     Query(query, export): Query<MatchQuery, FormatQuery>,
+    Extension(ClientAddress(address)): Extension<ClientAddress>,
 ) -> Result<Response> {
+    let place = app.open_requests.exports.take(Some(address), viewer.as_ref())?;
     let format = export.format.unwrap_or_default();
     let (media_type, extension) = match format {
         ExportFormat::Jsonl => ("application/x-ndjson", "jsonl"),
@@ -223,5 +243,6 @@ async fn export_matches(
         (CONTENT_TYPE, media_type.to_owned()),
         (CONTENT_DISPOSITION, format!("attachment; filename=\"matches.{extension}\"")),
     ];
-    Ok((headers, axum::body::Body::from_stream(app.export_matches(viewer, &query, format).await?)).into_response())
+    let parts = app.export_matches(viewer, &query, format).await?;
+    Ok((headers, axum::body::Body::from_stream(holding(place, parts))).into_response())
 }

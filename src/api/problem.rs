@@ -1,6 +1,6 @@
 //! Errors as RFC 9457 problem documents.
 
-use axum::http::header::{CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
+use axum::http::header::{CONNECTION, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::{HeaderValue, Method, StatusCode};
 use axum::response::{IntoResponse, Response};
 use serde::{Serialize, Serializer};
@@ -67,6 +67,11 @@ impl From<Error> for Problem {
                     ..Self::new(StatusCode::SERVICE_UNAVAILABLE, "the database is not available: try again shortly")
                 };
             }
+            Error::Damaged(_) => {
+                tracing::error!(%error, "a request failed");
+                let detail = "what is stored for this is damaged and cannot be read; the server's log has the details";
+                return Self::new(StatusCode::INTERNAL_SERVER_ERROR, detail);
+            }
             Error::Internal(_) => {
                 tracing::error!(%error, "a request failed");
                 return Self::internal();
@@ -82,6 +87,10 @@ impl IntoResponse for Problem {
         response.headers_mut().extend(self.retry_after_s.map(|seconds| (RETRY_AFTER, seconds.into())));
         if self.status == StatusCode::UNAUTHORIZED {
             response.headers_mut().insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+        }
+        // Otherwise a client that is refused for having too much open would keep a connection for each refusal.
+        if self.status == StatusCode::TOO_MANY_REQUESTS {
+            response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
         }
         // The website reads this to show the problem as a page.
         response.extensions_mut().insert(self);

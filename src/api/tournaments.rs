@@ -11,9 +11,10 @@ use utoipa_axum::routes;
 use super::extract::{Body, ListQuery, MaybeUser, Path, Query, Session};
 use super::matches::IdPath;
 use super::{AppState, CreatedResult, JsonResult, NoContentResult, Routes, created, no_content};
+use crate::service::standings::{StandingView, standings_csv};
 use crate::service::tournaments::{
-    CreatedTournament, Forecast, Invitation, MeetingView, NewEntry, StandingView, TournamentFilter, TournamentForm,
-    TournamentSummary, TournamentView, standings_csv,
+    CreatedTournament, Forecast, Invitation, MeetingView, NewEntry, TournamentFilter, TournamentForm,
+    TournamentSummary, TournamentView,
 };
 use crate::service::{Page, Paging, Result};
 
@@ -121,7 +122,7 @@ async fn list_meetings(
     Path(path): Path<IdPath>,
     Query(_, paging): ListQuery,
 ) -> JsonResult<Page<MeetingView>> {
-    Page::slice(app.meetings(viewer.as_ref(), &path.id).await?, &paging).map(Json)
+    app.meetings(viewer.as_ref(), &path.id, &paging, false).await.map(Json)
 }
 
 /// Enter a bot

@@ -10,8 +10,10 @@ use super::ticker::Ticker;
 use crate::engine::analysis::{Effort, analyze};
 use crate::service::App;
 
+pub const JOB: &str = "analysis";
+
 pub async fn run(app: Arc<App>) {
-    let mut ticker = Ticker::new(&app, "analysis", Duration::from_secs(1));
+    let mut ticker = Ticker::new(&app, JOB, Duration::from_secs(1));
     let mut lately = RuntimeLoad::from_now();
     while ticker.next().await {
         let work_off = async {

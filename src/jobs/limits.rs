@@ -1,6 +1,6 @@
 //! Keeps this process's call limiters in step with bots' settings, and with the other processes that call them.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -58,6 +58,8 @@ fn fair_share(rank: usize, sharing: usize, lanes: u32, now_ms: i64) -> u32 {
 struct HeldLanes {
     lanes: HashMap<String, u32>,
     until: Option<Instant>,
+    /// The limiters that had free lanes in this process's share when it last looked.
+    can_gain: HashSet<String>,
 }
 
 pub async fn lease_lanes(app: Arc<App>) {
@@ -72,6 +74,8 @@ pub async fn lease_lanes(app: Arc<App>) {
 impl HeldLanes {
     /// Takes the lanes of its fair share that are free. It stops using the others at once, but keeps its claim on
     /// them until the calls that it made on them have ended.
+    ///
+    /// Taking a lane needs its limiter's lock. Keeping one does not, for as long as the claim on it is in force.
     async fn renew(&mut self, app: &App) -> Result<()> {
         let mut limiters = app.limiters.list();
         limiters.retain(|(key, limiter, in_use)| {
@@ -81,13 +85,17 @@ impl HeldLanes {
             return Ok(());
         }
         let (me, asked) = (app.store.process(), Instant::now());
+        let is_in_force = self.until.is_some_and(|until| until > asked + MARGIN);
+        let needs_lock = |key: &String| !is_in_force || !self.lanes.contains_key(key) || self.can_gain.contains(key);
         let mut tx = app.store.write().await?;
+        tx.lock_limiters(limiters.iter().filter(|(key, ..)| needs_lock(key)).map(|(key, ..)| key.as_str()).collect())
+            .await?;
         let now = tx.database_time().await?;
         let mut others: HashMap<String, Vec<LaneRow>> = HashMap::new();
         for row in tx.lanes_of_others(me, limiters.iter().map(|(key, ..)| key.as_str()).collect(), now).await? {
             others.entry(row.limiter.clone()).or_default().push(row);
         }
-        let (mut claims, mut usable) = (Vec::new(), Vec::new());
+        let (mut claims, mut usable, mut can_gain) = (Vec::new(), Vec::new(), HashSet::new());
         for (key, limiter, in_use) in limiters {
             let others = others.remove(&key).unwrap_or_default();
             let free = !others.iter().fold(0, |held, other| held | other.held);
@@ -105,18 +113,23 @@ impl HeldLanes {
             };
             let had = self.lanes.get(&key).copied().unwrap_or(0) & free;
             limiter.lease(had & share, self.until.unwrap_or(asked));
-            let held = (share & free) | if limiter.has_drained() { 0 } else { had };
+            let taken = share & if needs_lock(&key) { free } else { had };
+            if taken != share & free {
+                can_gain.insert(key.clone());
+                app.limiters.lanes_wanted.notify_one();
+            }
+            let held = taken | if limiter.has_drained() { 0 } else { had };
             if wanted || held != 0 {
                 claims.push(LaneRow { limiter: key, holder: me, held, wanted });
             }
-            usable.push((limiter, share & free));
+            usable.push((limiter, taken));
         }
         tx.set_lanes(me, &claims, now.plus_ms(LEASE.as_millis() as i64)).await?;
         tx.commit().await?;
         let until = asked + LEASE - MARGIN;
         usable.into_iter().for_each(|(limiter, lanes)| limiter.lease(lanes, until));
-        *self =
-            Self { lanes: claims.into_iter().map(|claim| (claim.limiter, claim.held)).collect(), until: Some(until) };
+        let lanes = claims.into_iter().map(|claim| (claim.limiter, claim.held)).collect();
+        *self = Self { lanes, until: Some(until), can_gain };
         Ok(())
     }
 }

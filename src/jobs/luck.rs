@@ -24,8 +24,8 @@ pub async fn judge_ladder_matches(app: Arc<App>) {
     while ticker.next().await {
         let work_off = async {
             while let claimed @ [_, ..] = &app.claim_luck(Urgency::Ladder, BATCH).await?[..] {
-                let judge = async |(stored, record): (Match, Record)| {
-                    let luck = app.searches.run(None, move |stop| luck_of(&record, stop)).await;
+                let judge = async |(stored, record): (Match, Option<Record>)| {
+                    let luck = app.searches.run(None, move |stop| luck_of(&record?, stop)).await;
                     (stored, luck.ok().flatten())
                 };
                 let judged = stream::iter(claimed.to_vec()).map(judge).buffer_unordered(app.searches.threads());
@@ -67,7 +67,7 @@ async fn judge_batch(app: &App) -> Result<bool> {
     }
     let mut judged = Vec::new();
     for (stored, record) in claimed {
-        judged.push((stored, at_low_priority(move || luck_of(&record, &AtomicBool::new(false))).await?.flatten()));
+        judged.push((stored, at_low_priority(move || luck_of(&record?, &AtomicBool::new(false))).await?.flatten()));
     }
     app.count_luck(judged).await.map(|()| true)
 }

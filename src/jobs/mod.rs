@@ -8,6 +8,7 @@ mod limits;
 mod low_priority;
 mod luck;
 mod ratings;
+mod retention;
 mod runtime_load;
 mod schedule;
 mod start;

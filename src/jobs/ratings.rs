@@ -9,7 +9,7 @@ use crate::game::GameId;
 use crate::pairing::ranking::rank;
 use crate::rating::{Leaderboard, PairResult};
 use crate::service::{App, Result, now, player_lookup};
-use crate::store::{Bot, Change, Fitted, PairTotal, RankedBot, VersionId};
+use crate::store::{Bot, Change, Fitted, Lock, PairTotal, RankedBot, VersionId};
 
 pub async fn run(app: Arc<App>) {
     let mut ticker =
@@ -32,7 +32,7 @@ async fn refit(app: &App, game: GameId, changes: i64) -> Result<()> {
     let (bots, pairs) = (db.bots_of_game(game).await?, db.pair_totals(game).await?);
     drop(db);
     let (fitted, ranked) = app.computations.run(None, move |_| fit_and_rank(&bots, &pairs)).await?;
-    let mut tx = app.store.write().await?;
+    let mut tx = app.store.write_under(Lock::Tallies).await?;
     tx.save_fit(game, changes, &fitted, &ranked, now()).await?;
     Ok(tx.commit().await?)
 }

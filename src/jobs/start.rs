@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tokio::task::JoinSet;
 
-use super::{analysis, ladder, limits, luck, ratings, schedule, upkeep};
+use super::{analysis, ladder, limits, luck, ratings, retention, schedule, upkeep};
 use crate::service::App;
 
 /// What every process that plays or serves does.
@@ -20,6 +20,7 @@ pub fn start_common(app: &Arc<App>, tasks: &mut JoinSet<()>, with_analysis: bool
     tasks.spawn(limits::follow_settings(app.clone()));
     if app.store.is_shared() {
         tasks.spawn(limits::lease_lanes(app.clone()));
+        tasks.spawn(upkeep::tally_results(app.clone()));
     }
 }
 
@@ -33,5 +34,5 @@ pub fn start_serving(app: &Arc<App>, tasks: &mut JoinSet<()>, with_ladder: bool,
     tasks.spawn(upkeep::beat(app.clone()));
     tasks.spawn(upkeep::keep_waiting_clocks(app.clone()));
     tasks.spawn(upkeep::probe_failing_bots(app.clone()));
-    tasks.spawn(upkeep::forget_old_things(app.clone()));
+    tasks.spawn(retention::run(app.clone(), with_analysis));
 }

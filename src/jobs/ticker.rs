@@ -85,7 +85,7 @@ impl Ticker {
             _ => {
                 let (app, job) = (&self.app, self.job);
                 let take = async {
-                    let mut tx = app.store.write_concurrent().await?;
+                    let mut tx = app.store.autocommit().await?;
                     let holds = tx.lease_job(job, app.store.process(), LEASE.as_millis() as i64).await?;
                     tx.commit().await.map(|()| holds)
                 };

@@ -9,21 +9,26 @@ use tokio::task::JoinSet;
 use super::ticker::Ticker;
 use crate::service::matches::HEARTBEAT_EVERY;
 use crate::service::{App, Error, clock, now};
-use crate::store::Change;
+use crate::store::{Change, Lock};
 
-const DAY_MS: i64 = 86_400_000;
-const KEEP_CALL_NOTES_MS: i64 = 7 * DAY_MS;
-const KEEP_OFFERS_MS: i64 = 3_600_000;
 const PROBES_AT_ONCE: usize = 64;
+
+pub async fn tally_results(app: Arc<App>) {
+    let mut ticker =
+        Ticker::new(&app, "tally", Duration::from_millis(500)).woken_by(Change::Results, Duration::from_millis(10));
+    while ticker.next().await {
+        ticker.report(app.tally_pending_results().await);
+    }
+}
 
 pub async fn advance_tournaments(app: Arc<App>) {
     let mut ticker =
         Ticker::new(&app, "rounds", Duration::from_secs(1)).woken_by(Change::Rounds, Duration::from_millis(20));
     while ticker.next().await {
         let advance = async {
-            let (unended, mut outcome) = (app.store.read().await?.unended_tournaments().await?, Ok(()));
-            for tournament in unended {
-                outcome = outcome.and(app.advance_tournament(tournament.id).await);
+            let (due, mut outcome) = (app.store.read().await?.tournaments_to_advance(now()).await?, Ok(()));
+            for id in due {
+                outcome = outcome.and(app.advance_tournament(id).await);
             }
             outcome
         };
@@ -36,7 +41,7 @@ pub async fn remove_dead_workers(app: Arc<App>) {
     while app.store.is_shared() && ticker.next().await {
         let dismiss = async {
             if app.store.read().await?.has_expired_workers().await? {
-                let mut tx = app.store.write().await?;
+                let mut tx = app.store.write_under(Lock::Workers).await?;
                 let matches = tx.remove_workers(None).await?;
                 tx.commit().await?;
                 tracing::warn!(matches, "a worker's lease ran out; its matches go to others");
@@ -95,19 +100,5 @@ pub async fn probe_failing_bots(app: Arc<App>) {
                 }
             }
         }
-    }
-}
-
-pub async fn forget_old_things(app: Arc<App>) {
-    let mut ticker = Ticker::new(&app, "forget", Duration::from_secs(300));
-    while ticker.next().await {
-        let forget = async {
-            let mut tx = app.store.write().await?;
-            tx.forget_call_notes_before(now().plus_ms(-KEEP_CALL_NOTES_MS)).await?;
-            tx.forget_offers_before(now().plus_ms(-KEEP_OFFERS_MS)).await?;
-            tx.forget_usage_before(now().day() - 1).await?;
-            Ok(tx.commit().await?)
-        };
-        ticker.report(forget.await);
     }
 }

@@ -2,16 +2,52 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use tokio::sync::Semaphore;
+use parking_lot::Mutex;
+use tokio::sync::oneshot;
 
-use super::PlatformError;
+use super::fair_queue::FairQueue;
+use super::{PlatformError, Requester};
 
+type Waiting = Arc<Mutex<FairQueue<oneshot::Sender<Permit>>>>;
+
+/// A handle on the threads, through which one requester is served.
 #[derive(Clone)]
 pub struct Pool {
-    free: Arc<Semaphore>,
+    waiting: Waiting,
     threads: usize,
+    requester: Requester,
+    is_urgent: bool,
+}
+
+/// The right to use a thread. The time until it is dropped is charged to its requester.
+struct Permit {
+    /// `None` in one that was never handed over.
+    waiting: Option<Waiting>,
+    requester: Requester,
+    since: Instant,
+}
+
+impl Drop for Permit {
+    fn drop(&mut self) {
+        if let Some(waiting) = self.waiting.take() {
+            waiting.lock().finish(self.requester, self.since.elapsed());
+            hand_out_permits(&waiting);
+        }
+    }
+}
+
+fn hand_out_permits(waiting: &Waiting) {
+    loop {
+        let Some((requester, waiter)) = waiting.lock().start_next() else { return };
+        if let Err(mut unwanted) =
+            waiter.send(Permit { waiting: Some(waiting.clone()), requester, since: Instant::now() })
+        {
+            unwanted.waiting = None;
+            waiting.lock().finish(requester, Duration::ZERO);
+        }
+    }
 }
 
 /// Stops the work when nobody waits for it any more.
@@ -26,7 +62,18 @@ impl Drop for StopOnDrop {
 impl Pool {
     pub fn new(threads: usize) -> Self {
         let threads = threads.max(1);
-        Self { free: Arc::new(Semaphore::new(threads)), threads }
+        let waiting = Arc::new(Mutex::new(FairQueue::new(threads)));
+        Self { waiting, threads, requester: Requester::default(), is_urgent: false }
+    }
+
+    /// The same threads, with the work charged to `requester`.
+    pub fn share_of(&self, requester: Requester) -> Self {
+        Self { requester, ..self.clone() }
+    }
+
+    /// Urgent work is what a person is waiting for, and goes first.
+    pub fn urgent(self, is_urgent: bool) -> Self {
+        Self { is_urgent, ..self }
     }
 
     pub fn threads(&self) -> usize {
@@ -43,7 +90,10 @@ impl Pool {
         time: Option<Duration>,
         work: impl FnOnce(&AtomicBool) -> T + Send + 'static,
     ) -> Result<T, PlatformError> {
-        let permit = self.free.clone().acquire_owned().await;
+        let (waiter, permit) = oneshot::channel();
+        self.waiting.lock().push(self.requester, self.is_urgent, waiter);
+        hand_out_permits(&self.waiting);
+        let permit = permit.await;
         let signal = StopOnDrop(Arc::default());
         let stop = signal.0.clone();
         let mut task = tokio::task::spawn_blocking(move || {

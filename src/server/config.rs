@@ -10,6 +10,7 @@ use clap::{Args, ValueEnum, value_parser};
 use ipnet::IpNet;
 
 use crate::service::Policy;
+use crate::store::USUAL_CONNECTIONS;
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum LogFormat {
@@ -28,6 +29,9 @@ pub struct CommonConfig {
         value_name = "URL"
     )]
     pub database: String,
+    /// The most connections that this process opens to PostgreSQL
+    #[arg(long, env = "BOTYARD_DATABASE_CONNECTIONS", default_value_t = USUAL_CONNECTIONS, value_name = "N", value_parser = value_parser!(u32).range(6..=1_000))]
+    pub database_connections: u32,
     /// Also call bots in this network, which is not public; repeatable
     #[arg(long, env = "BOTYARD_ALLOW_NET", value_name = "CIDR", value_delimiter = ',', value_parser = network)]
     pub allow_net: Vec<IpNet>,
@@ -82,6 +86,12 @@ pub struct ServeConfig {
     /// The most tournaments that one user may have open or running
     #[arg(long, env = "BOTYARD_TOURNAMENTS_PER_USER", default_value_t = 10, value_name = "N")]
     tournaments_per_user: u32,
+    /// The most event streams and long polls that one address or user may have open; twice as many connections
+    #[arg(long, env = "BOTYARD_STREAMS_PER_CLIENT", default_value_t = 1_024, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    streams_per_client: u32,
+    /// Delete the turns of ladder matches after this many days, and keep their results [default: keep them]
+    #[arg(long, env = "BOTYARD_KEEP_LADDER_TURNS", value_name = "DAYS", value_parser = value_parser!(u32).range(1..=100_000))]
+    keep_ladder_turns: Option<u32>,
     /// Believe X-Forwarded-For from proxies in this network; repeatable
     #[arg(long, env = "BOTYARD_TRUSTED_PROXY", value_name = "CIDR", value_delimiter = ',', value_parser = network)]
     pub trusted_proxy: Vec<IpNet>,
@@ -123,6 +133,9 @@ impl CommonConfig {
             tournaments_per_user: 0,
             host_rates,
             abandon_after,
+            streams_per_client: usize::MAX,
+            streams: usize::MAX,
+            keep_ladder_turns: None,
         }
     }
 }
@@ -140,6 +153,8 @@ impl ServeConfig {
             open_signup: !self.no_sign_up,
             bots_per_user: self.bots_per_user as usize,
             tournaments_per_user: self.tournaments_per_user as usize,
+            streams_per_client: self.streams_per_client as usize,
+            keep_ladder_turns: self.keep_ladder_turns.map(|days| Duration::from_hours(24 * u64::from(days))),
             ..self.common.policy()
         })
     }

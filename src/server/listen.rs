@@ -1,29 +1,34 @@
 //! Accepts connections, up to a limit, and finds each request's client address.
 
+use std::convert::Infallible;
 use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
 use axum::http::{HeaderMap, Request};
+use axum::response::IntoResponse;
 use hyper::server::conn::http1;
 use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
 use hyper_util::service::TowerToHyperService;
 use ipnet::IpNet;
-use tokio::net::{TcpListener, TcpSocket};
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
+use super::middleware::MAX_HEADER_BYTES;
+use super::open_files::REFUSED_AT_ONCE;
 use crate::api::extract::ClientAddress;
+use crate::api::problem::Problem;
+use crate::service::Quota;
 
-const MAX_CONNECTIONS: usize = 10_000;
-const MAX_HEADER_BYTES: usize = 64 * 1024;
 /// How long a request's headers may take. This also closes idle connections.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(30);
 #[cfg(target_os = "linux")]
 const WRITE_TIMEOUT: Duration = Duration::from_secs(120);
+const REFUSAL_TIMEOUT: Duration = Duration::from_secs(1);
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub async fn bind(address: &str) -> std::io::Result<TcpListener> {
@@ -41,18 +46,37 @@ pub async fn bind(address: &str) -> std::io::Result<TcpListener> {
     socket.listen(4_096)
 }
 
-pub async fn run(listener: TcpListener, routes: Router, trusted_proxies: Vec<IpNet>, stopping: CancellationToken) {
-    let (slots, connections) = (Arc::new(Semaphore::new(MAX_CONNECTIONS)), GracefulShutdown::new());
-    let (routes, trusted_proxies) = (TowerToHyperService::new(routes), Arc::<[IpNet]>::from(trusted_proxies));
+/// Who may connect, and how often.
+pub struct Admission {
+    pub connections: Quota,
+    /// These carry many clients' requests, so their connections count only against the total.
+    pub trusted_proxies: Vec<IpNet>,
+}
+
+pub async fn run(listener: TcpListener, routes: Router, admission: Admission, stopping: CancellationToken) {
+    let (refusing, connections) = (Arc::new(Semaphore::new(REFUSED_AT_ONCE)), GracefulShutdown::new());
+    let (routes, trusted_proxies) = (TowerToHyperService::new(routes), Arc::<[IpNet]>::from(admission.trusted_proxies));
     let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT).max_buf_size(MAX_HEADER_BYTES);
+    // The buffer only bounds memory. `middleware` holds headers to the exact limit.
+    http.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT).max_buf_size(2 * MAX_HEADER_BYTES);
     while let Some(accepted) = stopping.run_until_cancelled(listener.accept()).await {
         let Ok((stream, peer)) = accepted.inspect_err(|error| tracing::warn!(%error, "cannot accept a connection"))
         else {
             tokio::time::sleep(Duration::from_millis(100)).await;
             continue;
         };
-        let Ok(permit) = slots.clone().try_acquire_owned() else { continue };
+        let is_proxy = trusted_proxies.iter().any(|net| net.contains(&peer.ip().to_canonical()));
+        let place = match admission.connections.take((!is_proxy).then_some(peer.ip()), None) {
+            Ok(place) => place,
+            Err(cause) => {
+                if let Ok(permit) = refusing.clone().try_acquire_owned() {
+                    tokio::spawn(async move { (refuse(stream, cause.into()).await, drop(permit)) });
+                    // In a flood, this lets the refusals keep up with the accepting.
+                    tokio::task::yield_now().await;
+                }
+                continue;
+            }
+        };
         let _ = stream.set_nodelay(true);
         let (routes, trusted_proxies) = (routes.clone(), trusted_proxies.clone());
         let service = service_fn(move |mut request: Request<_>| {
@@ -61,10 +85,17 @@ pub async fn run(listener: TcpListener, routes: Router, trusted_proxies: Vec<IpN
             routes.call(request)
         });
         let connection = connections.watch(http.serve_connection(TokioIo::new(stream), service));
-        tokio::spawn(async move { (connection.await.is_ok(), drop(permit)) });
+        tokio::spawn(async move { (connection.await.is_ok(), drop(place)) });
     }
     drop(listener);
     let _ = tokio::time::timeout(DRAIN_TIMEOUT, connections.shutdown()).await;
+}
+
+/// Answers the first request with the reason. A connection that was only closed would look like a crash to its client.
+async fn refuse(stream: TcpStream, problem: Problem) {
+    let answer = service_fn(|_| std::future::ready(Ok::<_, Infallible>(problem.clone().into_response())));
+    let connection = http1::Builder::new().keep_alive(false).serve_connection(TokioIo::new(stream), answer);
+    let _ = tokio::time::timeout(REFUSAL_TIMEOUT, connection).await;
 }
 
 /// Follows X-Forwarded-For backwards from the peer while each hop is a trusted proxy. Earlier entries could be forged.
@@ -92,7 +123,7 @@ mod tests {
     #[cfg(target_os = "linux")]
     async fn a_connection_has_a_limit_on_how_long_it_may_leave_an_answer_unread() {
         let listener = bind("127.0.0.1:0").await.unwrap();
-        let _client = tokio::net::TcpStream::connect(listener.local_addr().unwrap()).await.unwrap();
+        let _client = TcpStream::connect(listener.local_addr().unwrap()).await.unwrap();
         let (accepted, _) = listener.accept().await.unwrap();
         assert_eq!(socket2::SockRef::from(&accepted).tcp_user_timeout().unwrap(), Some(WRITE_TIMEOUT));
     }

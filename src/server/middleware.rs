@@ -19,6 +19,7 @@ use tracing::Span;
 
 use crate::api::problem::Problem;
 
+pub const MAX_HEADER_BYTES: usize = 64 * 1024;
 /// Longer than the longest poll for turns. A streamed response is timed only until its headers are sent.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(90);
 
@@ -29,6 +30,7 @@ pub fn apply<S: Clone + Send + Sync + 'static>(routes: Router<S>) -> Router<S> {
             .layer(TraceLayer::new_for_http().make_span_with(request_span))
             .layer(from_fn(log_and_count))
             .layer(SetResponseHeaderLayer::overriding(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff")))
+            .layer(from_fn(limit_headers))
             .layer(HandleErrorLayer::new(timed_out))
             .layer(TimeoutLayer::new(REQUEST_TIMEOUT))
             .layer(CatchPanicLayer::custom(|_: Box<dyn Any + Send>| Problem::internal().into_response())),
@@ -53,6 +55,16 @@ async fn log_and_count(request: Request, next: Next) -> Response {
     metrics::counter!("botyard_requests_total", "route" => route, "status" => status.to_string()).increment(1);
     metrics::histogram!("botyard_request_seconds").record(started.elapsed());
     response
+}
+
+async fn limit_headers(request: Request, next: Next) -> Response {
+    let target = request.uri().path_and_query().map_or(0, |target| target.as_str().len());
+    let lines = request.headers().iter().map(|(name, value)| name.as_str().len() + ": \r\n".len() + value.len());
+    if target + lines.sum::<usize>() > MAX_HEADER_BYTES {
+        let detail = format!("the request's path and headers are over {} KiB", MAX_HEADER_BYTES / 1024);
+        return Problem::new(StatusCode::REQUEST_HEADER_FIELDS_TOO_LARGE, detail).into_response();
+    }
+    next.run(request).await
 }
 
 /// Handlers cannot fail, so the only error is the timeout's.

@@ -4,6 +4,7 @@ mod config;
 mod listen;
 mod middleware;
 mod monitoring;
+mod open_files;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -13,21 +14,25 @@ use anyhow::{Context, Result, anyhow, ensure};
 use axum::Router;
 pub use config::{CommonConfig, ServeConfig, WorkerConfig};
 use ipnet::IpNet;
+use open_files::OpenFiles;
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
 use crate::player::remote::{AddressGuard, Caller};
-use crate::service::{App, Policy};
+use crate::service::{App, Policy, Quota};
 use crate::store::{Access, Store};
 use crate::{api, jobs, web, worker};
 
 /// How long requests and calls in flight may take to finish once the process is asked to stop.
 const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(4);
 
+const LEAST_CONNECTIONS_PER_ADDRESS: usize = 64;
+
 /// A server or worker that has started.
 pub struct Running {
     app: Arc<App>,
     pub address: Option<SocketAddr>,
+    most_connections: usize,
     /// Tasks that get time to finish at shutdown.
     draining: JoinSet<()>,
     /// Tasks that are aborted at shutdown.
@@ -102,21 +107,36 @@ impl Running {
             |path: &std::path::PathBuf| std::fs::read(path).with_context(|| format!("cannot read {}", path.display()));
         let roots = common.ca_cert.as_ref().map(read).transpose()?;
         monitoring::install(common.log_format, common.log_level);
-        let store = Store::open(&common.database, Access::Serve).await?;
+        let plays = !matches!(role, Role::Server { has_worker: false });
+        let files =
+            OpenFiles::wanted(matches!(role, Role::Server { .. }), if plays { common.concurrency as usize } else { 0 })
+                .fitted_to_this_process(common.database_connections as usize);
+        // Streams leave some connections for other requests, and no client's streams take more than a quarter.
+        let policy = Policy {
+            streams: files.connections * 9 / 10,
+            streams_per_client: policy.streams_per_client.min(files.connections / 4),
+            ..policy
+        };
+        let store = Store::open_with(&common.database, Access::Serve, common.database_connections).await?;
         let guard = address_guard(&store, &common.allow_net, role).await?;
         let caller = Caller::new(Some(guard), roots.as_deref()).map_err(|cause| anyhow!("--ca-cert: {cause}"))?;
+        caller.limit_idle_connections(files.idle_connections);
         let app = App::start(store, caller, policy).await?;
-        let mut running = Self { app, address: None, draining: JoinSet::new(), jobs: JoinSet::new() };
+        let mut running = Self {
+            app,
+            address: None,
+            most_connections: files.connections,
+            draining: JoinSet::new(),
+            jobs: JoinSet::new(),
+        };
         jobs::start_common(&running.app, &mut running.jobs, !common.no_analysis);
-        if matches!(role, Role::Server { has_worker: false }) {
+        if !plays {
             if !running.app.store.is_shared() {
                 tracing::warn!("no match will be played: --no-worker is given, and workers need PostgreSQL");
             }
         } else {
-            let options = worker::Options {
-                concurrency: common.concurrency as usize,
-                lease: Duration::from_secs(common.lease_seconds.into()),
-            };
+            let options =
+                worker::Options { concurrency: files.matches, lease: Duration::from_secs(common.lease_seconds.into()) };
             running.draining.spawn(worker::run(running.app.clone(), options));
         }
         Ok(running)
@@ -125,7 +145,15 @@ impl Running {
     fn listen(&mut self, listener: TcpListener, routes: Router<Arc<App>>, trusted_proxies: Vec<IpNet>) -> Result<()> {
         self.address = Some(listener.local_addr()?);
         let routes = middleware::apply(routes.merge(monitoring::routes())).with_state(self.app.clone());
-        self.draining.spawn(listen::run(listener, routes, trusted_proxies, self.app.stopping.clone()));
+        // A client whose streams are at their limit can still make other requests.
+        let per_address = (2 * self.app.policy.streams_per_client).max(LEAST_CONNECTIONS_PER_ADDRESS);
+        let connections = Quota::new("connections", per_address, self.most_connections);
+        self.draining.spawn(listen::run(
+            listener,
+            routes,
+            listen::Admission { connections, trusted_proxies },
+            self.app.stopping.clone(),
+        ));
         Ok(())
     }
 

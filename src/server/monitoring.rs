@@ -19,7 +19,7 @@ use tracing_subscriber::{Layer, fmt};
 
 use super::config::LogFormat;
 use crate::api::problem::Problem;
-use crate::service::App;
+use crate::service::{App, now};
 
 const DATABASE_TIMEOUT: Duration = Duration::from_secs(2);
 const SECONDS_BUCKETS: [f64; 11] = [0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 3.0, 10.0];
@@ -53,22 +53,25 @@ pub fn routes() -> Router<Arc<App>> {
 }
 
 async fn health(State(app): State<Arc<App>>) -> Response {
-    match tokio::time::timeout(DATABASE_TIMEOUT, app.store.ping()).await {
-        Ok(Ok(())) => Json(json!({"status": "ok"})).into_response(),
-        _ => Problem::new(StatusCode::SERVICE_UNAVAILABLE, "the database is not available; matches wait until it is")
-            .into_response(),
+    match app.database_failure().await {
+        None => Json(json!({"status": "ok"})).into_response(),
+        Some(failure) => {
+            Problem::new(StatusCode::SERVICE_UNAVAILABLE, format!("{failure}; matches wait until it works"))
+                .into_response()
+        }
     }
 }
 
 async fn metrics(State(app): State<Arc<App>>) -> Response {
-    let sizes = tokio::time::timeout(DATABASE_TIMEOUT, async { app.store.read().await?.queue_sizes().await })
-        .await
-        .ok()
-        .and_then(Result::ok);
-    metrics::gauge!("botyard_database_up").set(u8::from(sizes.is_some()));
-    for (state, size) in sizes.into_iter().flatten() {
-        metrics::gauge!("botyard_queue", "state" => state).set(size as f64);
-    }
+    let measure = async {
+        let mut db = app.store.read().await?;
+        for (state, size) in db.queue_sizes(now()).await? {
+            metrics::gauge!("botyard_queue", "state" => state).set(size as f64);
+        }
+        db.database_bytes().await.map(|bytes| metrics::gauge!("botyard_database_bytes").set(bytes as f64))
+    };
+    let (failure, _) = tokio::join!(app.database_failure(), tokio::time::timeout(DATABASE_TIMEOUT, measure));
+    metrics::gauge!("botyard_database_up").set(u8::from(failure.is_none()));
     ([(CONTENT_TYPE, "text/plain; version=0.0.4")], METRICS.get().map(PrometheusHandle::render).unwrap_or_default())
         .into_response()
 }

@@ -10,10 +10,10 @@ use sha2::{Digest, Sha256};
 use utoipa::ToSchema;
 
 use super::limits::{OWNER_DAILY_CALLS, checked_daily_calls};
-use super::lookup::find_user;
+use super::lookup::unless_banned;
 use super::patch::nullable;
 use super::{App, Error, Page, Paging, Result, Viewer, names, now};
-use crate::platform::os_random;
+use crate::platform::{Pool, Requester, os_random};
 use crate::protocol::Timestamp;
 use crate::store::{Token, TokenId, Transaction, User};
 
@@ -134,14 +134,6 @@ async fn issue_token(tx: &mut Transaction, user: User, label: String, expires_in
     Ok(Credentials { name: user.name, token, token_id: stored.id, expires_at })
 }
 
-fn unless_banned(user: User) -> Result<User> {
-    if user.banned {
-        Err(Error::Forbidden("this account is banned: ask the server's administrator".to_owned()))
-    } else {
-        Ok(user)
-    }
-}
-
 impl App {
     pub async fn authenticate(&self, token: &str) -> Result<User> {
         let (hash, mut db) = (token_hash(token), self.store.read().await?);
@@ -211,17 +203,17 @@ impl App {
         if !self.knows_password(&user, form.password).await? {
             return Err(refused());
         }
-        let mut tx = self.store.write().await?;
+        let mut tx = self.store.write_for(user.id).await?;
         // The password may have been reset while it was being checked.
         let user =
-            tx.user_named(&user.name).await?.filter(|current| current.password == user.password).ok_or_else(refused)?;
+            Some(tx.lock_user(user.id).await?).filter(|now| now.password == user.password).ok_or_else(refused)?;
         let credentials = issue_token(&mut tx, unless_banned(user)?, label, form.expires_in).await?;
         tx.commit().await?;
         Ok(credentials)
     }
 
     pub async fn log_out(&self, token: &str) -> Result<()> {
-        let mut tx = self.store.write().await?;
+        let mut tx = self.store.autocommit().await?;
         tx.delete_token_with_hash(&token_hash(token)).await?;
         Ok(tx.commit().await?)
     }
@@ -232,7 +224,7 @@ impl App {
     }
 
     pub async fn revoke_token(&self, user: &User, id: TokenId) -> Result<()> {
-        let mut tx = self.store.write().await?;
+        let mut tx = self.store.write_for(user.id).await?;
         if !tx.delete_token(user.id, id).await? {
             return Err(Error::NotFound(format!("you have no token {id}")));
         }
@@ -258,8 +250,8 @@ impl App {
             }
             new_password = Some(self.hash_password(password).await?);
         }
-        let mut tx = self.store.write().await?;
-        let mut user = find_user(&mut tx, &user.name).await?;
+        let mut tx = self.store.write_for(user.id).await?;
+        let mut user = tx.lock_user(user.id).await?;
         if let Some(new) = patch.email {
             user.email = email(new.as_deref())?;
         }
@@ -273,20 +265,25 @@ impl App {
         Ok(user.into())
     }
 
+    fn password_threads(&self) -> Pool {
+        self.computations.share_of(Requester::Visitors)
+    }
+
     pub(super) async fn hash_password(&self, password: String) -> Result<String> {
         if !(8..=256).contains(&password.chars().count()) {
             return Err(Error::invalid("password", "give 8 to 256 characters"));
         }
-        let hashed = self
-            .computations
-            .run(None, move |_| Argon2::default().hash_password(password.as_bytes()).map(|hash| hash.to_string()));
-        hashed.await?.map_err(|error| Error::Internal(format!("cannot hash a password: {error}")))
+        let hash = move |_: &_| Argon2::default().hash_password(password.as_bytes()).map(|hash| hash.to_string());
+        self.password_threads()
+            .run(None, hash)
+            .await?
+            .map_err(|error| Error::Internal(format!("cannot hash a password: {error}")))
     }
 
     async fn knows_password(&self, user: &User, password: String) -> Result<bool> {
         let Some(Ok(hash)) = user.password.as_deref().map(PasswordHash::new) else { return Ok(false) };
         Ok(self
-            .computations
+            .password_threads()
             .run(None, move |_| Argon2::default().verify_password(password.as_bytes(), &hash).is_ok())
             .await?)
     }

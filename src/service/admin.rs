@@ -7,14 +7,19 @@ use utoipa::ToSchema;
 
 use super::accounts::Account;
 use super::bots::retire;
-use super::lookup::find_user;
-use super::{App, Error, Page, Paging, Result, require_admin};
-use crate::store::{Store, User, Window, WorkerRow};
+use super::lookup::{find_match, find_user};
+use super::results::{MatchEnd, finish_matches};
+use super::tournaments::cancel;
+use super::{App, Error, Page, Paging, Result, now, require_admin};
+use crate::game::{Reason, Seat};
+use crate::protocol::Status;
+use crate::store::{Match, Store, User, Window, WorkerRow};
 
 #[derive(Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct UserPatch {
-    /// A ban forfeits the started matches of the user's bots and takes them off the leaderboards.
+    /// A ban ends the user's matches and tournaments, forfeits the started matches of their bots, and takes those off
+    /// the leaderboards.
     pub banned: Option<bool>,
     pub admin: Option<bool>,
     /// Resets the password and revokes the user's tokens.
@@ -33,7 +38,8 @@ pub struct ServerStatus {
 /// For the operator's command, which needs no token because it has the database.
 pub async fn promote(store: &Store, name: &str) -> Result<()> {
     let mut tx = store.write().await?;
-    let user = User { admin: true, ..find_user(&mut tx, name).await? };
+    let id = find_user(&mut tx, name).await?.id;
+    let user = User { admin: true, ..tx.lock_user(id).await? };
     tx.update_user(&user).await?;
     Ok(tx.commit().await?)
 }
@@ -51,8 +57,9 @@ impl App {
             Some(password) => Some(self.hash_password(password).await?),
             None => None,
         };
-        let mut tx = self.store.write().await?;
-        let mut user = find_user(&mut tx, name).await?;
+        let mut tx = self.store.write_for(admin.id).await?;
+        let id = find_user(&mut tx, name).await?.id;
+        let mut user = tx.lock_user(id).await?;
         if user.password.is_none() {
             return Err(Error::Conflict(format!(
                 "{} is the account behind BOTYARD_ADMIN_TOKEN, and cannot be changed",
@@ -69,20 +76,62 @@ impl App {
         (user.banned, user.admin) = (patch.banned.unwrap_or(user.banned), patch.admin.unwrap_or(user.admin));
         tx.update_user(&user).await?;
         if patch.banned.is_some() {
-            for bot in tx.registered_bots(None, Some(user.id), Window::first(i64::MAX)).await? {
-                if user.banned {
-                    retire(&mut tx, &bot).await?;
-                }
-                tx.outdate_ratings(bot.game).await?;
+            let bots = tx.registered_bots(None, Some(user.id), Window::first(i64::MAX)).await?;
+            if user.banned {
+                let bots = tx.lock_bots(bots.iter().map(|bot| bot.id).collect()).await?;
+                retire(&mut tx, &bots).await?;
             }
+            tx.outdate_ratings(bots.iter().map(|bot| bot.game)).await?;
         }
         tx.commit().await?;
+        if patch.banned == Some(true) {
+            self.end_what_was_started_by(&user).await?;
+        }
         Ok(user.into())
+    }
+
+    /// Cancels a banned user's tournaments and unrated matches, and forfeits those that they play in person. Each step
+    /// has its own transaction, which keeps them short and their locks in order. Banning again repeats any that failed.
+    async fn end_what_was_started_by(&self, user: &User) -> Result<()> {
+        let active = self.store.read().await?.active_tournaments_of(user.id).await?;
+        for id in active {
+            let mut tx = self.store.write().await?;
+            let tournament = tx.lock_tournament(id).await?;
+            cancel(&mut tx, tournament, "its organiser was banned".to_owned()).await?;
+            tx.commit().await?;
+        }
+        let mut tx = self.store.write().await?;
+        let unended = tx.unended_of_user(user.id).await?;
+        let end = |stored: Match| {
+            let own_seat = Seat::BOTH.into_iter().find(|&seat| stored.user(seat) == Some(user.id));
+            let outcome = own_seat.map(|seat| stored.game.worst_loss(seat, Reason::Forfeit));
+            MatchEnd { stored, outcome, progress: None }
+        };
+        let matches = tx.matches_with_ids(unended).await?;
+        finish_matches(&mut tx, None, matches.into_iter().filter(|stored| !stored.rated).map(end).collect()).await?;
+        Ok(tx.commit().await?)
+    }
+
+    /// Ends an unrated match without a result.
+    pub async fn cancel_match(&self, admin: &User, id: &str) -> Result<()> {
+        require_admin(admin)?;
+        let mut tx = self.store.write_for(admin.id).await?;
+        let stored = find_match(&mut tx, Some(admin), id).await?;
+        if stored.status == Status::Cancelled {
+            return Ok(());
+        }
+        if stored.rated && !stored.has_ended() {
+            return Err(Error::Conflict("a rated match cannot be cancelled, or results could be picked".to_owned()));
+        }
+        if finish_matches(&mut tx, None, vec![MatchEnd { stored, outcome: None, progress: None }]).await?.is_empty() {
+            return Err(Error::Conflict("the match has already ended".to_owned()));
+        }
+        Ok(tx.commit().await?)
     }
 
     pub async fn server_status(&self, admin: &User) -> Result<ServerStatus> {
         require_admin(admin)?;
         let mut db = self.store.read().await?;
-        Ok(ServerStatus { workers: db.workers().await?, queue: db.queue_sizes().await?.into_iter().collect() })
+        Ok(ServerStatus { workers: db.workers().await?, queue: db.queue_sizes(now()).await?.into_iter().collect() })
     }
 }

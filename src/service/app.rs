@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use tokio::sync::Mutex as AsyncMutex;
 use tokio_util::sync::CancellationToken;
 
-use super::state::{Analyses, CredentialsInUse, Feeds, RequestLimits};
+use super::state::{Analyses, CredentialsInUse, Feeds, OpenRequests, RequestLimits, Tables};
 use crate::events::Events;
 use crate::platform::Pool;
 use crate::player::remote::{Availabilities, CallLimiters, Caller};
@@ -24,6 +25,11 @@ pub struct Policy {
     /// Calls per second by host name; `*` stands for every other host.
     pub host_rates: HashMap<String, f64>,
     pub abandon_after: Duration,
+    /// Event streams and long polls that may be open at once, for one address or user and in all.
+    pub streams_per_client: usize,
+    pub streams: usize,
+    /// `None` keeps them for ever.
+    pub keep_ladder_turns: Option<Duration>,
 }
 
 pub struct App {
@@ -46,4 +52,8 @@ pub struct App {
     pub(super) last_heartbeat: Mutex<Option<Timestamp>>,
     pub(super) feeds: Feeds,
     pub(super) analyses: Analyses,
+    pub(super) tables: Tables,
+    pub open_requests: OpenRequests,
+    /// When the database was last tested, and what was wrong with it.
+    pub(super) last_health: AsyncMutex<Option<(Instant, Option<&'static str>)>>,
 }

@@ -129,13 +129,12 @@ impl Capacity {
             )
         };
         let mut capacity = Self { now, by_bot: bots.into_iter().map(usage).collect(), by_owner: HashMap::new() };
-        for spent in db.usage(now.day(), in_force.keys().copied().collect()).await? {
-            capacity.charge(spent.bot_id, spent.owner_id, spent.budget, spent.calls, 0);
-        }
-        for load in db.loads().await? {
-            let expected = u64::from(load.matches) * u64::from(load.game.info().expected_calls);
-            capacity.charge(load.bot_id, load.owner_id, load.budget, load.calls, expected.saturating_sub(load.calls));
-            capacity.occupy(load.bot_id, load.budget, load.matches, load.to_move);
+        for spent in db.budget_use(now.day(), in_force.keys().copied().collect()).await? {
+            let expected = u64::from(spent.matches) * u64::from(spent.game.info().expected_calls);
+            let (used, reserved) =
+                (spent.ended_calls + spent.running_calls, expected.saturating_sub(spent.running_calls));
+            capacity.charge(spent.bot_id, spent.owner_id, spent.budget, used, reserved);
+            capacity.occupy(spent.bot_id, spent.budget, spent.matches, spent.to_move);
         }
         Ok(capacity)
     }

@@ -22,7 +22,10 @@ pub enum Error {
         cause: String,
         retry_after: Duration,
     },
+    /// The database is away.
     Database(store::Error),
+    /// Something that was stored cannot be read, and trying again will not help.
+    Damaged(String),
     Internal(String),
 }
 
@@ -47,6 +50,7 @@ impl fmt::Display for Error {
             | Self::Conflict(cause)
             | Self::Invalid(cause)
             | Self::TooMany { cause, .. }
+            | Self::Damaged(cause)
             | Self::Internal(cause) => f.write_str(cause),
             Self::Database(error) => write!(f, "the database failed: {error}"),
         }
@@ -57,7 +61,11 @@ impl std::error::Error for Error {}
 
 impl From<store::Error> for Error {
     fn from(error: store::Error) -> Self {
-        Self::Database(error)
+        if store::is_unreadable_row(&error) {
+            Self::Damaged(format!("a stored row cannot be read: {error}"))
+        } else {
+            Self::Database(error)
+        }
     }
 }
 

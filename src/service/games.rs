@@ -54,9 +54,9 @@ impl App {
     pub async fn update_game(&self, admin: &User, game: GameId, patch: GamePatch) -> Result<GameView> {
         require_admin(admin)?;
         if let Some(name) = patch.duty_bot {
-            let mut tx = self.store.write().await?;
+            let mut tx = self.store.write_for(admin.id).await?;
             let id = match name.filter(|name| name.trim() != "engine") {
-                Some(name) => Some(player_lookup::named_bot(&mut tx, game, "duty_bot", &name).await?.id),
+                Some(name) => Some(player_lookup::lock_named_bot(&mut tx, game, "duty_bot", &name).await?.id),
                 None => None,
             };
             tx.set_duty_bot(game, id).await?;

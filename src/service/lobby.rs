@@ -5,7 +5,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::capacity::{CONNECTED_MS, Capacity, Obstacle};
-use super::lookup::find_own_bot;
+use super::lookup::{find_own_bot, write_as};
 use super::matches::{CreatedMatch, Participant};
 use super::{App, Error, Page, Paging, Result, names, now, player_lookup};
 use crate::engine::BuiltIn;
@@ -112,7 +112,7 @@ impl App {
         let setup =
             Setup::new(form.game, &form.options.unwrap_or_default(), None).map_err(Error::in_field("options"))?;
         self.request_limits.create(user)?;
-        let mut tx = self.store.write().await?;
+        let mut tx = write_as(&self.store, user).await?;
         let bot = own_bot(&mut tx, user, form.game, form.bot.as_deref()).await?;
         if tx.count_open_offers_by(user.id).await? >= MOST_OFFERS_PER_USER {
             return Err(Error::Conflict(format!(
@@ -137,25 +137,27 @@ impl App {
     }
 
     pub async fn withdraw_offer(&self, user: &User, id: &str) -> Result<()> {
-        let mut tx = self.store.write().await?;
+        let mut tx = self.store.write_for(user.id).await?;
         let offer = find(&mut tx, id).await?;
         if offer.user_id != user.id && !user.admin {
             return Err(Error::Forbidden(format!("only {} may withdraw this offer", offer.user_name)));
         }
-        if let Some(started) = offer.match_uuid {
+        if !tx.delete_offer(offer.id).await?
+            && let Some(started) = find(&mut tx, id).await?.match_uuid
+        {
             return Err(Error::Conflict(format!("someone has joined: the match is {started}")));
         }
-        tx.delete_offer(offer.id).await?;
         Ok(tx.commit().await?)
     }
 
     /// Seats are drawn at random.
     pub async fn join_offer(&self, user: &User, id: &str, form: Joining) -> Result<CreatedMatch> {
-        let mut tx = self.store.write().await?;
+        let taken = || Error::Conflict("someone else has joined this offer: choose another".to_owned());
+        let mut tx = write_as(&self.store, user).await?;
         let offer = find(&mut tx, id).await?;
         let guest_bot = own_bot(&mut tx, user, offer.game, form.bot.as_deref()).await?;
         if offer.match_uuid.is_some() {
-            return Err(Error::Conflict("someone else has joined this offer: choose another".to_owned()));
+            return Err(taken());
         }
         if offer.user_id == user.id && offer.bot_id == guest_bot.as_ref().map(|bot| bot.id) {
             return Err(Error::Conflict("this is your own offer: wait for someone to join it".to_owned()));
@@ -171,7 +173,11 @@ impl App {
         let created = self
             .start_single(&mut tx, user, setup, Settings::usual(offer.game), seated(host, guest, None), None)
             .await?;
-        tx.take_offer(offer.id, created.record.id).await?;
+        if !tx.take_offer(offer.id, created.record.id).await? {
+            // This says so if it was withdrawn instead.
+            find(&mut tx, id).await?;
+            return Err(taken());
+        }
         tx.commit().await?;
         Ok(created)
     }
@@ -185,7 +191,7 @@ impl App {
     pub async fn play_duty_bot(&self, user: &User, game: GameId, form: DutyChallenge) -> Result<CreatedMatch> {
         let setup = Setup::new(game, &form.options.unwrap_or_default(), None).map_err(Error::in_field("options"))?;
         let level = self.duty_level(user, game).await?;
-        let mut tx = self.store.write().await?;
+        let mut tx = write_as(&self.store, user).await?;
         let appointed = tx.game(game).await?.duty_bot_id;
         let appointed = tx.bots_with_ids(appointed.into_iter().collect()).await?;
         let capacity = Capacity::of(&mut tx, appointed.clone(), now()).await?;
@@ -197,7 +203,7 @@ impl App {
             Some(bot) => bot,
             None => {
                 let engine = BuiltIn::level(game, level).unwrap_or_else(|| BuiltIn::heuristic(game));
-                player_lookup::built_in_row(&mut tx, game, &engine).await?
+                player_lookup::built_in_row(&mut tx, game, engine).await?
             }
         };
         let mut settings = Settings::usual(game);

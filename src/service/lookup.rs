@@ -3,7 +3,7 @@
 use super::{Error, Result, names, player_lookup};
 use crate::engine::BuiltIn;
 use crate::game::GameId;
-use crate::store::{Bot, Conn, Match, Source, Tournament, User};
+use crate::store::{Bot, Conn, Match, Source, Store, Tournament, Transaction, User};
 
 /// Who is asking; `None` is someone who is not logged in.
 pub type Viewer<'a> = Option<&'a User>;
@@ -12,24 +12,53 @@ pub fn require_admin(user: &User) -> Result<()> {
     if user.admin { Ok(()) } else { Err(Error::Forbidden("only an administrator may do this".to_owned())) }
 }
 
+pub fn unless_banned(user: User) -> Result<User> {
+    if user.banned {
+        Err(Error::Forbidden("this account is banned: ask the server's administrator".to_owned()))
+    } else {
+        Ok(user)
+    }
+}
+
+/// Begins a transaction that adds to what a user has. Their row is locked, so their limits can be checked, and a ban
+/// either refuses the request or finds what it added.
+pub async fn write_as(store: &Store, user: &User) -> Result<Transaction> {
+    let mut tx = store.write_for(user.id).await?;
+    unless_banned(tx.lock_user(user.id).await?)?;
+    Ok(tx)
+}
+
 pub async fn find_user(db: &mut Conn, name: &str) -> Result<User> {
     db.user_named(name).await?.ok_or_else(|| Error::NotFound(format!("there is no user {}", names::quoted(name))))
 }
 
 /// A bot named in a path. Built-in players exist once in each game, the first by default.
 pub async fn find_bot(db: &mut Conn, name: &str, game: Option<GameId>) -> Result<Bot> {
-    let game = game.unwrap_or_default();
+    db.bot_with_key(&bot_key(name, game.unwrap_or_default())).await?.ok_or_else(|| no_bot(name))
+}
+
+pub async fn lock_bot(tx: &mut Transaction, name: &str) -> Result<Bot> {
+    tx.lock_bot_with_key(&bot_key(name, GameId::default())).await?.ok_or_else(|| no_bot(name))
+}
+
+fn bot_key(name: &str, game: GameId) -> String {
     let key = if BuiltIn::is_named_by(name) {
         player_lookup::parse_built_in(game, name).ok().map(|built_in| Source::built_in_key(game, built_in.name()))
     } else {
         names::name(name).ok().map(str::to_lowercase)
     };
-    let found = db.bot_with_key(&key.unwrap_or_default()).await?;
-    found.ok_or_else(|| Error::NotFound(format!("there is no bot {}", names::quoted(name))))
+    key.unwrap_or_default()
+}
+
+fn no_bot(name: &str) -> Error {
+    Error::NotFound(format!("there is no bot {}", names::quoted(name)))
 }
 
 pub async fn find_own_bot(db: &mut Conn, user: &User, name: &str) -> Result<Bot> {
-    let bot = find_bot(db, name, None).await?;
+    owned_by(user, find_bot(db, name, None).await?)
+}
+
+pub fn owned_by(user: &User, bot: Bot) -> Result<Bot> {
     if bot.owner_id == Some(user.id) { Ok(bot) } else { Err(not_yours(&bot)) }
 }
 

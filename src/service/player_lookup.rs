@@ -1,5 +1,6 @@
 //! Finds the row of the player that some text names. Built-in players and bare URLs get their rows on first use.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use sha2::{Digest, Sha256};
@@ -23,89 +24,108 @@ pub(super) fn parse_built_in(game: GameId, text: &str) -> std::result::Result<Bu
     Ok(built_in)
 }
 
-pub(super) async fn insert_built_ins(tx: &mut Transaction) -> Result<()> {
-    for game in GameId::all() {
-        tx.insert_game(game).await?;
-        let stored = tx.bots_of_game(game).await?;
-        let levels = (1..).map_while(|level| BuiltIn::level(game, level));
-        let usual = [BuiltIn::random(), BuiltIn::heuristic(game)].into_iter().chain(levels);
-        for player in usual.chain(stored.iter().filter_map(built_in)).collect::<Vec<_>>() {
-            built_in_row(tx, game, &player).await?;
+/// A player as a request names it.
+pub(super) enum Named {
+    BuiltIn(BuiltIn),
+    /// A bare URL is kept as a nameless bot, so that its limits hold across matches and games.
+    Url(BotUrl),
+    Bot(String),
+}
+
+impl Named {
+    /// A built-in player or a registered bot, named in `field` of a request.
+    pub fn parse(game: GameId, field: &str, text: &str) -> Result<Self> {
+        let refuse = |cause: &str| Err(Error::invalid(field, cause));
+        if BuiltIn::is_named_by(text) {
+            parse_built_in(game, text).map(Self::BuiltIn).map_err(Error::in_field(field))
+        } else if text.trim().to_ascii_lowercase().starts_with("uci:") {
+            refuse("a server runs no UCI engines: serve yours with `botyard host`, or `botyard connect` it")
+        } else if BotUrl::is_meant_by(text) {
+            refuse("give the name of a registered bot here, not a URL")
+        } else {
+            Ok(Self::Bot(text.to_owned()))
         }
-        // This release may know other ratings than the last, or fit them differently.
-        tx.outdate_ratings(game).await?;
     }
-    Ok(())
+
+    fn key(&self, game: GameId) -> String {
+        match self {
+            Self::BuiltIn(built_in) => Source::built_in_key(game, built_in.name()),
+            Self::Url(url) => format!("url/{}", hex::encode(Sha256::digest(url.expose()))),
+            Self::Bot(name) => name.trim().to_lowercase(),
+        }
+    }
+
+    /// The row that it gets on first use.
+    fn new_row(&self, game: GameId) -> Option<NewBot<'_>> {
+        let no_limits = Limits { rate: None, concurrency: None, daily_calls: None };
+        let (kind, name, settings, version, source) = match self {
+            Self::BuiltIn(built_in) => (
+                BotKind::BuiltIn,
+                built_in.name(),
+                BotSettings { limits: no_limits, ..USUAL_SETTINGS },
+                built_in.version(),
+                Source::BuiltIn(built_in.name().to_owned()),
+            ),
+            Self::Url(url) => (BotKind::BareUrl, "url", USUAL_SETTINGS, 1, Source::Url(url.expose().to_owned())),
+            Self::Bot(_) => return None,
+        };
+        Some(NewBot { kind, name, key: self.key(game), game, owner_id: None, settings, secrets: None, version, source })
+    }
 }
 
-/// Makes the row on first use, and a new version when this release plays differently.
-pub(super) async fn built_in_row(tx: &mut Transaction, game: GameId, built_in: &BuiltIn) -> Result<Bot> {
-    let (key, version) = (Source::built_in_key(game, built_in.name()), built_in.version());
-    let source = Source::BuiltIn(built_in.name().to_owned());
-    let settings =
-        BotSettings { limits: Limits { rate: None, concurrency: None, daily_calls: None }, ..USUAL_SETTINGS };
-    let new = NewBot {
-        kind: BotKind::BuiltIn,
-        name: built_in.name(),
-        key: &key,
-        game,
-        owner_id: None,
-        settings,
-        secrets: None,
-        version,
-        source: &source,
+/// The rows of `players`, in their order. It takes the same few statements for any number of them.
+pub(super) async fn find_players(
+    tx: &mut Transaction,
+    game: GameId,
+    field: &str,
+    players: &[Named],
+) -> Result<Vec<Bot>> {
+    let keys: Vec<_> = players.iter().map(|player| player.key(game)).collect();
+    let by_key = |bots: Vec<Bot>| bots.into_iter().filter_map(|bot| Some((bot.key.clone()?, bot)));
+    let mut found: HashMap<_, _> = by_key(tx.bots_with_keys(&keys).await?).collect();
+    let new: Vec<_> =
+        players.iter().filter_map(|player| player.new_row(game)).filter(|new| !found.contains_key(&new.key)).collect();
+    if !new.is_empty() {
+        tx.insert_bots(new, now()).await?;
+        // Another transaction may have added some of them first.
+        found = by_key(tx.bots_with_keys(&keys).await?).collect();
+    }
+    let row = |(player, key): (&Named, &String)| match (player, found.get(key).filter(|bot| !bot.is_gone())) {
+        (Named::Url(_), Some(bot)) => Ok(Bot { game, ..bot.clone() }),
+        (_, Some(bot)) if bot.game == game => Ok(bot.clone()),
+        (_, Some(bot)) => Err(Error::invalid(field, format!("{} plays {}, not {game}", bot.name, bot.game))),
+        (Named::Bot(name), None) => Err(Error::invalid(field, format!("there is no bot {}", names::quoted(name)))),
+        (_, None) => Err(Error::Internal("a player's row vanished".to_owned())),
     };
-    let bot = find_or_insert(tx, new).await?;
-    if bot.version.number >= version {
-        return Ok(bot);
-    }
-    tx.outdate_ratings(game).await?;
-    Ok(tx.add_version(bot.id, version, &source, now()).await?)
+    players.iter().zip(&keys).map(row).collect()
 }
 
-/// A bare URL is kept as a nameless bot, so that its limits hold across matches and games.
-pub(super) async fn bare_url_row(tx: &mut Transaction, game: GameId, url: &BotUrl) -> Result<Bot> {
-    let key = format!("url/{}", hex::encode(Sha256::digest(url.expose())));
-    let new = NewBot {
-        kind: BotKind::BareUrl,
-        name: "url",
-        key: &key,
-        game,
-        owner_id: None,
-        settings: USUAL_SETTINGS,
-        secrets: None,
-        version: 1,
-        source: &Source::Url(url.expose().to_owned()),
-    };
-    Ok(Bot { game, ..find_or_insert(tx, new).await? })
+pub(super) async fn built_in_row(tx: &mut Transaction, game: GameId, built_in: BuiltIn) -> Result<Bot> {
+    Ok(find_players(tx, game, "player", &[Named::BuiltIn(built_in)]).await?.remove(0))
 }
 
-async fn find_or_insert(tx: &mut Transaction, new: NewBot<'_>) -> Result<Bot> {
-    match tx.bot_with_key(new.key).await? {
-        Some(bot) => Ok(bot),
-        None => tx.insert_bot(new, now()).await?.ok_or_else(|| Error::Internal("a player's row vanished".to_owned())),
-    }
+/// Finds and locks a built-in player or a registered bot of `game`, named in `field` of a request.
+pub(super) async fn lock_named_bot(tx: &mut Transaction, game: GameId, field: &str, text: &str) -> Result<Bot> {
+    let found = find_players(tx, game, field, &[Named::parse(game, field, text)?]).await?.remove(0);
+    let bot = Some(tx.lock_bot(found.id).await?).filter(|bot| !bot.is_gone());
+    bot.ok_or_else(|| Error::invalid(field, format!("there is no bot {}", names::quoted(text))))
 }
 
-/// A built-in player or a registered bot of `game`, named in `field` of a request.
-pub(super) async fn named_bot(tx: &mut Transaction, game: GameId, field: &str, text: &str) -> Result<Bot> {
-    let refuse = |cause: String| Err(Error::invalid(field, cause));
-    if BuiltIn::is_named_by(text) {
-        return built_in_row(tx, game, &parse_built_in(game, text).map_err(Error::in_field(field))?).await;
+/// Adds the usual built-in players, and a new version of each stored one that this release plays differently.
+pub(super) async fn insert_built_ins(tx: &mut Transaction, game: GameId) -> Result<()> {
+    tx.insert_game(game).await?;
+    let levels = (1..).map_while(|level| BuiltIn::level(game, level));
+    let usual = [BuiltIn::random(), BuiltIn::heuristic(game)].into_iter().chain(levels);
+    find_players(tx, game, "player", &usual.map(Named::BuiltIn).collect::<Vec<_>>()).await?;
+    let newer_version = |bot: &Bot| Some(built_in(bot)?.version()).filter(|&version| version > bot.version.number);
+    let outdated = tx.bots_of_game(game).await?.into_iter().filter(|bot| newer_version(bot).is_some());
+    for bot in tx.lock_bots(outdated.map(|bot| bot.id).collect()).await? {
+        if let Some(version) = newer_version(&bot) {
+            tx.add_version(bot.id, version, &bot.version.source, now()).await?;
+        }
     }
-    if text.trim().to_ascii_lowercase().starts_with("uci:") {
-        return refuse(
-            "a server runs no UCI engines: serve yours with `botyard host`, or `botyard connect` it".to_owned(),
-        );
-    }
-    if BotUrl::is_meant_by(text) {
-        return refuse("give the name of a registered bot here, not a URL".to_owned());
-    }
-    match tx.bot_with_key(&text.trim().to_lowercase()).await?.filter(|bot| !bot.is_gone()) {
-        Some(bot) if bot.game == game => Ok(bot),
-        Some(bot) => refuse(format!("{} plays {}, not {game}", bot.name, bot.game)),
-        None => refuse(format!("there is no bot {}", names::quoted(text))),
-    }
+    // This release may know other ratings than the last, or fit them differently.
+    Ok(tx.outdate_ratings([game]).await?)
 }
 
 pub fn seat_info(bot: &Bot, version: u32) -> SeatInfo {

@@ -3,6 +3,7 @@
 use super::limits::limits_in_force;
 use super::state::credentials_of;
 use super::{App, Error, Result, player_lookup};
+use crate::platform::Pool;
 use crate::player::remote::{BotUrl, CallLimits, SharedCredentials};
 use crate::player::{BuiltInPlayer, Player, Remote, WaitingSeat};
 use crate::store::{Bot, BotId, Limits, Source, UserId};
@@ -20,10 +21,17 @@ pub fn call_limits(limits: Limits) -> CallLimits {
 }
 
 impl App {
-    /// The player for a version of `bot` with this `source`. `after` says whether its requests hold that key.
-    pub fn player(&self, bot: &Bot, source: &Source, limits: Limits, after: bool) -> Result<Box<dyn Player>> {
-        let credentials = || self.credentials_in_use.share(bot);
-        self.player_with(bot, source, limits, after, credentials)
+    /// The player for a version of `bot` with this `source`. `after` says whether its requests hold that key. If it
+    /// searches, it does so on `pool`.
+    pub fn player(
+        &self,
+        bot: &Bot,
+        source: &Source,
+        limits: Limits,
+        after: bool,
+        pool: &Pool,
+    ) -> Result<Box<dyn Player>> {
+        self.player_with(bot, source, limits, after, pool, || self.credentials_in_use.share(bot))
     }
 
     /// The player for calls outside a match, such as checks. These end too soon to need changed credentials.
@@ -32,7 +40,9 @@ impl App {
             return Err(Error::Conflict(format!("{} is a polling bot, so the server cannot call it", bot.name)));
         }
         let in_force = limits_in_force(&mut self.store.read().await?, std::slice::from_ref(bot)).await?;
-        self.player_with(bot, source, in_force[&bot.id].limits, bot.settings.after, || credentials_of(bot).into())
+        self.player_with(bot, source, in_force[&bot.id].limits, bot.settings.after, &self.searches, || {
+            credentials_of(bot).into()
+        })
     }
 
     fn player_with(
@@ -41,12 +51,13 @@ impl App {
         source: &Source,
         limits: Limits,
         after: bool,
+        pool: &Pool,
         credentials: impl FnOnce() -> SharedCredentials,
     ) -> Result<Box<dyn Player>> {
         Ok(match source {
             Source::BuiltIn(settings) => Box::new(BuiltInPlayer {
                 built_in: player_lookup::parse_built_in(bot.game, settings).map_err(Error::Internal)?,
-                pool: self.searches.clone(),
+                pool: pool.clone(),
                 longest: Some(player_lookup::LONGEST_SEARCH),
             }),
             Source::Polling => Box::new(WaitingSeat),

@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use tokio::sync::Mutex as AsyncMutex;
 use tokio_util::sync::CancellationToken;
 
-use super::state::{Analyses, CredentialsInUse, Feeds, RequestLimits};
+use super::state::{Analyses, CredentialsInUse, Feeds, OpenRequests, RequestLimits, Tables};
 use super::{App, Policy, Result, accounts, clock, now, player_lookup};
 use crate::events::Events;
+use crate::game::GameId;
 use crate::platform::Pool;
 use crate::player::remote::{Availabilities, CallLimiters, Caller};
 use crate::store::Store;
@@ -19,6 +21,7 @@ impl App {
             events: Events::start(&store),
             limiters: if store.is_shared() { CallLimiters::shared() } else { CallLimiters::sole() },
             store,
+            open_requests: OpenRequests::new(policy.streams_per_client, policy.streams),
             policy,
             availabilities: Availabilities::default(),
             credentials_in_use: CredentialsInUse::default(),
@@ -31,11 +34,17 @@ impl App {
             last_heartbeat: Mutex::default(),
             feeds: Feeds::default(),
             analyses: Analyses::default(),
+            tables: Tables::default(),
+            last_health: AsyncMutex::default(),
         };
         let mut tx = app.store.write().await?;
         accounts::insert_operator(&mut tx).await?;
-        player_lookup::insert_built_ins(&mut tx).await?;
         tx.commit().await?;
+        for game in GameId::all() {
+            let mut tx = app.store.write().await?;
+            player_lookup::insert_built_ins(&mut tx, game).await?;
+            tx.commit().await?;
+        }
         Ok(Arc::new(app))
     }
 }

@@ -1,16 +1,36 @@
 //! Rebuilds a match from what is stored of it.
 
 use super::{Error, Result};
-use crate::protocol::{Replay, Turn};
-use crate::store::{Conn, Match};
+use crate::protocol::{Replay, Status, Turn};
+use crate::store::{Conn, Match, PackedTurns};
 
-pub async fn turns_of(db: &mut Conn, stored: &Match) -> Result<Vec<Turn>> {
-    Ok(db.turns_of(vec![stored.id]).await?.remove(&stored.id).unwrap_or_default().turns()?)
+fn damaged(stored: &Match, cause: impl std::fmt::Display) -> Error {
+    Error::Damaged(format!("match {} cannot be replayed: {cause}", stored.uuid))
+}
+
+/// For playing on, which takes every turn.
+pub fn unpack(stored: &Match, packed: &PackedTurns) -> Result<Vec<Turn>> {
+    if stored.is_damaged() {
+        return Err(damaged(stored, "its stored header or seed is damaged"));
+    }
+    packed.turns().map_err(|_| damaged(stored, "its stored turns are damaged"))
+}
+
+/// For showing a match. `None` if its turns are no longer kept, or if they are damaged and it has a result.
+/// A damaged match without a result is shown as one in which nobody has moved.
+pub fn turns_to_show(stored: &Match, packed: Option<&PackedTurns>) -> Option<Vec<Turn>> {
+    let turns =
+        unpack(stored, packed?).inspect_err(|error| tracing::warn!(%error, "a match is shown without its turns"));
+    turns.ok().or_else(|| (stored.status != Status::Finished).then(Vec::new))
+}
+
+pub async fn turns_of(db: &mut Conn, stored: &Match) -> Result<Option<Vec<Turn>>> {
+    Ok(turns_to_show(stored, db.turns_of(vec![stored.id]).await?.get(&stored.id)))
 }
 
 /// The match as it stands after `turns`.
 pub fn replay_of(stored: &Match, turns: &[Turn]) -> Result<Replay> {
     let replayed = Replay::new(stored.uuid, stored.setup(), stored.header.settings, stored.seed)
         .and_then(|mut replay| turns.iter().try_for_each(|turn| replay.apply(turn)).map(|()| replay));
-    replayed.map_err(|cause| Error::Internal(format!("match {} cannot be replayed: {cause}", stored.uuid)))
+    replayed.map_err(|cause| damaged(stored, cause))
 }

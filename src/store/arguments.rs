@@ -1,11 +1,21 @@
 //! The values that a statement is given, in a form that either database takes.
 
+use std::any::Any;
+
+use sqlx::postgres::PgHasArrayType;
 use sqlx::{Encode, Postgres, QueryBuilder, Sqlite, Type};
 use uuid::Uuid;
 
 /// A type that sqlx can write to both databases.
 pub trait Encodable:
-    for<'q> Encode<'q, Sqlite> + Type<Sqlite> + for<'q> Encode<'q, Postgres> + Type<Postgres> + Send + Sync + 'static
+    for<'q> Encode<'q, Sqlite>
+    + Type<Sqlite>
+    + for<'q> Encode<'q, Postgres>
+    + Type<Postgres>
+    + PgHasArrayType
+    + Send
+    + Sync
+    + 'static
 {
 }
 
@@ -14,6 +24,7 @@ impl<T> Encodable for T where
         + Type<Sqlite>
         + for<'q> Encode<'q, Postgres>
         + Type<Postgres>
+        + PgHasArrayType
         + Send
         + Sync
         + 'static
@@ -21,9 +32,11 @@ impl<T> Encodable for T where
 }
 
 /// A statement is put together before its database is known, so its values must be able to go to either.
-pub trait Bind: Send + Sync {
+pub trait Bind: Any + Send + Sync {
     fn to_sqlite(&self, query: &mut QueryBuilder<Sqlite>);
     fn to_postgres(&self, query: &mut QueryBuilder<Postgres>);
+    /// Binds `column`, whose values all have this one's type, as an array.
+    fn column_to_postgres(&self, column: &mut dyn Iterator<Item = &dyn Bind>, query: &mut QueryBuilder<Postgres>);
 }
 
 impl<T: Encodable> Bind for T {
@@ -33,6 +46,11 @@ impl<T: Encodable> Bind for T {
 
     fn to_postgres(&self, query: &mut QueryBuilder<Postgres>) {
         query.push_bind(self);
+    }
+
+    fn column_to_postgres(&self, column: &mut dyn Iterator<Item = &dyn Bind>, query: &mut QueryBuilder<Postgres>) {
+        let values = column.map(|value| (value as &dyn Any).downcast_ref().expect("a column has one type"));
+        query.push_bind(values.collect::<Vec<&T>>());
     }
 }
 

@@ -8,11 +8,11 @@ use sqlx::FromRow;
 use utoipa::ToSchema;
 
 use super::columns::Integer;
-use super::sql::{Sql, list, sql};
+use super::sql::{Sql, list, rows, sql, values};
 use super::versions::CurrentVersion;
 use super::{
-    BotHealth, BotId, BotKind, Change, Conn, Json, LadderStanding, Result, Source, Transaction, UserId, VersionId,
-    Window,
+    BotHealth, BotId, BotKind, Change, Conn, Error, Json, LadderStanding, Result, Source, Transaction, UserId,
+    VersionId, Window,
 };
 use crate::game::GameId;
 use crate::protocol::Timestamp;
@@ -61,6 +61,9 @@ pub struct Bot {
     pub id: BotId,
     pub kind: BotKind,
     pub name: String,
+    /// See `NewBot::key`. A deleted bot has none.
+    #[sqlx(rename = "name_key")]
+    pub key: Option<String>,
     pub game: GameId,
     pub owner_id: Option<UserId>,
     pub owner: Option<String>,
@@ -91,22 +94,26 @@ pub struct NewBot<'a> {
     pub kind: BotKind,
     pub name: &'a str,
     /// Unique among all bots. For a registered one it is the name in lower case.
-    pub key: &'a str,
+    pub key: String,
     pub game: GameId,
     pub owner_id: Option<UserId>,
     pub settings: BotSettings,
     pub secrets: Option<Secrets>,
     pub version: u32,
-    pub source: &'a Source,
+    pub source: Source,
+}
+
+/// `table` has the columns of `bots`.
+fn bots_from(table: Sql) -> Sql {
+    let columns = "SELECT b.*, u.name AS owner, u.banned AS owner_banned, u.daily_calls AS owner_daily_calls,
+                   v.number AS version, v.url, v.rating, v.low, v.high, v.wins + v.draws + v.losses AS matches, v.settled FROM";
+    sql!(columns)
+        .and(table)
+        .and(sql!("b JOIN versions v ON v.id = b.version_id LEFT JOIN users u ON u.id = b.owner_id"))
 }
 
 fn bots(condition: Sql) -> Sql {
-    sql!(
-        "SELECT b.*, u.name AS owner, u.banned AS owner_banned, u.daily_calls AS owner_daily_calls,
-                v.number AS version, v.url, v.rating, v.low, v.high, v.wins + v.draws + v.losses AS matches, v.settled
-         FROM bots b JOIN versions v ON v.id = b.version_id LEFT JOIN users u ON u.id = b.owner_id WHERE"
-    )
-    .and(condition)
+    bots_from(sql!("bots")).and(sql!("WHERE")).and(condition)
 }
 
 impl Conn {
@@ -116,6 +123,10 @@ impl Conn {
 
     pub async fn bot_with_key(&mut self, key: &str) -> Result<Option<Bot>> {
         self.first(bots(sql!("b.name_key = ?", key))).await
+    }
+
+    pub async fn bots_with_keys(&mut self, keys: &[String]) -> Result<Vec<Bot>> {
+        self.all(bots(sql!("b.name_key IN ?", list(keys)))).await
     }
 
     pub async fn bots_with_ids(&mut self, ids: Vec<BotId>) -> Result<Vec<Bot>> {
@@ -138,6 +149,12 @@ impl Conn {
     /// Registered and built-in players.
     pub async fn bots_of_game(&mut self, game: GameId) -> Result<Vec<Bot>> {
         self.all(bots(sql!("b.game = ? AND b.deleted = 0 AND b.kind <> 'bare_url' ORDER BY b.id", game))).await
+    }
+
+    /// Registered bots, and the built-in players that have a rating.
+    pub async fn bots_for_ladder(&mut self, game: GameId) -> Result<Vec<Bot>> {
+        let condition = "b.game = ? AND b.deleted = 0 AND (b.owner_id IS NOT NULL OR b.rank IS NOT NULL) ORDER BY b.id";
+        self.all(bots(sql!(condition, game))).await
     }
 
     /// In order of rank. The window's cursor is a rank.
@@ -173,18 +190,52 @@ impl Conn {
 }
 
 impl Transaction {
-    /// `None` if the key is taken.
-    pub async fn insert_bot(&mut self, new: NewBot<'_>, now: Timestamp) -> Result<Option<Bot>> {
-        let inserted = self.column(sql!(
-            "INSERT INTO bots (kind, name, name_key, game, owner_id, settings, secrets, created_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
-             ON CONFLICT DO NOTHING RETURNING id",
-            new.kind, new.name, new.key, new.game, new.owner_id, Json(new.settings), new.secrets.map(Json), now
-        ));
-        let Some(id) = inserted.await?.pop() else { return Ok(None) };
-        self.add_version(id, new.version, new.source, now).await.map(Some)
+    pub async fn lock_bot(&mut self, id: BotId) -> Result<Bot> {
+        self.lock_bots(vec![id]).await?.pop().ok_or(Error::RowNotFound)
     }
 
-    /// Makes a new version current. It has no rank until it has a rating.
+    pub async fn lock_bots(&mut self, mut ids: Vec<BotId>) -> Result<Vec<Bot>> {
+        ids.sort_unstable();
+        ids.dedup();
+        self.lock_bots_where(|| sql!("id IN ?", list(&ids)), ids.len()).await
+    }
+
+    pub async fn lock_bot_with_key(&mut self, key: &str) -> Result<Option<Bot>> {
+        Ok(self.lock_bots_where(|| sql!("name_key = ?", key), 1).await?.pop())
+    }
+
+    async fn lock_bots_where(&mut self, condition: impl Fn() -> Sql, expected: usize) -> Result<Vec<Bot>> {
+        let query =
+            || bots_from(sql!("(SELECT * FROM bots WHERE").and(condition()).and(sql!("ORDER BY id {for update})")));
+        let found = self.all(query()).await?;
+        // A statement that had to wait for a lock sees the bot's new row, but not a version that was added meanwhile.
+        if found.len() < expected { self.all(query()).await } else { Ok(found) }
+    }
+
+    /// Leaves out those whose keys are taken, and gives the others.
+    pub async fn insert_bots(&mut self, mut new: Vec<NewBot<'_>>, now: Timestamp) -> Result<Vec<Bot>> {
+        // Adding a key waits for any transaction that is adding the same, so keys too are taken in order.
+        new.sort_by(|a, b| a.key.cmp(&b.key));
+        let values = rows(new.iter().map(|new| {
+            let secrets = new.secrets.as_ref().map(Json);
+            values![new.kind, new.name, new.key, new.game, new.owner_id, Json(new.settings), secrets, now]
+        }));
+        let insert = "INSERT INTO bots (kind, name, name_key, game, owner_id, settings, secrets, created_at) VALUES ?
+                      ON CONFLICT DO NOTHING RETURNING name_key, id";
+        let mut inserted: BTreeMap<String, BotId> = self.all(sql!(insert, values)).await?.into_iter().collect();
+        let ids: Vec<_> = inserted.values().copied().collect();
+        let first_version =
+            |new: &NewBot| inserted.remove(&new.key).map(|id| values![id, new.version, new.source.url(), now]);
+        let versions = rows(new.iter().filter_map(first_version));
+        self.run(sql!("INSERT INTO versions (bot_id, number, url, created_at) VALUES ?", versions)).await?;
+        let update = "UPDATE bots SET version_id = (SELECT id FROM versions WHERE bot_id = bots.id) WHERE id IN ?";
+        if self.run(sql!(update, list(&ids))).await? > 0 {
+            self.announce(Change::Bots);
+        }
+        self.bots_with_ids(ids).await
+    }
+
+    /// Makes a new version current. It has no rank until it has a rating. The bot must be locked.
     pub async fn add_version(&mut self, bot_id: BotId, number: u32, source: &Source, now: Timestamp) -> Result<Bot> {
         let version: VersionId = self
             .value(sql!(
@@ -202,7 +253,7 @@ impl Transaction {
         self.bot(bot_id).await
     }
 
-    /// Stores the fields that owners and the server change. The bot must have been read in this transaction.
+    /// Stores the fields that owners and the server change. The bot must be locked.
     pub async fn update_bot(&mut self, bot: &Bot) -> Result<()> {
         self.announce(Change::Bots);
         self.run(sql!(
@@ -213,7 +264,8 @@ impl Transaction {
         .map(drop)
     }
 
-    /// Its matches and results stay; its name is freed and its URLs and secrets are forgotten.
+    /// Its matches and results stay; its name is freed and its URLs and secrets are forgotten. It needs `Lock::Tallies`,
+    /// under which the bot's versions and notes are otherwise changed.
     pub async fn delete_bot(&mut self, id: BotId) -> Result<()> {
         self.run(sql!(
             "UPDATE bots SET deleted = 1, name_key = NULL, secrets = NULL, rank = NULL, place = NULL, probe_at = NULL WHERE id = ?",
@@ -230,6 +282,14 @@ impl Transaction {
         self.run(sql!("UPDATE bots SET seen_at = ? WHERE id = ?", now, id)).await.map(drop)
     }
 
+    /// Unless the bot has a newer version, which may be on another host.
+    pub async fn mark_over_quota(&mut self, id: BotId, version_id: VersionId, until: Timestamp) -> Result<()> {
+        self.announce(Change::Bots);
+        let update = "UPDATE bots SET over_quota_until = ? WHERE id = ? AND version_id = ?";
+        self.run(sql!(update, until, id, version_id)).await.map(drop)
+    }
+
+    /// The bots must be locked.
     pub async fn mark_on_ladder(&mut self, ids: Vec<BotId>, now: Timestamp) -> Result<()> {
         self.run(sql!("UPDATE bots SET ladder_at = ? WHERE id IN ?", now, list(ids))).await.map(drop)
     }

@@ -58,22 +58,20 @@ impl Transaction {
         let values = rows(call_notes.iter().map(|each| {
             values![each.match_id, each.turn, each.bot_id, each.fault.is_some(), now, each.note, each.fault]
         }));
-        self.run(sql!(
-            "INSERT INTO remarks (match_id, turn, bot_id, is_fault, at, note, fault) VALUES ? ON CONFLICT DO NOTHING",
-            values
-        ))
-        .await?;
-        for (bot_id, is_fault) in
-            call_notes.iter().map(|each| (each.bot_id, each.fault.is_some())).collect::<BTreeSet<_>>()
-        {
-            let delete = "DELETE FROM remarks WHERE bot_id = ? AND is_fault = ? AND (match_id, turn) <=
-                          (SELECT match_id, turn FROM remarks WHERE bot_id = ? AND is_fault = ? ORDER BY match_id DESC, turn DESC LIMIT 1 OFFSET ?)";
-            self.run(sql!(delete, bot_id, is_fault, bot_id, is_fault, KEPT_PER_BOT)).await?;
-        }
-        Ok(())
+        let insert =
+            "INSERT INTO remarks (match_id, turn, bot_id, is_fault, at, note, fault) VALUES ? ON CONFLICT DO NOTHING";
+        self.run(sql!(insert, values)).await.map(drop)
     }
 
-    pub async fn forget_call_notes_before(&mut self, time: Timestamp) -> Result<()> {
-        self.run(sql!("DELETE FROM remarks WHERE at < ?", time)).await.map(drop)
+    /// Deletes these bots' oldest notes and faults, a whole match at a time, down to those that are kept.
+    pub async fn trim_call_notes(&mut self, bot_ids: BTreeSet<BotId>) -> Result<()> {
+        let kinds = rows(bot_ids.iter().flat_map(|id| [values![id, false], values![id, true]]));
+        let delete = "WITH v (bot_id, is_fault) AS (VALUES ?), cuts AS MATERIALIZED (
+                          SELECT bot_id, is_fault, (SELECT match_id FROM remarks r WHERE r.bot_id = v.bot_id AND r.is_fault = v.is_fault
+                                                    ORDER BY match_id DESC LIMIT 1 OFFSET ?) AS oldest_kept FROM v)
+                      DELETE FROM remarks WHERE (match_id, turn) IN (
+                          SELECT match_id, turn FROM cuts CROSS JOIN remarks r
+                          WHERE r.bot_id = cuts.bot_id AND r.is_fault = cuts.is_fault AND r.match_id < oldest_kept)";
+        self.run(sql!(delete, kinds, KEPT_PER_BOT - 1)).await.map(drop)
     }
 }

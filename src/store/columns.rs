@@ -128,3 +128,30 @@ where
         Ok(Self(serde_json::from_str(<&str as Decode<DB>>::decode(value)?)?))
     }
 }
+
+/// `None` if the column cannot be read as a `T`. The rest of its row can then still be used, so that one damaged match
+/// fails no query that reads many.
+pub struct OrDamaged<T>(pub Option<T>);
+
+impl<T: Type<DB>, DB: Database> Type<DB> for OrDamaged<T> {
+    fn type_info() -> DB::TypeInfo {
+        T::type_info()
+    }
+
+    fn compatible(_: &DB::TypeInfo) -> bool {
+        true
+    }
+}
+
+impl<'r, T: Decode<'r, DB>, DB: Database> Decode<'r, DB> for OrDamaged<T> {
+    fn decode(value: DB::ValueRef<'r>) -> Result<Self, BoxDynError> {
+        Ok(Self(T::decode(value).ok()))
+    }
+}
+
+/// A null or damaged column is read as `None`.
+impl<T> From<OrDamaged<Option<Json<T>>>> for Option<Json<T>> {
+    fn from(column: OrDamaged<Self>) -> Self {
+        column.0.flatten()
+    }
+}

@@ -1,15 +1,20 @@
 //! Connections to either database. A `Conn` has the queries that read, and a `Transaction` adds those that write.
 
 use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+use std::time::Instant;
 
+use parking_lot::Mutex;
 use sqlx::pool::PoolConnection;
 use sqlx::postgres::PgRow;
 use sqlx::sqlite::SqliteRow;
-use sqlx::{FromRow, PgConnection, Postgres, Sqlite, SqliteConnection};
+use sqlx::{FromRow, Sqlite, SqliteConnection};
+use tokio::sync::OwnedMutexGuard;
 
 use super::changes::{Announcer, Change};
-use super::error::{Error, Result};
-use super::sql::{Sql, Statement};
+use super::error::{Error, Result, is_disk_failure};
+use super::postgres::Session;
+use super::sql::{Sql, SqliteStatement};
 
 pub struct Conn(pub(super) Link);
 
@@ -18,18 +23,31 @@ pub struct Transaction {
     conn: Conn,
     announcer: Announcer,
     changes: Vec<Change>,
+    disk_failures: Arc<DiskFailures>,
+    users_turn: Option<OwnedMutexGuard<()>>,
+}
+
+/// When a write last failed because of the database's disk.
+#[derive(Default)]
+pub(super) struct DiskFailures(pub Mutex<Option<Instant>>);
+
+impl DiskFailures {
+    fn note(&self, error: &Error) {
+        if is_disk_failure(error) {
+            *self.0.lock() = Some(Instant::now());
+        }
+    }
 }
 
 pub(super) enum Link {
     Sqlite(PoolConnection<Sqlite>),
     SqliteTransaction(sqlx::Transaction<'static, Sqlite>),
-    Postgres(PoolConnection<Postgres>),
-    PostgresTransaction(sqlx::Transaction<'static, Postgres>),
+    Postgres(Session),
 }
 
 enum Driver<'a> {
     Sqlite(&'a mut SqliteConnection),
-    Postgres(&'a mut PgConnection),
+    Postgres(&'a mut Session),
 }
 
 pub(super) enum Rows {
@@ -47,27 +65,31 @@ impl Conn {
         match &mut self.0 {
             Link::Sqlite(link) => Driver::Sqlite(link),
             Link::SqliteTransaction(link) => Driver::Sqlite(link),
-            Link::Postgres(link) => Driver::Postgres(link),
-            Link::PostgresTransaction(link) => Driver::Postgres(link),
+            Link::Postgres(session) => Driver::Postgres(session),
         }
     }
 
+    /// Whether other transactions can run at the same time.
+    pub fn is_shared(&self) -> bool {
+        matches!(self.0, Link::Postgres(_))
+    }
+
     pub(super) async fn rows(&mut self, sql: Sql) -> Result<Rows> {
-        macro_rules! fetch {
-            ($database:ty, $driver:expr) => {{
-                let mut rows = Vec::new();
-                for Statement { mut query, keep_prepared } in sql.statements::<$database>() {
-                    rows.extend(query.build().persistent(keep_prepared).fetch_all(&mut *$driver).await?);
-                }
-                rows
-            }};
-        }
         // Boxed, so that the futures of all its callers stay small.
         Box::pin(async {
-            Ok(match self.driver() {
-                Driver::Sqlite(driver) => Rows::Sqlite(fetch!(Sqlite, driver)),
-                Driver::Postgres(driver) => Rows::Postgres(fetch!(Postgres, driver)),
-            })
+            match self.driver() {
+                Driver::Sqlite(driver) => {
+                    let mut rows = Vec::new();
+                    for SqliteStatement { mut query, keep_prepared } in sql.for_sqlite() {
+                        rows.extend(query.build().persistent(keep_prepared).fetch_all(&mut *driver).await?);
+                    }
+                    Ok(Rows::Sqlite(rows))
+                }
+                Driver::Postgres(session) => match sql.for_postgres() {
+                    Some(query) => session.fetch(query).await.map(Rows::Postgres),
+                    None => Ok(Rows::Postgres(Vec::new())),
+                },
+            }
         })
         .await
     }
@@ -109,8 +131,12 @@ impl Conn {
 }
 
 impl Transaction {
-    pub(super) fn new(link: Link, announcer: Announcer) -> Self {
-        Self { conn: Conn(link), announcer, changes: Vec::new() }
+    pub(super) fn new(link: Link, announcer: Announcer, disk_failures: Arc<DiskFailures>) -> Self {
+        Self { conn: Conn(link), announcer, changes: Vec::new(), disk_failures, users_turn: None }
+    }
+
+    pub(super) fn holding(self, users_turn: OwnedMutexGuard<()>) -> Self {
+        Self { users_turn: Some(users_turn), ..self }
     }
 
     /// Wakes those who wait for `change`, once this transaction has committed.
@@ -118,41 +144,44 @@ impl Transaction {
         self.changes.push(change);
     }
 
-    pub async fn commit(mut self) -> Result<()> {
-        self.changes.sort_unstable();
-        self.changes.dedup();
-        if matches!(self.conn.0, Link::PostgresTransaction(_)) {
-            for notification in self.announcer.notifications(&self.changes) {
-                self.run(notification).await?;
-            }
-        }
-        match self.conn.0 {
-            Link::SqliteTransaction(transaction) => transaction.commit().await?,
-            Link::PostgresTransaction(transaction) => transaction.commit().await?,
-            Link::Sqlite(_) | Link::Postgres(_) => {}
-        }
-        self.announcer.publish(self.changes);
+    pub async fn commit(self) -> Result<()> {
+        let Self { conn, announcer, mut changes, disk_failures, users_turn } = self;
+        let committed = match conn.0 {
+            Link::SqliteTransaction(transaction) => transaction.commit().await,
+            Link::Postgres(session) => session.commit().await,
+            Link::Sqlite(_) => Ok(()),
+        };
+        drop(users_turn);
+        committed.inspect_err(|error| disk_failures.note(error))?;
+        changes.sort_unstable();
+        changes.dedup();
+        announcer.publish(changes);
         Ok(())
     }
 
     /// Says how many rows it changed.
     pub(super) async fn run(&mut self, sql: Sql) -> Result<u64> {
-        macro_rules! execute {
-            ($database:ty, $driver:expr) => {{
-                let mut changed = 0;
-                for Statement { mut query, keep_prepared } in sql.statements::<$database>() {
-                    changed += query.build().persistent(keep_prepared).execute(&mut *$driver).await?.rows_affected();
+        let run = Box::pin(async {
+            match self.conn.driver() {
+                Driver::Sqlite(driver) => {
+                    let mut changed = 0;
+                    for SqliteStatement { mut query, keep_prepared } in sql.for_sqlite() {
+                        changed += query.build().persistent(keep_prepared).execute(&mut *driver).await?.rows_affected();
+                    }
+                    Ok(changed)
                 }
-                changed
-            }};
-        }
-        Box::pin(async {
-            Ok(match self.conn.driver() {
-                Driver::Sqlite(driver) => execute!(Sqlite, driver),
-                Driver::Postgres(driver) => execute!(Postgres, driver),
-            })
-        })
-        .await
+                Driver::Postgres(session) => match sql.for_postgres() {
+                    Some(query) => session.execute(query).await,
+                    None => Ok(0),
+                },
+            }
+        });
+        run.await.inspect_err(|error| self.disk_failures.note(error))
+    }
+
+    /// Runs a statement that only takes locks, which SQLite does not need.
+    pub(super) async fn lock(&mut self, sql: Sql) -> Result<()> {
+        if self.is_shared() { self.run(sql).await.map(drop) } else { Ok(()) }
     }
 }
 

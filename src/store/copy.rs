@@ -6,39 +6,25 @@ use std::path::Path;
 
 use anyhow::{Context, ensure};
 use sqlx::sqlite::SqliteRow;
-use sqlx::{Column, Postgres, QueryBuilder, Row as _, Sqlite, TypeInfo as _, ValueRef as _};
+use sqlx::{Column, Row as _, TypeInfo as _};
 
 use super::Store;
 use super::arguments::{Argument, Bind};
 use super::conn::Rows;
-use super::open::OWNER_ONLY;
 use super::sql::{rows, sql};
+use super::sqlite::OWNER_ONLY;
 
 const ROWS_AT_ONCE: i64 = 2_000;
 /// These tables describe running processes or the schema, so they are not copied.
 const LEFT_BEHIND: [&str; 5] = ["_sqlx_migrations", "workers", "job_leases", "lanes", "heartbeats"];
 
-/// A null in a column of unknown type. It is written into the statement, since PostgreSQL wants a type for a bound one.
-struct Null;
-
-impl Bind for Null {
-    fn to_sqlite(&self, query: &mut QueryBuilder<Sqlite>) {
-        query.push("NULL");
-    }
-
-    fn to_postgres(&self, query: &mut QueryBuilder<Postgres>) {
-        query.push("NULL");
-    }
-}
-
+/// A value of its column's declared type, since PostgreSQL wants a type even for a null.
 fn value_of(row: &SqliteRow, column: usize) -> sqlx::Result<Box<dyn Bind>> {
-    let raw = row.try_get_raw(column)?;
-    Ok(match raw.type_info().name() {
-        _ if raw.is_null() => Box::new(Null),
-        "INTEGER" => Box::new(row.try_get::<i64, _>(column)?),
-        "REAL" => Box::new(row.try_get::<f64, _>(column)?),
-        "BLOB" => Box::new(row.try_get::<Vec<u8>, _>(column)?),
-        _ => Argument::boxed(&row.try_get::<String, _>(column)?),
+    Ok(match row.column(column).type_info().name() {
+        "INTEGER" => Box::new(row.try_get::<Option<i64>, _>(column)?),
+        "REAL" => Box::new(row.try_get::<Option<f64>, _>(column)?),
+        "BLOB" => Box::new(row.try_get::<Option<Vec<u8>>, _>(column)?),
+        _ => Argument::boxed(&row.try_get::<Option<String>, _>(column)?),
     })
 }
 

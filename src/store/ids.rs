@@ -18,6 +18,12 @@ macro_rules! ids {
     )*};
 }
 
+impl From<UserId> for crate::platform::Requester {
+    fn from(id: UserId) -> Self {
+        Self::User(id.0)
+    }
+}
+
 ids! {
     BotId,
     MatchId,

@@ -5,6 +5,7 @@ use sqlx::FromRow;
 use utoipa::ToSchema;
 
 use super::columns::Integer;
+use super::locks::LIMITER_LOCKS;
 use super::sql::{list, rows, sql, values};
 use super::{Conn, ProcessId, Result, Transaction, WorkerId};
 use crate::protocol::Timestamp;
@@ -44,6 +45,10 @@ impl Conn {
 
     pub async fn has_expired_workers(&mut self) -> Result<bool> {
         Ok(self.count(sql!("SELECT count(*) FROM workers WHERE expires_at < {now}")).await? > 0)
+    }
+
+    pub async fn is_job_leased(&mut self, job: &str) -> Result<bool> {
+        Ok(self.count(sql!("SELECT count(*) FROM job_leases WHERE job = ? AND expires_at >= {now}", job)).await? > 0)
     }
 
     pub async fn workers(&mut self) -> Result<Vec<WorkerRow>> {
@@ -94,7 +99,7 @@ impl Transaction {
         self.run(sql!(upsert, name, value)).await.map(drop)
     }
 
-    /// Ends the leases of expired workers and of `also`, and frees their matches.
+    /// Ends the leases of expired workers and of `also`, and frees their matches. It needs `Lock::Workers`.
     pub async fn remove_workers(&mut self, also: Option<WorkerId>) -> Result<u64> {
         self.run(sql!("DELETE FROM workers WHERE expires_at < {now} OR id = ?", also)).await?;
         self.release_orphans().await
@@ -119,9 +124,19 @@ impl Transaction {
         self.run(sql!("DELETE FROM job_leases WHERE holder = ?", holder)).await.map(drop)
     }
 
+    /// Keeps other processes from taking lanes of these limiters. Limiters share 256 locks, since PostgreSQL has room
+    /// for only a few thousand.
+    pub async fn lock_limiters(&mut self, limiters: Vec<&str>) -> Result<()> {
+        let lock = format!(
+            "WITH v (limiter) AS (VALUES ?) SELECT pg_advisory_xact_lock({LIMITER_LOCKS}, bucket)
+             FROM (SELECT DISTINCT hashtext(limiter) & 255 AS bucket FROM v ORDER BY bucket) in_order"
+        );
+        self.lock(sql!(lock, rows(limiters.iter().map(|limiter| values![limiter])))).await
+    }
+
     /// Replaces all of a process's claims.
     pub async fn set_lanes(&mut self, holder: ProcessId, claims: &[LaneRow], expires_at: Timestamp) -> Result<()> {
-        self.run(sql!("DELETE FROM lanes WHERE holder = ? OR expires_at < {now}", holder)).await?;
+        self.run(sql!("DELETE FROM lanes WHERE holder = ?", holder)).await?;
         let values =
             rows(claims.iter().map(|claim| values![claim.limiter, claim.holder, claim.held, claim.wanted, expires_at]));
         self.run(sql!("INSERT INTO lanes (gate, holder, held, wanted, expires_at) VALUES ?", values)).await.map(drop)

@@ -67,16 +67,17 @@ impl Transaction {
             .map(drop)
     }
 
-    pub async fn take_offer(&mut self, id: OfferId, match_uuid: Uuid) -> Result<()> {
-        self.run(sql!("UPDATE offers SET match_uuid = ? WHERE id = ?", match_uuid, id)).await.map(drop)
+    /// Says whether it was still open.
+    pub async fn take_offer(&mut self, id: OfferId, match_uuid: Uuid) -> Result<bool> {
+        Ok(self
+            .run(sql!("UPDATE offers SET match_uuid = ? WHERE id = ? AND match_uuid IS NULL", match_uuid, id))
+            .await?
+            > 0)
     }
 
-    pub async fn delete_offer(&mut self, id: OfferId) -> Result<()> {
-        self.run(sql!("DELETE FROM offers WHERE id = ?", id)).await.map(drop)
-    }
-
-    pub async fn forget_offers_before(&mut self, time: Timestamp) -> Result<()> {
-        self.run(sql!("DELETE FROM offers WHERE created_at < ?", time)).await.map(drop)
+    /// Says whether it was still open.
+    pub async fn delete_offer(&mut self, id: OfferId) -> Result<bool> {
+        Ok(self.run(sql!("DELETE FROM offers WHERE id = ? AND match_uuid IS NULL", id)).await? > 0)
     }
 
     pub async fn set_duty_bot(&mut self, game: GameId, bot_id: Option<BotId>) -> Result<()> {

@@ -7,7 +7,7 @@ use serde_json::Value;
 use sqlx::FromRow;
 use uuid::Uuid;
 
-use super::columns::{Integer, UuidText};
+use super::columns::{Integer, OrDamaged, UuidText};
 use super::sql::{Sql, list, rows, sql, values};
 use super::tournaments::visible_to;
 use super::{
@@ -15,7 +15,7 @@ use super::{
     UserId, VersionId, Window,
 };
 use crate::game::{GameId, Options, Outcome, Seat, Seed, Setup};
-use crate::protocol::{SeatInfo, Settings, Status, Timestamp};
+use crate::protocol::{SeatInfo, SeatKind, Settings, Status, Timestamp};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct MatchHeader {
@@ -29,6 +29,33 @@ pub struct MatchHeader {
     /// In a match against the duty bot.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub duty_level: Option<u32>,
+    /// The stored header cannot be read, and this one only stands in for it.
+    #[serde(skip)]
+    pub is_damaged: bool,
+}
+
+impl From<OrDamaged<Json<Self>>> for MatchHeader {
+    fn from(column: OrDamaged<Json<Self>>) -> Self {
+        let stand_in = || Self {
+            players: ["unknown", "unknown"].map(str::to_owned),
+            seats: [SeatInfo { kind: SeatKind::Url, version: None, after: false }; 2],
+            settings: Settings::usual(GameId::default()),
+            options: Options::new(),
+            start: None,
+            duty_level: None,
+            is_damaged: true,
+        };
+        column.0.map_or_else(stand_in, |header| header.0)
+    }
+}
+
+/// Stands in for a seed that cannot be read. No random seed is ever equal to it.
+const DAMAGED_SEED: Seed = Seed([0; 32]);
+
+impl From<OrDamaged<Self>> for Seed {
+    fn from(column: OrDamaged<Self>) -> Self {
+        column.0.unwrap_or(DAMAGED_SEED)
+    }
 }
 
 #[derive(Clone, FromRow)]
@@ -46,6 +73,7 @@ pub struct Match {
     #[sqlx(try_from = "Integer")]
     pub tournament_hidden: Option<bool>,
     pub tournament_ended_at: Option<Timestamp>,
+    pub organiser_id: Option<UserId>,
     pub meeting_id: Option<MeetingId>,
     /// Whether its meeting's second entrant has seat 0.
     #[sqlx(try_from = "Integer")]
@@ -57,8 +85,11 @@ pub struct Match {
     pub user_a: Option<UserId>,
     pub user_b: Option<UserId>,
     pub created_at: Timestamp,
+    #[sqlx(try_from = "OrDamaged<Seed>")]
     pub seed: Seed,
-    pub header: Json<MatchHeader>,
+    #[sqlx(try_from = "OrDamaged<Json<MatchHeader>>")]
+    pub header: MatchHeader,
+    #[sqlx(try_from = "OrDamaged<Option<Json<Outcome>>>")]
     pub result: Option<Json<Outcome>>,
 }
 
@@ -77,6 +108,11 @@ impl Match {
 
     pub fn has_ended(&self) -> bool {
         matches!(self.status, Status::Finished | Status::Cancelled)
+    }
+
+    /// Whether a part of its row cannot be read, so that it cannot be played or replayed.
+    pub fn is_damaged(&self) -> bool {
+        self.header.is_damaged || self.seed.0 == DAMAGED_SEED.0
     }
 
     pub fn setup(&self) -> Setup {
@@ -110,35 +146,37 @@ pub struct MatchFilter {
     pub bot_id: Option<BotId>,
     pub user_id: Option<UserId>,
     pub status: Option<Status>,
+    /// Only matches that began at this time or later.
+    pub since: Option<Timestamp>,
     pub oldest_first: bool,
 }
 
-const MATCHES: &str =
-    "SELECT m.*, t.uuid AS tournament_uuid, t.hidden AS tournament_hidden, t.ended_at AS tournament_ended_at
-                       FROM matches m LEFT JOIN tournaments t ON t.id = m.tournament_id WHERE";
+pub(super) const TOURNAMENT_COLUMNS: &str = "t.uuid AS tournament_uuid, t.hidden AS tournament_hidden,
+                                             t.ended_at AS tournament_ended_at, t.owner_id AS organiser_id";
+
+fn matches(condition: Sql) -> Sql {
+    sql!(format!(
+        "SELECT m.*, {TOURNAMENT_COLUMNS} FROM matches m LEFT JOIN tournaments t ON t.id = m.tournament_id WHERE"
+    ))
+    .and(condition)
+}
 
 impl Conn {
     pub async fn match_with_uuid(&mut self, uuid: Uuid) -> Result<Option<Match>> {
-        self.first(sql!(MATCHES).and(sql!("m.uuid = ?", uuid))).await
+        self.first(matches(sql!("m.uuid = ?", uuid))).await
     }
 
     pub async fn matches_with_ids(&mut self, ids: Vec<MatchId>) -> Result<Vec<Match>> {
-        self.all(sql!(MATCHES).and(sql!("m.id IN ? ORDER BY m.id", list(ids)))).await
+        self.all(matches(sql!("m.id IN ? ORDER BY m.id", list(ids)))).await
     }
 
-    /// Read the matches first: then one that shows as ended comes with all its turns.
+    /// Read the matches first: then one that shows as ended comes with all its turns, unless they are no longer kept.
     pub async fn turns_of(&mut self, ids: Vec<MatchId>) -> Result<HashMap<MatchId, PackedTurns>> {
-        let mut found: HashMap<MatchId, PackedTurns> = self
-            .all(sql!("SELECT match_id, packed FROM queue WHERE match_id IN ?", list(&ids)))
-            .await?
-            .into_iter()
-            .collect();
-        let ended = list(ids.iter().filter(|id| !found.contains_key(id)));
-        found.extend(
-            self.all::<(MatchId, PackedTurns)>(sql!("SELECT match_id, packed FROM turns WHERE match_id IN ?", ended))
-                .await?,
-        );
-        Ok(found)
+        let query = "WITH v (id) AS (VALUES ?) SELECT id, packed FROM v CROSS JOIN queue WHERE match_id = id
+                     UNION ALL SELECT id, packed FROM v CROSS JOIN turns WHERE match_id = id";
+        let found: Vec<(MatchId, OrDamaged<PackedTurns>)> =
+            self.all(sql!(query, rows(ids.iter().map(|id| values![id])))).await?;
+        Ok(found.into_iter().map(|(id, packed)| (id, packed.into())).collect())
     }
 
     /// Those that `viewer` may see, newest first unless the filter says otherwise.
@@ -149,15 +187,15 @@ impl Conn {
             (None, Some(user)) => vec![sql!("AND m.user_a = ?", user), sql!("AND m.user_b = ?", user)],
             (None, None) => vec![sql!("")],
         };
+        let (mut above, below, order) =
+            if filter.oldest_first { (window.above(), i64::MAX, "") } else { (0, window.below(), "DESC") };
+        if let Some(since) = filter.since.filter(|_| above == 0) {
+            let Some(first) = self.first_match_since(since).await? else { return Ok(Vec::new()) };
+            above = first.0 - 1;
+        }
         let mut found: Vec<Match> = Vec::new();
         for seat in seats {
-            let (range, order) = if filter.oldest_first {
-                (sql!("m.id > ?", window.above()), "")
-            } else {
-                (sql!("m.id < ?", window.below()), "DESC")
-            };
-            let query = sql!(MATCHES)
-                .and(range)
+            let query = matches(sql!("m.id > ? AND m.id < ?", above, below))
                 .and(seat)
                 .and(conditions(filter))
                 .and(sql!("AND (t.id IS NULL OR"))
@@ -168,6 +206,12 @@ impl Conn {
         found.dedup_by_key(|found| found.id);
         found.truncate(window.limit as usize);
         Ok(found)
+    }
+
+    /// Ids follow the order of creation to within a few transactions, so the earliest thousand hold the lowest.
+    async fn first_match_since(&mut self, since: Timestamp) -> Result<Option<MatchId>> {
+        let query = "SELECT min(id) FROM (SELECT id FROM matches WHERE created_at >= ? ORDER BY created_at LIMIT 1000) earliest";
+        self.value(sql!(query, since)).await
     }
 }
 
@@ -248,6 +292,7 @@ fn conditions(filter: &MatchFilter) -> Sql {
         || filter.status.is_some_and(|status| status != Status::Finished);
     let game = filter.game.map(|game| sql!(if narrower { "AND m.game || '' = ?" } else { "AND m.game = ?" }, game));
     let tournament = filter.tournament_id.map(|id| sql!("AND m.tournament_id = ?", id));
+    let since = filter.since.map(|since| sql!("AND m.created_at + 0 >= ?", since));
     let user = filter.bot_id.and(filter.user_id).map(|user| sql!("AND ? IN (m.user_a, m.user_b)", user));
-    [status, game, tournament, user].into_iter().flatten().fold(sql!(""), Sql::and)
+    [status, game, tournament, user, since].into_iter().flatten().fold(sql!(""), Sql::and)
 }

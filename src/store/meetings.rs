@@ -1,15 +1,18 @@
 //! Meetings: two entrants' matches in one round, with their running score.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use serde::{Deserialize, Serialize};
 use sqlx::FromRow;
 
 use super::columns::Integer;
 use super::sql::{list, rows, sql, values};
-use super::{Change, Conn, Json, MeetingId, Result, TournamentId, Transaction};
+use super::{Change, Conn, Json, MeetingId, Result, TournamentCounts, TournamentId, Transaction, Window};
 use crate::pairing::Meeting;
 
 /// Each array has the figure of the meeting's first entrant, then that of its second.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Score {
     pub wins: [u32; 2],
     pub draws: u32,
@@ -49,6 +52,15 @@ pub struct MeetingRow {
 }
 
 impl MeetingRow {
+    pub fn entrants(&self) -> impl Iterator<Item = usize> + use<> {
+        std::iter::once(self.entrant_a).chain(self.entrant_b)
+    }
+
+    /// Every pair plays two matches before any plays more, so that a live table is balanced.
+    pub fn place_in_line(&self) -> (u32, MeetingId) {
+        (self.started / 2, self.id)
+    }
+
     pub fn meeting(&self) -> Meeting {
         let Score { wins, draws, points, walkovers, .. } = *self.score;
         Meeting {
@@ -75,57 +87,94 @@ impl Conn {
         self.all(sql!("SELECT * FROM meetings WHERE id IN ?", list(ids))).await
     }
 
-    pub async fn meetings_to_start(&mut self) -> Result<Vec<MeetingRow>> {
-        self.all(sql!("SELECT * FROM meetings WHERE started < planned ORDER BY id")).await
+    /// Byes, and those in which a match has ended.
+    pub async fn meetings_with_results(&mut self, tournament_id: TournamentId) -> Result<Vec<MeetingRow>> {
+        let query =
+            "SELECT * FROM meetings WHERE tournament_id = ? AND (finished > 0 OR entrant_b IS NULL) ORDER BY id";
+        self.all(sql!(query, tournament_id)).await
     }
 
-    /// Whether a match waits to be started, in a tournament or on its own.
-    pub async fn has_matches_to_start(&mut self) -> Result<bool> {
-        Ok(self.count(sql!("SELECT count(*) FROM games WHERE EXISTS (SELECT 1 FROM meetings WHERE started < planned) OR EXISTS (SELECT 1 FROM queue WHERE admitted = 0)")).await? > 0)
+    pub async fn page_of_meetings(
+        &mut self,
+        id: TournamentId,
+        window: Window,
+        newest_first: bool,
+    ) -> Result<Vec<MeetingRow>> {
+        let range = if newest_first {
+            sql!("id < ? ORDER BY id DESC", window.below())
+        } else {
+            sql!("id > ? ORDER BY id", window.above())
+        };
+        self.all(
+            sql!("SELECT * FROM meetings WHERE tournament_id = ? AND", id)
+                .and(range)
+                .and(sql!("LIMIT ?", window.limit)),
+        )
+        .await
     }
 
-    pub async fn has_unfinished_meetings(&mut self, tournament_id: TournamentId) -> Result<bool> {
-        let query = "SELECT id FROM meetings WHERE tournament_id = ? AND finished < planned LIMIT 1";
-        Ok(!self.column::<MeetingId>(sql!(query, tournament_id)).await?.is_empty())
-    }
-
-    /// Planned and finished matches.
-    pub async fn match_counts(&mut self, tournament_id: TournamentId) -> Result<(u64, u64)> {
-        let query = "SELECT CAST(coalesce(sum(planned - unplayed), 0) AS BIGINT), CAST(coalesce(sum(finished - unplayed), 0) AS BIGINT) FROM meetings WHERE tournament_id = ?";
-        let (planned, finished): (i64, i64) = self.one(sql!(query, tournament_id)).await?;
-        Ok((planned as u64, finished as u64))
+    /// The next meetings that have a match to start, after this `place_in_line`.
+    pub async fn meetings_to_start(
+        &mut self,
+        id: TournamentId,
+        (pairs_started, after): (u32, MeetingId),
+        most: usize,
+    ) -> Result<Vec<MeetingRow>> {
+        let waiting = "SELECT * FROM meetings WHERE tournament_id = ? AND started < planned";
+        let query = format!(
+            "SELECT * FROM ({waiting} AND started / 2 = ? AND id > ? ORDER BY id LIMIT ?) same
+             UNION ALL SELECT * FROM ({waiting} AND started / 2 > ? ORDER BY started / 2, id LIMIT ?) later LIMIT ?"
+        );
+        let mut found: Vec<MeetingRow> =
+            self.all(sql!(query, id, pairs_started, after, most, id, pairs_started, most, most)).await?;
+        found.sort_by_key(MeetingRow::place_in_line);
+        Ok(found)
     }
 }
 
 impl Transaction {
+    /// The tournament must be locked.
     pub async fn insert_meetings(&mut self, tournament_id: TournamentId, meetings: &[Meeting]) -> Result<()> {
         self.announce(Change::Room);
         let values = rows(meetings.iter().map(|new| {
-            let score = Score {
-                wins: new.wins,
-                draws: new.draws,
-                points: new.points,
-                walkovers: new.walkovers,
-                ..Score::default()
-            };
-            values![
-                tournament_id,
-                new.round,
-                new.first,
-                new.second,
-                new.planned,
-                new.finished,
-                new.finished,
-                Json(score)
-            ]
+            let Meeting { wins, draws, points, walkovers, .. } = *new;
+            let score = Some(Score { wins, draws, points, walkovers, ..Score::default() });
+            // A large round robin is stored several times as fast without its thousands of empty scores.
+            let score = score.filter(|score| *score != Score::default()).map(Json);
+            values![new.round, new.first, new.second, new.planned, new.finished, score]
         }));
-        self.run(sql!("INSERT INTO meetings (tournament_id, round, entrant_a, entrant_b, planned, started, finished, score) VALUES ?", values)).await.map(drop)
+        let insert = "WITH v (round, entrant_a, entrant_b, planned, finished, score) AS (VALUES ?)
+                      INSERT INTO meetings (tournament_id, round, entrant_a, entrant_b, planned, started, finished, score)
+                      SELECT ?, round, entrant_a, entrant_b, planned, finished, finished, coalesce(score, '{}') FROM v";
+        self.run(sql!(insert, values, tournament_id)).await?;
+        let sum = |count: fn(&Meeting) -> u32| meetings.iter().map(|meeting| i64::from(count(meeting))).sum();
+        let added = TournamentCounts {
+            meetings: meetings.len() as i64,
+            planned: sum(|meeting| meeting.planned),
+            started: sum(|meeting| meeting.finished),
+            finished: sum(|meeting| meeting.finished),
+            ..TournamentCounts::default()
+        };
+        self.add_to_counts([(tournament_id, added)].into()).await
     }
 
-    /// The meetings must have been read in this transaction.
-    pub async fn update_meetings(&mut self, meetings: &[MeetingRow]) -> Result<()> {
-        if meetings.iter().any(|meeting| meeting.finished >= meeting.planned) {
-            self.announce(Change::Rounds);
+    /// Locks these meetings, lets `change` alter each, and stores them with their tournaments' counts.
+    pub async fn update_meetings(
+        &mut self,
+        ids: BTreeSet<MeetingId>,
+        mut change: impl FnMut(&mut MeetingRow),
+    ) -> Result<()> {
+        let mut meetings: Vec<MeetingRow> =
+            self.all(sql!("SELECT * FROM meetings WHERE id IN ? ORDER BY id {for update}", list(ids))).await?;
+        let mut added = BTreeMap::<TournamentId, TournamentCounts>::new();
+        for meeting in &mut meetings {
+            let (before, added) = (meeting.clone(), added.entry(meeting.tournament_id).or_default());
+            change(meeting);
+            let growth = |count: fn(&MeetingRow) -> u32| i64::from(count(meeting)) - i64::from(count(&before));
+            added.planned += growth(|meeting| meeting.planned);
+            added.started += growth(|meeting| meeting.started);
+            added.finished += growth(|meeting| meeting.finished);
+            added.unplayed += growth(|meeting| meeting.unplayed);
         }
         let values = rows(
             meetings
@@ -135,16 +184,18 @@ impl Transaction {
         let update = "WITH v (id, planned, started, finished, unplayed, score) AS (VALUES ?)
                       UPDATE meetings SET planned = v.planned, started = v.started, finished = v.finished, unplayed = v.unplayed,
                       score = v.score FROM v WHERE meetings.id = v.id";
-        self.run(sql!(update, values)).await.map(drop)
+        self.run(sql!(update, values)).await?;
+        self.add_to_counts(added).await
     }
 
-    /// Drops from a tournament's plan whatever has not started.
+    /// Drops from a tournament's plan whatever has not started. The tournament must be locked.
     pub async fn cut_meetings_short(&mut self, tournament_id: TournamentId) -> Result<()> {
-        self.run(sql!(
-            "UPDATE meetings SET planned = started WHERE tournament_id = ? AND started < planned",
-            tournament_id
-        ))
-        .await
-        .map(drop)
+        // Only meetings that have begun can be locked by a tally.
+        let lock = "SELECT 1 FROM meetings WHERE tournament_id = ? AND started < planned AND started > 0 ORDER BY id {for update}";
+        self.lock(sql!(lock, tournament_id)).await?;
+        let update = "UPDATE meetings SET planned = started WHERE tournament_id = ? AND started < planned";
+        self.run(sql!(update, tournament_id)).await?;
+        let update = "UPDATE tournament_counts SET planned = started, changes = changes + 1 WHERE tournament_id = ?";
+        self.run(sql!(update, tournament_id)).await.map(drop)
     }
 }

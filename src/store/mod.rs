@@ -1,8 +1,7 @@
 //! All SQL, written once for SQLite and PostgreSQL.
 //!
 //! A query that only reads is a method of `Conn`, and one that writes is a method of `Transaction`.
-//! A transaction from `Store::write` runs alone on both databases, so whatever it has read stays
-//! true until it commits.
+//! On PostgreSQL transactions run side by side; `locks.rs` says what each must lock, and in which order.
 
 mod analysis;
 mod arguments;
@@ -13,47 +12,61 @@ mod clocks;
 mod columns;
 mod conn;
 mod copy;
+mod counts;
 mod error;
 mod health;
 mod ids;
 mod ladder;
 mod leases;
 mod lobby;
+mod locks;
 mod luck;
 mod matches;
 mod meetings;
+mod migrations;
 mod open;
 mod packing;
+mod pending;
+mod postgres;
+mod probe;
 mod queue;
 mod ratings;
+mod retention;
 mod sql;
+mod sqlite;
 mod tournaments;
 mod usage;
 mod users;
 mod versions;
+mod waiting;
 mod window;
 
 pub use analysis::Mistake;
 pub use bots::{Bot, BotSettings, Limits, NewBot, Secrets};
 pub use call_notes::CallNote;
 pub use changes::Change;
-pub use clocks::FetchedDecision;
 pub use columns::Json;
 pub use conn::{Conn, Transaction};
-pub use error::{Error, Result};
+pub use counts::{TournamentCounts, TournamentLoad};
+pub use error::{Error, Result, is_unreadable_row};
 pub use health::{BotHealth, Pause, PausedBy};
 pub use ids::{BotId, MatchId, MeetingId, OfferId, ProcessId, TokenId, TournamentId, UserId, VersionId, WorkerId};
 pub use leases::{LaneRow, WorkerRow};
 pub use lobby::Offer;
+pub use locks::Lock;
 pub use luck::Urgency;
 pub use matches::{Match, MatchFilter, MatchHeader, NewMatch};
 pub use meetings::{MeetingRow, Score};
-pub use open::{Access, Store};
+pub use open::Store;
 pub use packing::PackedTurns;
+pub use pending::PendingResult;
+pub use postgres::USUAL_CONNECTIONS;
 pub use queue::{Progress, QueueRow, Suspension};
 pub use ratings::{Fitted, LadderStanding, PairRow, PairTotal, RankedBot, RatingPoint};
+pub use sqlite::Access;
 pub use tournaments::{CommittedLimits, Entry, Tournament, TournamentRules, TournamentStatus};
 pub use usage::CallBudget;
 pub use users::{Token, User};
 pub use versions::{BotKind, Source, Version};
+pub use waiting::{FetchedDecision, OpenMatch, Pollers};
 pub use window::Window;

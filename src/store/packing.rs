@@ -10,7 +10,7 @@
 //! | move | a byte a step, 6 × from + length - 1; or UCI's from, to and promotion; or a varint length and JSON text |
 //! | the rest | varints: latency in tenths of a millisecond, the fault's number, the wait in ms |
 
-use super::columns::stored_as;
+use super::columns::{OrDamaged, stored_as};
 use super::{Error, Result};
 use crate::game::{Dice, Move, Seat, Steps, Uci};
 use crate::protocol::{By, FaultKind, Turn};
@@ -24,6 +24,13 @@ const IS_JSON: u16 = 1 << 6;
 pub struct PackedTurns(Vec<u8>);
 
 stored_as!(PackedTurns as Vec<u8>: |packed| packed.0.clone(), |bytes| Ok(PackedTurns(bytes)));
+
+/// A column that holds no bytes at all is read as half a turn, so that `turns` reports the damage.
+impl From<OrDamaged<Self>> for PackedTurns {
+    fn from(column: OrDamaged<Self>) -> Self {
+        column.0.unwrap_or_else(|| Self(vec![0xFF]))
+    }
+}
 
 impl PackedTurns {
     pub fn push(&mut self, turn: &Turn) {
@@ -42,6 +49,11 @@ impl PackedTurns {
 
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    /// In bytes. It grows with every turn.
+    pub fn size(&self) -> usize {
+        self.0.len()
     }
 
     pub fn turns(&self) -> Result<Vec<Turn>> {

@@ -2,12 +2,12 @@
 
 use sqlx::FromRow;
 
-use super::columns::Integer;
+use super::columns::{Integer, OrDamaged};
 use super::sql::{Sql, list, rows, sql, values};
 use super::{
     BotId, CallBudget, Change, Conn, Json, MatchId, PackedTurns, Result, TournamentId, Transaction, UserId, WorkerId,
 };
-use crate::game::{GameId, Seat};
+use crate::game::Seat;
 use crate::protocol::Timestamp;
 use crate::referee::{OpenTurn, Played, Referee};
 
@@ -15,6 +15,8 @@ use crate::referee::{OpenTurn, Played, Referee};
 #[derive(Clone, FromRow)]
 pub struct QueueRow {
     pub match_id: MatchId,
+    /// Who asked for it, outside tournaments and the ladder.
+    pub creator_id: Option<UserId>,
     /// Whether its bots have room for it, so that it may start.
     #[sqlx(try_from = "Integer")]
     pub admitted: bool,
@@ -28,6 +30,7 @@ pub struct QueueRow {
     pub calls_b: u32,
     /// `None` until a worker has first stored the match.
     pub mover: Option<Seat>,
+    pub worker_id: Option<WorkerId>,
     pub waiting_user: Option<UserId>,
     pub waiting_bot: Option<BotId>,
     /// When a polling bot's clock started.
@@ -36,25 +39,13 @@ pub struct QueueRow {
     #[sqlx(try_from = "Integer")]
     pub fetch_delay_ms: Option<u32>,
     pub due_at: Option<Timestamp>,
+    #[sqlx(try_from = "OrDamaged<Option<Json<OpenTurn>>>")]
     pub open_turn: Option<Json<OpenTurn>>,
+    /// How often a worker has failed to play it.
+    #[sqlx(try_from = "Integer")]
+    pub failures: u32,
+    #[sqlx(try_from = "OrDamaged<PackedTurns>")]
     pub packed: PackedTurns,
-}
-
-/// A bot's admitted matches that are paid from one budget.
-#[derive(FromRow)]
-pub struct BotLoad {
-    pub bot_id: BotId,
-    pub owner_id: Option<UserId>,
-    pub game: GameId,
-    #[sqlx(rename = "purse")]
-    pub budget: CallBudget,
-    #[sqlx(try_from = "Integer")]
-    pub matches: u32,
-    /// Those in which it is to move, or in which the mover is not known yet.
-    #[sqlx(try_from = "Integer")]
-    pub to_move: u32,
-    #[sqlx(try_from = "Integer")]
-    pub calls: u64,
 }
 
 /// How far a match has got. It holds all the turns, so writing it twice does no harm.
@@ -85,13 +76,52 @@ impl Progress {
 #[derive(Clone, Copy)]
 pub enum Suspension {
     Until(Timestamp, OpenTurn),
-    ForUser { id: UserId, due_at: Timestamp },
-    ForBot { id: BotId, due_at: Timestamp },
+    /// A worker failed to play it, and one will try again at this time.
+    AfterFailure(Timestamp),
+    ForUser {
+        id: UserId,
+        due_at: Timestamp,
+    },
+    ForBot {
+        id: BotId,
+        due_at: Timestamp,
+    },
 }
 
-/// Only the worker that holds a match may write it; with `None`, only while no worker does.
-fn held_by(worker: Option<WorkerId>) -> Sql {
-    worker.map_or(sql!("AND queue.worker_id IS NULL"), |worker| sql!("AND queue.worker_id = ?", worker))
+/// The columns that say what a match waits for, and whom to tell.
+pub(super) struct SuspensionColumns {
+    pub wake_at: Option<Timestamp>,
+    pub open_turn: Option<Json<OpenTurn>>,
+    pub waiting_user: Option<UserId>,
+    pub waiting_bot: Option<BotId>,
+    pub due_at: Option<Timestamp>,
+    pub change: Change,
+}
+
+impl Suspension {
+    pub(super) fn columns(self) -> SuspensionColumns {
+        let none = SuspensionColumns {
+            wake_at: None,
+            open_turn: None,
+            waiting_user: None,
+            waiting_bot: None,
+            due_at: None,
+            change: Change::Work,
+        };
+        match self {
+            Self::Until(time, open) => SuspensionColumns { wake_at: Some(time), open_turn: Some(Json(open)), ..none },
+            Self::AfterFailure(time) => SuspensionColumns { wake_at: Some(time), ..none },
+            Self::ForUser { id, due_at } => SuspensionColumns {
+                waiting_user: Some(id),
+                due_at: Some(due_at),
+                change: Change::TurnOfUser(id),
+                ..none
+            },
+            Self::ForBot { id, due_at } => {
+                SuspensionColumns { waiting_bot: Some(id), due_at: Some(due_at), change: Change::TurnOfBot(id), ..none }
+            }
+        }
+    }
 }
 
 impl Conn {
@@ -113,20 +143,25 @@ impl Conn {
         self.count(sql!("SELECT count(*) FROM queue WHERE wake_at <= ?", now)).await
     }
 
-    pub async fn loads(&mut self) -> Result<Vec<BotLoad>> {
-        self.all(sql!(
-            "SELECT s.*, b.owner_id, b.game FROM (
-                SELECT bot_id, purse, count(*) AS matches, count(CASE WHEN to_move THEN 1 END) AS to_move, CAST(sum(calls) AS BIGINT) AS calls FROM (
-                    SELECT bot_a AS bot_id, purse_a AS purse, calls_a AS calls, coalesce(mover, 0) = 0 AS to_move FROM queue WHERE admitted = 1
-                    UNION ALL SELECT bot_b, purse_b, calls_b, coalesce(mover, 1) = 1 FROM queue WHERE admitted = 1
-                ) seats GROUP BY bot_id, purse
-             ) s JOIN bots b ON b.id = s.bot_id"
-        ))
-        .await
+    pub async fn has_unadmitted(&mut self) -> Result<bool> {
+        Ok(!self.column::<MatchId>(sql!("SELECT match_id FROM queue WHERE admitted = 0 LIMIT 1")).await?.is_empty())
     }
 
-    pub async fn unended_of_bot(&mut self, bot_id: BotId) -> Result<Vec<MatchId>> {
-        self.column(sql!("SELECT match_id FROM queue WHERE ? IN (bot_a, bot_b)", bot_id)).await
+    pub async fn held_by(&mut self, worker: WorkerId) -> Result<Vec<MatchId>> {
+        self.column(sql!("SELECT match_id FROM queue WHERE worker_id = ?", worker)).await
+    }
+
+    pub async fn unended_of_bots(&mut self, bot_ids: &[BotId]) -> Result<Vec<MatchId>> {
+        let query = "WITH v (id) AS (VALUES ?)
+                     SELECT match_id FROM queue WHERE bot_a IN (SELECT id FROM v) OR bot_b IN (SELECT id FROM v)";
+        self.column(sql!(query, rows(bot_ids.iter().map(|id| values![id])))).await
+    }
+
+    /// Those that the user asked for, plays in, or organises.
+    pub async fn unended_of_user(&mut self, id: UserId) -> Result<Vec<MatchId>> {
+        let query = "SELECT match_id FROM queue CROSS JOIN matches m LEFT JOIN tournaments t ON t.id = m.tournament_id
+                     WHERE m.id = match_id AND ? IN (creator_id, m.user_a, m.user_b, t.owner_id)";
+        self.column(sql!(query, id)).await
     }
 
     pub async fn unended_of_tournament(&mut self, tournament_id: TournamentId) -> Result<Vec<MatchId>> {
@@ -141,98 +176,106 @@ impl Conn {
         self.count(sql!("SELECT count(*) FROM queue WHERE creator_id = ?", creator_id)).await
     }
 
-    pub async fn waiting_for_user(&mut self, user_id: UserId, limit: i64) -> Result<Vec<QueueRow>> {
-        self.all(sql!("SELECT * FROM queue WHERE waiting_user = ? ORDER BY match_id LIMIT ?", user_id, limit)).await
-    }
-
-    /// Those whose clocks run come first.
-    pub async fn waiting_for_bot(&mut self, bot_id: BotId, limit: i64) -> Result<Vec<QueueRow>> {
-        self.all(sql!(
-            "SELECT * FROM queue WHERE waiting_bot = ? ORDER BY fetched_at IS NULL, due_at LIMIT ?",
-            bot_id,
-            limit
-        ))
-        .await
-    }
-
     /// How many unended matches are in each state.
-    pub async fn queue_sizes(&mut self) -> Result<Vec<(&'static str, u64)>> {
-        let counted: Vec<(String, i64)> = self
-            .all(sql!(
-                "SELECT CASE WHEN admitted = 0 THEN 'waiting_for_room' WHEN worker_id IS NOT NULL THEN 'playing'
-                             WHEN wake_at IS NOT NULL THEN 'waiting_for_worker' ELSE 'waiting_for_player' END, count(*) FROM queue GROUP BY 1"
-            ))
-            .await?;
+    pub async fn queue_sizes(&mut self, now: Timestamp) -> Result<Vec<(&'static str, u64)>> {
+        let query = "SELECT CASE WHEN admitted = 0 THEN 'waiting_for_room' WHEN worker_id IS NOT NULL THEN 'playing'
+                                 WHEN wake_at <= ? THEN 'waiting_for_worker' WHEN wake_at IS NOT NULL THEN 'resting'
+                                 ELSE 'waiting_for_player' END, count(*) FROM queue GROUP BY 1";
+        let counted: Vec<(String, i64)> = self.all(sql!(query, now)).await?;
         let size =
             |state| (state, counted.iter().find(|(counted, _)| counted == state).map_or(0, |(_, size)| *size as u64));
-        Ok(["waiting_for_room", "waiting_for_worker", "playing", "waiting_for_player"].map(size).into())
+        Ok(["waiting_for_room", "waiting_for_worker", "playing", "resting", "waiting_for_player"].map(size).into())
     }
 }
 
 impl Transaction {
+    /// Do this first when a transaction will write several matches.
+    pub async fn lock_matches(&mut self, ids: impl IntoIterator<Item = MatchId>) -> Result<()> {
+        self.lock(sql!("SELECT 1 FROM queue WHERE match_id IN ? ORDER BY match_id {for update}", list(ids))).await
+    }
+
+    /// A worker that has lost its lease gets none.
     pub async fn claim(&mut self, worker: WorkerId, now: Timestamp, most: usize) -> Result<Vec<QueueRow>> {
-        let claimed: Vec<QueueRow> = self
-            .all(sql!(
-                "WITH due AS MATERIALIZED (SELECT match_id FROM queue WHERE wake_at <= ? ORDER BY wake_at, match_id LIMIT ? {skip locked})
-                 UPDATE queue SET worker_id = ?, wake_at = NULL
-                 WHERE match_id IN (SELECT match_id FROM due) AND EXISTS (SELECT 1 FROM workers WHERE id = ?) RETURNING *",
-                now, most, worker, worker
-            ))
-            .await?;
-        let ids = list(claimed.iter().map(|queued| queued.match_id));
-        self.run(sql!("UPDATE matches SET status = 'running' WHERE id IN ? AND status = 'queued'", ids)).await?;
+        let claim = "WITH due AS MATERIALIZED (SELECT match_id FROM queue WHERE wake_at <= ? ORDER BY wake_at, match_id LIMIT ? {skip locked})
+                     UPDATE queue SET worker_id = ?, wake_at = NULL
+                     WHERE match_id IN (SELECT match_id FROM due) AND EXISTS (SELECT 1 FROM workers WHERE id = ? {for key share})
+                     RETURNING *";
+        let claimed: Vec<QueueRow> = self.all(sql!(claim, now, most, worker, worker)).await?;
+        let new = list(claimed.iter().filter(|queued| queued.mover.is_none()).map(|queued| queued.match_id));
+        // A row that is locked belongs to a match that is being ended.
+        let update = "UPDATE matches SET status = 'running'
+                      WHERE id IN (SELECT id FROM matches WHERE id IN ? AND status = 'queued' {skip locked})";
+        self.run(sql!(update, new)).await?;
         Ok(claimed)
     }
 
     /// The ids of those that were written; the others have ended or changed hands.
-    pub async fn save_progress(&mut self, worker: Option<WorkerId>, progress: &[Progress]) -> Result<Vec<MatchId>> {
+    pub async fn save_progress(&mut self, worker: WorkerId, progress: &[Progress]) -> Result<Vec<MatchId>> {
         let values = rows(
             progress.iter().map(|each| values![each.match_id, each.packed, each.calls[0], each.calls[1], each.mover]),
         );
         let update = "WITH v (id, packed, calls_a, calls_b, mover) AS (VALUES ?)
                       UPDATE queue SET packed = v.packed, calls_a = v.calls_a, calls_b = v.calls_b, mover = v.mover, open_turn = NULL
-                      FROM v WHERE queue.match_id = v.id";
-        let saved = self.column(sql!(update, values).and(held_by(worker)).and(sql!("RETURNING match_id"))).await?;
+                      FROM v WHERE queue.match_id = v.id AND queue.worker_id = ? RETURNING match_id";
+        let saved = self.column(sql!(update, values, worker)).await?;
         saved.iter().for_each(|&id| self.announce(Change::Match(id)));
         Ok(saved)
     }
 
-    pub async fn suspend(&mut self, worker: Option<WorkerId>, suspended: &[(MatchId, Suspension)]) -> Result<()> {
+    pub async fn suspend(&mut self, worker: WorkerId, suspended: &[(MatchId, Suspension)]) -> Result<()> {
         let mut values = Vec::new();
         for &(match_id, suspension) in suspended {
-            let (wake_at, open, user, bot, due_at, change) = match suspension {
-                Suspension::Until(time, open) => (Some(time), Some(Json(open)), None, None, None, Change::Work),
-                Suspension::ForUser { id, due_at } => {
-                    (None, None, Some(id), None, Some(due_at), Change::TurnOfUser(id))
-                }
-                Suspension::ForBot { id, due_at } => (None, None, None, Some(id), Some(due_at), Change::TurnOfBot(id)),
-            };
-            self.announce(change);
-            values.push(values![match_id, wake_at, open, user, bot, due_at]);
+            let (next, has_failed) = (suspension.columns(), matches!(suspension, Suspension::AfterFailure(_)));
+            self.announce(next.change);
+            values.push(values![
+                match_id,
+                next.wake_at,
+                next.open_turn,
+                next.waiting_user,
+                next.waiting_bot,
+                next.due_at,
+                has_failed
+            ]);
         }
-        let update = "WITH v (id, wake_at, open_turn, waiting_user, waiting_bot, due_at) AS (VALUES ?)
+        let update = "WITH v (id, wake_at, open_turn, waiting_user, waiting_bot, due_at, has_failed) AS (VALUES ?)
                       UPDATE queue SET worker_id = NULL, wake_at = v.wake_at, open_turn = v.open_turn, waiting_user = v.waiting_user,
-                                       waiting_bot = v.waiting_bot, due_at = v.due_at, fetched_at = NULL, fetch_delay_ms = NULL
-                      FROM v WHERE queue.match_id = v.id";
-        self.run(sql!(update, rows(values)).and(held_by(worker))).await.map(drop)
+                                       waiting_bot = v.waiting_bot, due_at = v.due_at, fetched_at = NULL, fetch_delay_ms = NULL,
+                                       failures = failures + v.has_failed
+                      FROM v WHERE queue.match_id = v.id AND queue.worker_id = ?";
+        self.run(sql!(update, rows(values), worker)).await.map(drop)
     }
 
     /// Takes matches off the queue, and gives those that this call took. With a `worker`, only its own.
     pub async fn dequeue(&mut self, worker: Option<WorkerId>, ids: Vec<MatchId>) -> Result<Vec<QueueRow>> {
-        let holder = if worker.is_some() { held_by(worker) } else { sql!("") };
-        self.all(sql!("DELETE FROM queue WHERE match_id IN ?", list(ids)).and(holder).and(sql!("RETURNING *"))).await
+        let holder = worker.map_or(sql!(""), |worker| sql!("AND worker_id = ?", worker));
+        let taken: Vec<QueueRow> = self
+            .all(sql!("DELETE FROM queue WHERE match_id IN ?", list(ids)).and(holder).and(sql!("RETURNING *")))
+            .await?;
+        if taken.iter().any(|queued| queued.worker_id.is_some() && queued.worker_id != worker) {
+            self.announce(Change::Taken);
+        }
+        Ok(taken)
     }
 
     /// Frees the matches of workers that are gone.
     pub async fn release_orphans(&mut self) -> Result<u64> {
         self.announce(Change::Work);
-        self.run(sql!("UPDATE queue SET worker_id = NULL, wake_at = 0 WHERE worker_id IS NOT NULL AND worker_id NOT IN (SELECT id FROM workers)")).await
+        let orphans = sql!("worker_id IS NOT NULL AND worker_id NOT IN (SELECT id FROM workers)");
+        self.run(sql!("UPDATE queue SET worker_id = NULL, wake_at = 0").and(locked_in_order(orphans))).await
     }
 
     pub async fn admit(&mut self, ids: Vec<MatchId>, now: Timestamp) -> Result<()> {
-        if self.run(sql!("UPDATE queue SET admitted = 1, wake_at = ? WHERE match_id IN ?", now, list(ids))).await? > 0 {
+        let update = "UPDATE queue SET admitted = 1, wake_at = ? WHERE match_id IN ? AND admitted = 0";
+        if self.run(sql!(update, now, list(ids))).await? > 0 {
             self.announce(Change::Work);
         }
         Ok(())
     }
+}
+
+/// A WHERE clause for a statement that changes every row of the queue that meets `condition`.
+pub(super) fn locked_in_order(condition: Sql) -> Sql {
+    sql!("WHERE match_id IN (SELECT match_id FROM queue WHERE")
+        .and(condition)
+        .and(sql!("ORDER BY match_id {for update})"))
 }

@@ -5,7 +5,7 @@ use sqlx::FromRow;
 use utoipa::ToSchema;
 
 use super::columns::Integer;
-use super::sql::{rows, sql, values};
+use super::sql::{list, rows, sql, values};
 use super::{BotId, Change, Conn, Result, Transaction, VersionId, Window};
 use crate::game::GameId;
 use crate::pairing::ranking;
@@ -197,9 +197,14 @@ impl Transaction {
         self.run(sql!("INSERT INTO games (name) VALUES (?) ON CONFLICT DO NOTHING", game)).await.map(drop)
     }
 
-    pub async fn outdate_ratings(&mut self, game: GameId) -> Result<()> {
-        self.announce(Change::Ratings);
-        self.run(sql!("UPDATE games SET changes = changes + 1 WHERE name = ?", game)).await.map(drop)
+    /// Do this last, since it locks rows that every rated result needs.
+    pub async fn outdate_ratings(&mut self, games: impl IntoIterator<Item = GameId>) -> Result<()> {
+        let update = "UPDATE games SET changes = changes + 1
+                      WHERE name IN (SELECT name FROM games WHERE name IN ? ORDER BY name {for update})";
+        if self.run(sql!(update, list(games))).await? > 0 {
+            self.announce(Change::Ratings);
+        }
+        Ok(())
     }
 
     pub async fn set_ladder_note(&mut self, game: GameId, note: Option<&str>) -> Result<()> {
@@ -232,7 +237,7 @@ impl Transaction {
         .map(drop)
     }
 
-    /// Stores a fit of the game as it was at `changes`, with the `ranked` bots from the top.
+    /// Stores a fit of the game as it was at `changes`, with the `ranked` bots from the top. It needs `Lock::Tallies`.
     pub async fn save_fit(
         &mut self,
         game: GameId,
@@ -241,6 +246,9 @@ impl Transaction {
         ranked: &[RankedBot],
         now: Timestamp,
     ) -> Result<()> {
+        let lock = "SELECT 1 FROM bots WHERE game = ? AND (rank IS NOT NULL OR id IN ?) ORDER BY id {for update}";
+        // The list is never empty, or the statement would be left out.
+        self.lock(sql!(lock, game, list(ranked.iter().map(|each| each.bot_id).chain([BotId::default()])))).await?;
         let values = || {
             rows(fitted.iter().map(|fit| {
                 values![

@@ -1,15 +1,31 @@
 //! A statement with `?` for its arguments, rendered for either database.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
-use sqlx::{Database, Postgres, QueryBuilder, Sqlite};
+use sqlx::{Postgres, QueryBuilder, Sqlite};
 
 use super::arguments::{Argument, Bind};
 
-/// Far below either database's limit on arguments, and small enough to be parsed quickly.
+/// Far below SQLite's limit on arguments, and small enough to be parsed quickly.
 const MOST_VALUES: usize = 4_000;
-/// A statement's text changes with the length of its list, so only those with short lists are kept prepared.
+/// On SQLite a statement's text changes with the length of its list, so not every length is kept prepared.
 const LONGEST_PREPARED_LIST: usize = 4;
+
+/// Where the two databases' SQL differs: a placeholder, SQLite's text and PostgreSQL's.
+const DIALECTS: [(&str, &str, &str); 4] = [
+    // The database's time in milliseconds.
+    (
+        "{now}",
+        "CAST(unixepoch('subsec') * 1000 AS BIGINT)",
+        "CAST(extract(epoch FROM clock_timestamp()) * 1000 AS BIGINT)",
+    ),
+    // These two let others go on adding rows that refer to the locked ones.
+    ("{for update}", "", "FOR NO KEY UPDATE"),
+    ("{skip locked}", "", "FOR NO KEY UPDATE SKIP LOCKED"),
+    // Only keeps the rows from being deleted.
+    ("{for key share}", "", "FOR KEY SHARE"),
+];
 
 pub struct Sql {
     text: Cow<'static, str>,
@@ -55,36 +71,8 @@ macro_rules! values {
 }
 pub(super) use values;
 
-/// Where the two databases' SQL differs.
-pub trait Dialect: Database {
-    /// Stands for `{now}`: the database's time in milliseconds.
-    const NOW: &str;
-    /// Stands for `{skip locked}`.
-    const SKIP_LOCKED: &str;
-
-    fn bind(query: &mut QueryBuilder<Self>, value: &dyn Bind);
-}
-
-impl Dialect for Sqlite {
-    const NOW: &str = "CAST(unixepoch('subsec') * 1000 AS BIGINT)";
-    const SKIP_LOCKED: &str = "";
-
-    fn bind(query: &mut QueryBuilder<Self>, value: &dyn Bind) {
-        value.to_sqlite(query);
-    }
-}
-
-impl Dialect for Postgres {
-    const NOW: &str = "CAST(extract(epoch FROM clock_timestamp()) * 1000 AS BIGINT)";
-    const SKIP_LOCKED: &str = "FOR UPDATE SKIP LOCKED";
-
-    fn bind(query: &mut QueryBuilder<Self>, value: &dyn Bind) {
-        value.to_postgres(query);
-    }
-}
-
-pub struct Statement<DB: Database> {
-    pub query: QueryBuilder<DB>,
+pub struct SqliteStatement {
+    pub query: QueryBuilder<Sqlite>,
     pub keep_prepared: bool,
 }
 
@@ -100,26 +88,34 @@ impl Sql {
         self
     }
 
-    /// A long list or set of rows is sent in parts, with one statement for each part, and an empty one
-    /// gives no statement at all. So a statement may have only one list, and must treat each item on its own.
-    pub fn statements<DB: Dialect>(&self) -> Vec<Statement<DB>> {
-        let many = self.args.iter().find_map(|arg| match arg {
+    /// The number of items in its list or rows, and the number of values in each item.
+    fn list_size(&self) -> Option<(usize, usize)> {
+        self.args.iter().find_map(|arg| match arg {
             Arg::One(_) => None,
-            Arg::List(values) => Some((values.len(), MOST_VALUES)),
-            Arg::Rows(rows) => Some((rows.len(), MOST_VALUES / rows.first().map_or(1, Vec::len))),
-        });
-        let (items, per_part) = many.unwrap_or((1, 1));
-        (0..items).step_by(per_part).map(|first| self.render(first..items.min(first + per_part))).collect()
+            Arg::List(values) => Some((values.len(), 1)),
+            Arg::Rows(rows) => Some((rows.len(), rows.first().map_or(1, Vec::len))),
+        })
     }
 
-    /// The statement for this `part` of its list.
-    fn render<DB: Dialect>(&self, part: std::ops::Range<usize>) -> Statement<DB> {
-        let text = self.text.replace("{now}", DB::NOW).replace("{skip locked}", DB::SKIP_LOCKED);
+    /// A long list or set of rows is sent in parts, with one statement for each part, and an empty one
+    /// gives no statement at all. So a statement may have only one list, and must treat each item on its own.
+    pub fn for_sqlite(&self) -> impl Iterator<Item = SqliteStatement> {
+        let (items, width) = self.list_size().unwrap_or((1, 1));
+        let per_part = MOST_VALUES / width;
+        (0..items).step_by(per_part).map(move |first| {
+            let part = first..items.min(first + per_part);
+            let keep_prepared = part.len() <= LONGEST_PREPARED_LIST || part.len() == per_part;
+            SqliteStatement { query: self.part_for_sqlite(part), keep_prepared }
+        })
+    }
+
+    fn part_for_sqlite(&self, part: Range<usize>) -> QueryBuilder<Sqlite> {
+        let text = DIALECTS.iter().fold(self.text.to_string(), |text, (from, to, _)| text.replace(from, to));
         let (mut query, mut args) = (QueryBuilder::default(), self.args.iter());
         for piece in text.split('?') {
             query.push(piece);
             match args.next() {
-                Some(Arg::One(value)) => DB::bind(&mut query, &**value),
+                Some(Arg::One(value)) => value.to_sqlite(&mut query),
                 Some(Arg::List(values)) => push_tuple(&mut query, &values[part.clone()]),
                 Some(Arg::Rows(rows)) => {
                     for (index, row) in rows[part.clone()].iter().enumerate() {
@@ -130,14 +126,44 @@ impl Sql {
                 None => {}
             }
         }
-        Statement { query, keep_prepared: part.len() <= LONGEST_PREPARED_LIST }
+        query
+    }
+
+    /// Lists and rows are sent as arrays. The text is then the same for any number of them, so the statement stays
+    /// prepared and takes one round trip. `None` if its list is empty.
+    pub fn for_postgres(&self) -> Option<QueryBuilder<Postgres>> {
+        if self.list_size().is_some_and(|(items, _)| items == 0) {
+            return None;
+        }
+        let text = DIALECTS.iter().fold(self.text.to_string(), |text, (from, _, to)| text.replace(from, to));
+        let (mut query, mut args) = (QueryBuilder::default(), self.args.iter());
+        for piece in text.split('?') {
+            match args.next() {
+                Some(Arg::One(value)) => value.to_postgres(query.push(piece)),
+                Some(Arg::List(values)) => {
+                    query.push(piece.trim_end().trim_end_matches("IN")).push("= ANY(");
+                    values[0].column_to_postgres(&mut values.iter().map(Box::as_ref), &mut query);
+                    query.push(')');
+                }
+                Some(Arg::Rows(rows)) => {
+                    query.push(piece.trim_end().trim_end_matches("VALUES")).push("SELECT * FROM unnest");
+                    for (column, first) in rows[0].iter().enumerate() {
+                        query.push(if column == 0 { '(' } else { ',' });
+                        first.column_to_postgres(&mut rows.iter().map(|row| row[column].as_ref()), &mut query);
+                    }
+                    query.push(')');
+                }
+                None => _ = query.push(piece),
+            }
+        }
+        Some(query)
     }
 }
 
-fn push_tuple<DB: Dialect>(query: &mut QueryBuilder<DB>, values: &[Box<dyn Bind>]) {
+fn push_tuple(query: &mut QueryBuilder<Sqlite>, values: &[Box<dyn Bind>]) {
     for (index, value) in values.iter().enumerate() {
         query.push(if index == 0 { '(' } else { ',' });
-        DB::bind(query, &**value);
+        value.to_sqlite(query);
     }
     query.push(')');
 }

@@ -1,5 +1,7 @@
 //! Tournaments, their entries, invitations and openings.
 
+use std::collections::{BTreeSet, HashMap};
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sqlx::FromRow;
@@ -10,7 +12,8 @@ use super::arguments::encoded_by_sqlx;
 use super::columns::{Integer, UuidText};
 use super::sql::{Sql, list, rows, sql, values};
 use super::{
-    BotId, CallBudget, Change, Conn, Json, Limits, Result, TournamentId, Transaction, User, UserId, VersionId, Window,
+    BotId, CallBudget, Change, Conn, Error, Json, Limits, Result, TournamentId, Transaction, User, UserId, VersionId,
+    Window,
 };
 use crate::game::{GameId, Options};
 use crate::pairing::{Format, Plan, Scoring};
@@ -130,12 +133,16 @@ pub(super) fn visible_to(viewer: Option<&User>) -> Sql {
     }
 }
 
+/// `table` has the columns of `tournaments`.
+fn tournaments_from(table: Sql) -> Sql {
+    let columns =
+        "SELECT t.id, t.uuid, t.owner_id, u.name AS owner, t.name, t.game, t.status, t.rated, t.hidden, t.rules,
+                          t.created_at, t.closes_at, t.deadline, t.ended_at, t.note FROM";
+    sql!(columns).and(table).and(sql!("t JOIN users u ON u.id = t.owner_id"))
+}
+
 fn tournaments(condition: Sql) -> Sql {
-    sql!(
-        "SELECT t.id, t.uuid, t.owner_id, u.name AS owner, t.name, t.game, t.status, t.rated, t.hidden, t.rules, t.created_at,
-                t.closes_at, t.deadline, t.ended_at, t.note FROM tournaments t JOIN users u ON u.id = t.owner_id WHERE"
-    )
-    .and(condition)
+    tournaments_from(sql!("tournaments")).and(sql!("WHERE")).and(condition)
 }
 
 fn entries(condition: Sql) -> Sql {
@@ -178,8 +185,10 @@ impl Conn {
             .await
     }
 
-    pub async fn unended_tournaments(&mut self) -> Result<Vec<Tournament>> {
-        self.all(tournaments(sql!("t.ended_at IS NULL ORDER BY t.id"))).await
+    /// The user's tournaments that are open or running.
+    pub async fn active_tournaments_of(&mut self, owner_id: UserId) -> Result<Vec<TournamentId>> {
+        let query = "SELECT id FROM tournaments WHERE ended_at IS NULL AND owner_id = ? AND status <> 'cancelled'";
+        self.column(sql!(query, owner_id)).await
     }
 
     pub async fn opening(&mut self, tournament_id: TournamentId, number: u32) -> Result<Value> {
@@ -202,6 +211,13 @@ impl Conn {
         self.all(entries(sql!("e.tournament_id = ? ORDER BY e.entrant", tournament_id))).await
     }
 
+    /// By their places in the seeding.
+    pub async fn entries_of(&mut self, id: TournamentId, entrants: BTreeSet<usize>) -> Result<HashMap<usize, Entry>> {
+        let found: Vec<Entry> =
+            self.all(entries(sql!("e.tournament_id = ? AND e.entrant IN ?", id, list(entrants)))).await?;
+        Ok(found.into_iter().map(|entry| (entry.entrant, entry)).collect())
+    }
+
     /// These bots' entries that are not withdrawn, in tournaments that have not ended.
     pub async fn active_entries(&mut self, bot_ids: Vec<BotId>) -> Result<Vec<Entry>> {
         self.all(entries(sql!("e.withdrawn = 0 AND e.tournament_id IN (SELECT id FROM tournaments WHERE ended_at IS NULL) AND e.bot_id IN ?", list(bot_ids)))).await
@@ -216,6 +232,23 @@ impl Conn {
 }
 
 impl Transaction {
+    pub async fn lock_tournament(&mut self, id: TournamentId) -> Result<Tournament> {
+        self.lock_tournaments(vec![id]).await?.pop().ok_or(Error::RowNotFound)
+    }
+
+    pub async fn lock_tournaments(&mut self, ids: Vec<TournamentId>) -> Result<Vec<Tournament>> {
+        self.all(tournaments_from(sql!(
+            "(SELECT * FROM tournaments WHERE id IN ? ORDER BY id {for update})",
+            list(ids)
+        )))
+        .await
+    }
+
+    /// Locks those that nobody else has locked, and gives them.
+    pub async fn lock_free_tournaments(&mut self, ids: Vec<TournamentId>) -> Result<Vec<Tournament>> {
+        self.all(tournaments_from(sql!("(SELECT * FROM tournaments WHERE id IN ? {skip locked})", list(ids)))).await
+    }
+
     /// Returns the new tournament's id.
     pub async fn insert_tournament(&mut self, new: &Tournament, openings: &[Value]) -> Result<TournamentId> {
         let id: TournamentId = self
@@ -230,6 +263,7 @@ impl Transaction {
         Ok(id)
     }
 
+    /// The tournament must be locked.
     pub async fn update_tournament(&mut self, changed: &Tournament) -> Result<()> {
         self.announce(Change::Rounds);
         let update = "UPDATE tournaments SET status = ?, rules = ?, closes_at = ?, ended_at = ?, note = ? WHERE id = ?";

@@ -5,7 +5,7 @@ use sqlx::FromRow;
 use utoipa::ToSchema;
 
 use super::columns::Integer;
-use super::sql::sql;
+use super::sql::{list, sql};
 use super::{Conn, Result, TokenId, Transaction, UserId, Window};
 use crate::protocol::Timestamp;
 
@@ -40,6 +40,14 @@ impl Conn {
         self.first(sql!("SELECT * FROM users WHERE name_key = ?", name.trim().to_lowercase())).await
     }
 
+    pub async fn users_named(&mut self, names: &[String]) -> Result<Vec<User>> {
+        self.all(sql!(
+            "SELECT * FROM users WHERE name_key IN ?",
+            list(names.iter().map(|name| name.trim().to_lowercase()))
+        ))
+        .await
+    }
+
     pub async fn users(&mut self, window: Window) -> Result<Vec<User>> {
         self.all(sql!("SELECT * FROM users WHERE id > ? ORDER BY id LIMIT ?", window.above(), window.limit)).await
     }
@@ -68,6 +76,11 @@ impl Conn {
 }
 
 impl Transaction {
+    /// The lock also guards the user's tokens, and how many bots, matches, offers and tournaments they have.
+    pub async fn lock_user(&mut self, id: UserId) -> Result<User> {
+        self.one(sql!("SELECT * FROM users WHERE id = ? {for update}", id)).await
+    }
+
     /// `None` if the name is taken, in any letter case.
     pub async fn insert_user(&mut self, user: &User) -> Result<Option<User>> {
         self.first(sql!(
@@ -78,6 +91,7 @@ impl Transaction {
         .await
     }
 
+    /// The user must be locked.
     pub async fn update_user(&mut self, user: &User) -> Result<()> {
         self.run(sql!(
             "UPDATE users SET email = ?, password = ?, admin = ?, banned = ?, daily_calls = ? WHERE id = ?",

@@ -1,28 +1,28 @@
 //! One claimed match, from its stored turns until it ends or has to wait.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use futures_util::FutureExt;
 
 use super::monitor::MatchMonitor;
+use super::seated_bots::SeatedBots;
 use super::write_buffer::WriteBuffer;
 use crate::game::Seat;
-use crate::player::{Player, WaitingSeat};
+use crate::player::Player;
 use crate::protocol::Fault;
 use crate::protocol::hints::CLOUDFLARE_OVER_QUOTA;
-use crate::referee::{OpenTurn, Referee, Step};
-use crate::service::limits::limits_in_force;
-use crate::service::matches::fetch_window_ms;
+use crate::referee::{Referee, Step};
 use crate::service::results::MatchEnd;
-use crate::service::{App, Error, Result, now, replay_of};
+use crate::service::{App, Error, Result, now, replay_of, unpack};
 use crate::store::{CallNote, Match, MatchId, Progress, QueueRow, Suspension};
 
 /// How long a match is suspended after a failure of the platform.
 const PLATFORM_ERROR_PAUSE_MS: i64 = 1_000;
-/// How long it is suspended after a failure that trying again at once will not mend.
-const BROKEN_PAUSE_MS: i64 = 60_000;
+/// A match that cannot be played, as when its row is damaged, is tried this often with this pause and then cancelled.
+const MOST_TRIES: u32 = 3;
+const RETRY_PAUSE_MS: i64 = 1_000;
 
 pub struct Claimed {
     stored: Match,
@@ -34,24 +34,21 @@ pub async fn prepare(app: &App, claimed: Vec<QueueRow>) -> Result<Vec<Claimed>> 
     let mut db = app.store.read().await?;
     let mut queue_rows: HashMap<_, _> = claimed.into_iter().map(|queued| (queued.match_id, queued)).collect();
     let matches = db.matches_with_ids(queue_rows.keys().copied().collect()).await?;
-    let seats = || matches.iter().flat_map(|stored| Seat::BOTH.map(|seat| (stored, seat)));
-    let bot_ids: BTreeSet<_> = seats().filter_map(|(stored, seat)| stored.bot(seat)).collect();
-    let version_ids: BTreeSet<_> = seats().filter_map(|(stored, seat)| stored.version(seat)).collect();
-    let bots = db.bots_with_ids(bot_ids.into_iter().collect()).await?;
-    let in_force = limits_in_force(&mut db, &bots).await?;
-    let bots: HashMap<_, _> = bots.into_iter().map(|bot| (bot.id, bot)).collect();
-    let sources = db.sources_of(version_ids.into_iter().collect()).await?;
-    let player = |stored: &Match, seat: Seat| match (stored.bot(seat), stored.version(seat)) {
-        (Some(bot), Some(version)) => {
-            app.player(&bots[&bot], &sources[&version], in_force[&bot].limits, stored.header.seats[seat.index()].after)
-        }
-        _ => Ok(Box::new(WaitingSeat) as Box<dyn Player>),
-    };
-    let claim = |stored: Match| {
-        let players = player(&stored, Seat::FIRST).and_then(|first| Ok([first, player(&stored, Seat::SECOND)?]));
-        Some(Claimed { queued: queue_rows.remove(&stored.id)?, stored, players })
-    };
-    Ok(matches.into_iter().filter_map(claim).collect())
+    let all_bots = SeatedBots::read(&mut db, &matches).await;
+    let mut prepared = Vec::new();
+    for stored in matches {
+        let Some(queued) = queue_rows.remove(&stored.id) else { continue };
+        let players = match &all_bots {
+            Ok(bots) => bots.players(app, &stored, &queued),
+            // One bot's row may be damaged, which must fail only its own matches.
+            Err(_) => match SeatedBots::read(&mut db, std::slice::from_ref(&stored)).await {
+                Err(error @ Error::Database(_)) => return Err(error),
+                bots => bots.and_then(|bots| bots.players(app, &stored, &queued)),
+            },
+        };
+        prepared.push(Claimed { stored, queued, players });
+    }
+    Ok(prepared)
 }
 
 fn says_over_quota(fault: &Fault) -> bool {
@@ -65,13 +62,17 @@ impl Claimed {
 
     #[tracing::instrument(name = "match", skip_all, fields(id = %self.stored.uuid))]
     pub async fn play(self, app: Arc<App>, buffer: Arc<WriteBuffer>) {
-        let id = self.stored.id;
+        let (stored, tries) = (self.stored.clone(), self.queued.failures + 1);
         let played = AssertUnwindSafe(self.play_on(&app, &buffer)).catch_unwind().await;
         if let Err(error) = played.unwrap_or_else(|_| Err(Error::Internal("the referee failed".to_owned()))) {
-            tracing::error!(%error, "the match is suspended for a minute");
-            buffer.add(|batch| {
-                batch.suspended.push((id, Suspension::Until(now().plus_ms(BROKEN_PAUSE_MS), OpenTurn::default())))
-            });
+            if tries < MOST_TRIES {
+                tracing::warn!(%error, "the match cannot be played, and will be tried again");
+                let retry = Suspension::AfterFailure(now().plus_ms(RETRY_PAUSE_MS));
+                buffer.add(|batch| batch.suspended.push((stored.id, retry)));
+            } else {
+                tracing::error!(%error, "the match is cancelled, at no cost to its players; its rows are kept as they are");
+                buffer.add(|batch| batch.ends.push(MatchEnd { stored, outcome: None, progress: None }));
+            }
         }
     }
 
@@ -79,7 +80,7 @@ impl Claimed {
         let Self { stored, queued, players } = self;
         let (id, players) = (stored.id, players?);
         let mut referee = Referee::new(
-            replay_of(&stored, &queued.packed.turns()?)?,
+            replay_of(&stored, &unpack(&stored, &queued.packed)?)?,
             stored.seed,
             queued.open_turn.unwrap_or_default().0,
         );
@@ -97,19 +98,7 @@ impl Claimed {
                     buffer.add(|batch| batch.over_quota.extend(over_quota(seat, &cause)));
                     break Suspension::Until(now().plus_ms(pause.as_millis() as i64 + 1), referee.open);
                 }
-                Ok(Step::Waiting(seat)) => match (stored.user(seat), stored.bot(seat)) {
-                    (Some(id), _) => {
-                        break Suspension::ForUser {
-                            id,
-                            due_at: now().plus_ms(app.policy.abandon_after.as_millis() as i64),
-                        };
-                    }
-                    (_, bot) => {
-                        let wait = referee.question().map(|question| question.wait).unwrap_or_default();
-                        let due_at = now().plus_ms(fetch_window_ms(wait));
-                        break Suspension::ForBot { id: bot.unwrap_or_default(), due_at };
-                    }
-                },
+                Ok(Step::Waiting(seat)) => break app.waiting_for(&stored, &referee, seat),
                 Err(error) => {
                     tracing::warn!(%error, "the match is suspended after a failure of the platform");
                     break Suspension::Until(now().plus_ms(PLATFORM_ERROR_PAUSE_MS), referee.open);

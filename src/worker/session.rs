@@ -12,11 +12,13 @@ use super::claim_throttle::ClaimThrottle;
 use super::playing;
 use super::write_buffer::WriteBuffer;
 use crate::service::{App, Error, Result, now};
-use crate::store::{Change, MatchId, WorkerId};
+use crate::store::{Change, Lock, MatchId, WorkerId};
 
 /// Between claims, so that each takes several matches and other workers get their share.
 const CLAIM_GAP: Duration = Duration::from_millis(20);
 const LOOK_AGAIN: Duration = Duration::from_millis(500);
+/// In case the news that a match was ended has been lost.
+const LOOK_FOR_ENDED: Duration = Duration::from_secs(10);
 /// How long calls in flight may take to end when the process is asked to stop.
 const DRAIN: Duration = Duration::from_millis(1_500);
 /// A database that takes this long over one write is treated as away.
@@ -64,7 +66,7 @@ async fn in_time<T>(write: impl Future<Output = Result<T>>) -> Result<T> {
 impl WorkerSession {
     async fn begin(app: &Arc<App>, options: Options, last_id: Option<WorkerId>) -> Result<Self> {
         let host = std::env::var("HOSTNAME").or_else(|_| std::fs::read_to_string("/etc/hostname")).unwrap_or_default();
-        let mut tx = app.store.write().await?;
+        let mut tx = app.store.write_under(Lock::Workers).await?;
         // Nobody else uses a SQLite file, so there is no lease to wait for.
         if app.store.is_shared() {
             tx.remove_workers(last_id).await?
@@ -92,8 +94,9 @@ impl WorkerSession {
         tokio::select! {
             done = async { tokio::try_join!(playing, self.write_until_closed()) } => done.map(drop)?,
             lost = self.keep_lease() => lost?,
+            failed = self.drop_ended_matches() => failed?,
         }
-        let mut tx = self.app.store.write().await?;
+        let mut tx = self.app.store.write_under(Lock::Workers).await?;
         tx.remove_workers(Some(self.id)).await?;
         Ok(tx.commit().await?)
     }
@@ -102,7 +105,7 @@ impl WorkerSession {
         loop {
             sleep(self.options.lease / 4).await;
             let renew = async {
-                let mut tx = self.app.store.write_concurrent().await?;
+                let mut tx = self.app.store.autocommit().await?;
                 let kept = tx.renew_worker(self.id, self.options.lease.as_millis() as i64).await?;
                 tx.commit().await?;
                 Ok(kept)
@@ -110,6 +113,21 @@ impl WorkerSession {
             if !in_time(renew).await? {
                 return Err(Error::Internal("its lease ran out, and other workers have taken its matches".to_owned()));
             }
+        }
+    }
+
+    /// Stops the matches that someone else has ended, since one that is waiting for a thread or a bot would go on waiting.
+    async fn drop_ended_matches(&self) -> Result<()> {
+        let mut taken = self.app.events.watch(Change::Taken);
+        loop {
+            taken.wait(LOOK_FOR_ENDED).await;
+            // Listed before the query, so that a match that is claimed meanwhile is not taken for an ended one.
+            let mut running = self.running.lock().clone();
+            if !running.is_empty() {
+                self.app.store.read().await?.held_by(self.id).await?.iter().for_each(|id| _ = running.remove(id));
+                running.values().for_each(AbortHandle::abort);
+            }
+            sleep(CLAIM_GAP).await;
         }
     }
 
@@ -152,7 +170,7 @@ impl WorkerSession {
     }
 
     async fn claim(&self, most: usize, matches: &mut JoinSet<()>) -> Result<usize> {
-        let mut tx = self.app.store.write_concurrent().await?;
+        let mut tx = self.app.store.autocommit().await?;
         let claimed = tx.claim(self.id, now(), most).await?;
         tx.commit().await?;
         let claimed = playing::prepare(&self.app, claimed).await?;

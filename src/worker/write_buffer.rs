@@ -131,21 +131,22 @@ impl Batch {
     /// Gives the matches that turned out not to be this worker's any more.
     pub async fn write(mut self, store: &Store, worker: WorkerId) -> Result<Vec<MatchId>> {
         let started = Instant::now();
-        let touches_only_its_matches = self.ends.is_empty() && self.over_quota.is_empty() && self.call_notes.is_empty();
-        let mut tx = if touches_only_its_matches { store.write_concurrent().await? } else { store.write().await? };
+        if !self.over_quota.is_empty() {
+            let mut tx = store.autocommit().await?;
+            for (bot_id, version_id) in self.over_quota {
+                tx.mark_over_quota(bot_id, version_id, now().next_midnight()).await?;
+            }
+            tx.commit().await?;
+        }
         let progress: Vec<_> = self.progress.into_values().collect();
-        let mut kept: HashSet<_> = tx.save_progress(Some(worker), &progress).await?.into_iter().collect();
-        tx.suspend(Some(worker), &self.suspended).await?;
+        let mut tx = store.write().await?;
+        let ids = progress.iter().map(|each| each.match_id).chain(self.suspended.iter().map(|(id, _)| *id));
+        tx.lock_matches(ids.chain(self.ends.iter().map(|end| end.stored.id))).await?;
+        let mut kept: HashSet<_> = tx.save_progress(worker, &progress).await?.into_iter().collect();
+        tx.suspend(worker, &self.suspended).await?;
         kept.extend(finish_matches(&mut tx, Some(worker), self.ends).await?);
         self.call_notes.retain(|call_note| kept.contains(&call_note.match_id));
         tx.insert_call_notes(&self.call_notes, now()).await?;
-        let mut over_quota = tx.bots_with_ids(self.over_quota.iter().map(|&(bot_id, _)| bot_id).collect()).await?;
-        // An older version, still finishing its matches, may be on a host that the bot has left.
-        over_quota.retain(|bot| self.over_quota.contains(&(bot.id, bot.version.id)));
-        for mut bot in over_quota {
-            bot.health.over_quota_until = Some(now().next_midnight());
-            tx.update_bot(&bot).await?;
-        }
         tx.commit().await?;
         metrics::histogram!("botyard_commit_seconds").record(started.elapsed());
         Ok(progress.iter().map(|each| each.match_id).filter(|id| !kept.contains(id)).collect())

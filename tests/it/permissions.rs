@@ -92,6 +92,7 @@ async fn every_route_answers_each_role_as_it_should() {
             of("GET", "/matches/{id}/choices", &played, [401, 204, 204, 204]),
             sending(of("POST", "/matches/{id}/turns/{turn}", &format!("{chess}/turns/0"), OWNER), json!({"index": 0})),
             of("POST", "/matches/{id}/resign", &chess, OWNER),
+            of("POST", "/matches/{id}/cancel", &played, [401, 403, 403, 409]),
             sending(plain("POST", "/offers", USERS_CREATE), json!({"game": "chess"})),
             plain("GET", "/offers", PUBLIC),
             of("GET", "/offers/{id}", &offer, PUBLIC),

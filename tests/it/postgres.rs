@@ -10,7 +10,7 @@ use crate::credentials::change_everything_in_mid_match;
 use crate::durability::{after_more_calls, assert_adds_up, assert_no_faults, fickle_bot};
 use crate::support::{Act, Background, Cluster, Database, MockBot, PASSWORD, QUIET, TestServer, botyard, eventually};
 
-async fn worker(database: &Database) -> Background {
+pub async fn worker(database: &Database) -> Background {
     let mut worker = botyard(&format!(
         "worker --allow-net 127.0.0.0/8 --lease-seconds 3 --concurrency 4 --database {}",
         database.url
@@ -30,23 +30,28 @@ fn busy_workers(status: &Value) -> usize {
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL"]
-async fn killing_workers_and_the_server_at_random_changes_nothing() {
+async fn killing_workers_and_servers_at_random_changes_nothing() {
     let (cluster, bot) = (Cluster::start(), fickle_bot());
-    let mut server = server_without_worker(&cluster).await;
-    let mut workers = [worker(&server.database).await, worker(&server.database).await];
-    let admin = server.admin();
+    let database = cluster.database().await;
+    let playing = format!("{QUIET} --lease-seconds 3 --concurrency 2");
+    let mut servers = [
+        TestServer::on(database.clone(), &format!("{QUIET} --no-worker")).await,
+        TestServer::on(database.clone(), &playing).await,
+    ];
+    let mut workers = [worker(&database).await, worker(&database).await];
+    let admin = servers[0].admin();
     admin.add_bot("a", &bot.url).await;
     admin.add_bot("b", &bot.url).await;
     let path = admin.create("/tournaments", json!({"game": "nardy", "format": "swiss", "bots": ["a", "b", "random", "heuristic"], "matches_per_pair": 8, "rounds": 3})).await;
     let mut random = fastrand::Rng::with_seed(9);
-    for victim in [0, 2, 1, 0, 2] {
+    for victim in [0, 2, 1, 3, 0, 2] {
         after_more_calls(&bot, random.usize(1..200)).await;
         match workers.get_mut(victim) {
             Some(killed) => {
                 killed.signal(Signal::KILL);
-                *killed = worker(&server.database).await;
+                *killed = worker(&database).await;
             }
-            None => server.restart(Signal::KILL).await,
+            None => servers[victim - 2].restart(Signal::KILL).await,
         }
     }
     assert_no_faults(&assert_adds_up(&admin, &path, 48).await);

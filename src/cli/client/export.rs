@@ -7,10 +7,11 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::ValueEnum;
 
-use super::{ServerArgs, render};
+use super::{ServerArgs, render, times};
 use crate::cli::{Outcome, Usage, output};
 use crate::client::{Download, Request};
 use crate::game::GameId;
+use crate::protocol::Timestamp;
 use crate::protocol::text::excerpt;
 
 #[derive(clap::Args)]
@@ -25,6 +26,9 @@ pub struct Args {
     /// The matches of this game
     #[arg(long, group = "source")]
     game: Option<GameId>,
+    /// Only matches that began since this time, UTC day or while ago, as in 2027-01-31T18:00Z, 2027-01-31 or 7d
+    #[arg(long, group = "source", value_name = "TIME", value_parser = times::past)]
+    since: Option<Timestamp>,
     #[command(flatten)]
     file: FileArgs,
     #[command(flatten)]
@@ -56,6 +60,7 @@ pub(super) struct FileArgs {
 pub async fn run(args: Args) -> Outcome {
     let request = args.server.client()?.get(&["export"]);
     let request = request.with("bot", args.bot).with("tournament", args.tournament).with("game", args.game);
+    let request = request.with("since", args.since);
     args.file.save(request, args.file.format(&args.server)?.unwrap_or(Format::Jsonl)).await?;
     Ok(true)
 }

@@ -6,6 +6,7 @@ pub mod export;
 pub mod leaderboard;
 pub mod login;
 mod render;
+mod times;
 pub mod tournament;
 pub mod watch;
 

@@ -17,7 +17,7 @@ use crate::rating::Rating;
 use crate::service::capacity::{Capacity, Obstacle};
 use crate::service::matches::{Participant, new_match};
 use crate::service::{App, Result, now, player_lookup};
-use crate::store::{Bot, BotId, CallBudget, Change, Conn, NewMatch};
+use crate::store::{Bot, BotId, CallBudget, Change, Conn, Lock, NewMatch};
 
 /// No more are started while this many matches wait for a worker.
 const NEW_MATCHES_AT_ONCE: usize = 32;
@@ -60,7 +60,7 @@ async fn start_matches(app: &App, waits: &mut Waits) -> Result<()> {
 /// Gives the reason if the game's ladder is idle.
 async fn start_matches_of(app: &App, game: GameId, waits: &mut Waits) -> Result<Option<&'static str>> {
     let mut db = app.store.read().await?;
-    let mut bots = db.bots_of_game(game).await?;
+    let mut bots = db.bots_for_ladder(game).await?;
     bots.retain(|bot| !bot.is_gone() && (bot.owner_id.is_some() || player_lookup::known_rating(bot).is_some()));
     let capacity = Capacity::of(&mut db, bots.clone(), now()).await?;
     let awaited: HashSet<BotId> = db.awaited_bots().await?.into_iter().collect();
@@ -135,8 +135,8 @@ async fn start(app: &App, game: GameId, pairs: &[[&Bot; 2]]) -> Result<()> {
         ..new_match(setup.clone(), Settings::usual(game), pair.map(|bot| Participant::bot(bot, CallBudget::Ladder)))
     };
     let mut matches: Vec<_> = pairs.iter().map(rated).collect();
-    let mut tx = app.store.write().await?;
-    let current = tx.bots_with_ids(pairs.iter().flatten().map(|bot| bot.id).collect()).await?;
+    let mut tx = app.store.write_under(Lock::Starting).await?;
+    let current = tx.lock_bots(pairs.iter().flatten().map(|bot| bot.id).collect()).await?;
     let mut capacity = Capacity::of(&mut tx, current, now()).await?;
     matches.retain(|new| {
         capacity.book(&new.bots.iter().flatten().map(|&bot| (bot, CallBudget::Ladder)).collect::<Vec<_>>())
@@ -170,7 +170,7 @@ fn why_idle(bots: &[Bot], capacity: &Capacity) -> &'static str {
 }
 
 async fn set_note(app: &App, game: GameId, note: Option<&str>) -> Result<()> {
-    let mut tx = app.store.write().await?;
+    let mut tx = app.store.autocommit().await?;
     tx.set_ladder_note(game, note).await?;
     Ok(tx.commit().await?)
 }

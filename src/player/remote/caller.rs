@@ -21,6 +21,7 @@ use hyper::client::conn::http1;
 use hyper_util::rt::TokioIo;
 use parking_lot::Mutex;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::bot_url::{Origin, Request};
 use super::connect::{Connector, Stream};
@@ -61,9 +62,17 @@ impl Progress {
     }
 }
 
+struct IdleConnection {
+    since: Instant,
+    connection: Connection,
+    _place: OwnedSemaphorePermit,
+}
+
 pub struct Caller {
     connector: Connector,
-    idle: Mutex<HashMap<Origin, Vec<(Instant, Connection)>>>,
+    idle: Mutex<HashMap<Origin, Vec<IdleConnection>>>,
+    /// One permit for each idle connection that may be kept.
+    idle_places: Arc<Semaphore>,
     pub(super) stalls: Arc<Stalls>,
 }
 
@@ -72,6 +81,7 @@ impl Caller {
         let caller = Arc::new(Self {
             connector: Connector::new(guard, extra_roots_pem)?,
             idle: Mutex::default(),
+            idle_places: Arc::new(Semaphore::new(Semaphore::MAX_PERMITS)),
             stalls: Stalls::watch(),
         });
         let weak = Arc::downgrade(&caller);
@@ -81,6 +91,11 @@ impl Caller {
             }
         });
         Ok(caller)
+    }
+
+    /// Call it before any call is made.
+    pub fn limit_idle_connections(&self, most: usize) {
+        self.idle_places.forget_permits(self.idle_places.available_permits().saturating_sub(most));
     }
 
     /// Why `url` could never be called, if its name or the address guard says so. Nothing is dialled.
@@ -132,7 +147,7 @@ impl Caller {
 
     fn take_idle(&self, origin: &Origin) -> Option<Connection> {
         loop {
-            let (_, mut connection) = self.idle.lock().get_mut(origin)?.pop()?;
+            let IdleConnection { mut connection, .. } = self.idle.lock().get_mut(origin)?.pop()?;
             if connection.is_open() {
                 return Some(connection);
             }
@@ -140,10 +155,11 @@ impl Caller {
     }
 
     fn keep(&self, origin: &Origin, connection: Connection) {
-        let mut idle = self.idle.lock();
+        let Ok(place) = self.idle_places.clone().try_acquire_owned() else { return };
+        let (mut idle, kept) = (self.idle.lock(), IdleConnection { since: Instant::now(), connection, _place: place });
         match idle.get_mut(origin) {
-            Some(connections) => connections.push((Instant::now(), connection)),
-            None => drop(idle.insert(origin.clone(), vec![(Instant::now(), connection)])),
+            Some(connections) => connections.push(kept),
+            None => drop(idle.insert(origin.clone(), vec![kept])),
         }
     }
 
@@ -154,7 +170,7 @@ impl Caller {
     fn tidy_up(&self) {
         self.connector.resolver.forget_old_names();
         self.idle.lock().retain(|_, connections| {
-            connections.retain_mut(|(since, connection)| since.elapsed() < KEEP_IDLE && connection.is_open());
+            connections.retain_mut(|idle| idle.since.elapsed() < KEEP_IDLE && idle.connection.is_open());
             !connections.is_empty()
         });
     }

@@ -80,10 +80,12 @@ async fn calls_in(
     stored: &Match,
     wanted: impl Fn(u32, &Turn) -> bool,
 ) -> Result<Vec<Call>> {
-    let turns = turns_of(db, stored).await?;
+    let turns = turns_of(db, stored).await?.unwrap_or_default();
     let mut call_notes: HashMap<_, _> =
         db.call_notes(bot.id, stored.id).await?.into_iter().map(|call_note| (call_note.turn, call_note)).collect();
-    let (mut replay, mut calls) = (replay_of(stored, &[])?, Vec::new());
+    let mut calls = Vec::new();
+    // A damaged match gives the calls that can still be rebuilt, so that it does not hide the rest of the log.
+    let Ok(mut replay) = replay_of(stored, &[]) else { return Ok(calls) };
     for turn in &turns {
         let is_call = |(seat, decision): &(Seat, Decision)| {
             stored.bot(*seat) == Some(bot.id) && turn.by != By::Forced && wanted(decision.turn, turn)
@@ -114,7 +116,9 @@ async fn calls_in(
                 better: None,
             });
         }
-        replay.apply(turn).map_err(Error::Internal)?;
+        if replay.apply(turn).is_err() {
+            break;
+        }
     }
     Ok(calls)
 }
@@ -191,7 +195,7 @@ impl App {
         let mut db = self.store.read().await?;
         let (bot, stored) =
             (find_own_bot(&mut db, user, name).await?, find_match(&mut db, Some(user), match_id).await?);
-        let turns = turns_of(&mut db, &stored).await?;
+        let turns = turns_of(&mut db, &stored).await?.unwrap_or_default();
         drop(db);
         let is_call = turns
             .get(turn as usize)
@@ -203,7 +207,7 @@ impl App {
         let request = BotRequest::new(&decision, stored.header.seats[seat.index()].after);
         let player = self.player_outside_a_match(&bot, &bot.version.source).await?;
         let reply = player.respond(&request, decision.clock.time.limit().min(LONGEST_RESEND)).await?;
-        let mut tx = self.store.write().await?;
+        let mut tx = self.store.autocommit().await?;
         tx.add_own_calls(now().day(), bot.id, reply.calls).await?;
         tx.commit().await?;
         let (pick, fault) = match reply.answer {

@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 use super::forms::HeadersPatch;
 use crate::player::remote::{CustomHeaders, Secret};
 use crate::protocol::Timestamp;
-use crate::service::lookup::find_own_bot;
+use crate::service::lookup::{lock_bot, owned_by};
 use crate::service::state::in_grace;
 use crate::service::{App, Error, Result, now};
 use crate::store::{Json, Secrets, User};
@@ -62,8 +62,8 @@ pub(super) fn needless_headers() -> Error {
 
 impl App {
     pub async fn rotate_secret(&self, user: &User, name: &str) -> Result<Rotated> {
-        let mut tx = self.store.write().await?;
-        let mut bot = find_own_bot(&mut tx, user, name).await?;
+        let mut tx = self.store.write_for(user.id).await?;
+        let mut bot = owned_by(user, lock_bot(&mut tx, name).await?)?;
         let old = bot.secrets.ok_or_else(|| Error::Internal("a registered bot has no secret".to_owned()))?.0;
         let rotated = Rotated { secret: Secret::random_text(), previous_until: now().plus_ms(GRACE_MS) };
         bot.secrets = Some(Json(Secrets {

@@ -1,27 +1,34 @@
 //! Changing, pausing and deleting a bot.
 
 use super::credentials::{needless_headers, patch_headers};
+use super::views::views;
 use super::{BotPatch, BotView};
-use crate::service::lookup::{find_bot, not_yours};
+use crate::service::lookup::{lock_bot, not_yours};
 use crate::service::results::forfeit;
 use crate::service::tournaments::withdraw_entry;
 use crate::service::{App, Error, Result};
-use crate::store::{Bot, BotKind, Json, Pause, PausedBy, Transaction, User};
+use crate::store::{Bot, BotKind, Json, Lock, Pause, PausedBy, Transaction, User};
 
-/// Takes a bot out of play: it forfeits its started matches and leaves its tournaments.
-pub async fn retire(tx: &mut Transaction, bot: &Bot) -> Result<()> {
-    for entry in tx.active_entries(vec![bot.id]).await? {
-        withdraw_entry(tx, entry).await?;
+/// Takes bots out of play: they leave their tournaments and forfeit their started matches. They must be locked.
+pub async fn retire(tx: &mut Transaction, bots: &[Bot]) -> Result<()> {
+    let ids: Vec<_> = bots.iter().map(|bot| bot.id).collect();
+    let entered = tx.active_entries(ids.clone()).await?.iter().map(|entry| entry.tournament_id).collect();
+    let tournaments = tx.lock_tournaments(entered).await?;
+    // Read again, since a tournament may have started before it was locked.
+    for entry in tx.active_entries(ids.clone()).await? {
+        if let Some(tournament) = tournaments.iter().find(|tournament| tournament.id == entry.tournament_id) {
+            withdraw_entry(tx, tournament, entry).await?;
+        }
     }
-    let unended = tx.unended_of_bot(bot.id).await?;
-    forfeit(tx, unended, bot.id).await
+    let unended = tx.unended_of_bots(&ids).await?;
+    forfeit(tx, unended, &ids).await
 }
 
 impl App {
     /// An administrator may pause or resume anyone's bot, and change nothing else of it.
     pub async fn update_bot(&self, user: &User, name: &str, patch: BotPatch) -> Result<BotView> {
-        let mut tx = self.store.write().await?;
-        let mut bot = find_bot(&mut tx, name, None).await?;
+        let mut tx = self.store.write_for(user.id).await?;
+        let mut bot = lock_bot(&mut tx, name).await?;
         let is_owner = bot.owner_id == Some(user.id);
         if !(is_owner || user.admin && bot.owner_id.is_some() && patch.only_pauses()) {
             return Err(not_yours(&bot));
@@ -56,20 +63,22 @@ impl App {
             bot.health.over_quota_until.take_if(|_| !paused);
         }
         tx.update_bot(&bot).await?;
+        let view = views(&mut tx, Some(user), vec![bot.clone()]).await?.remove(0);
         tx.commit().await?;
         self.credentials_in_use.refresh(&bot);
-        self.bot(Some(user), name, None).await
+        Ok(view)
     }
 
     pub async fn delete_bot(&self, user: &User, name: &str) -> Result<()> {
-        let mut tx = self.store.write().await?;
-        let bot = find_bot(&mut tx, name, None).await?;
+        let mut tx = self.store.write_for(user.id).await?;
+        tx.take_lock(Lock::Tallies).await?;
+        let bot = lock_bot(&mut tx, name).await?;
         if !bot.owner_id.is_some_and(|owner| owner == user.id || user.admin) {
             return Err(not_yours(&bot));
         }
-        retire(&mut tx, &bot).await?;
+        retire(&mut tx, std::slice::from_ref(&bot)).await?;
         tx.delete_bot(bot.id).await?;
-        tx.outdate_ratings(bot.game).await?;
+        tx.outdate_ratings([bot.game]).await?;
         Ok(tx.commit().await?)
     }
 }

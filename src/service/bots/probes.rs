@@ -32,7 +32,9 @@ async fn past_failures(db: &mut Conn, bot: &Bot) -> Result<Vec<PastFailure>> {
     let mut failures = Vec::new();
     for stored in matches.iter().filter(|stored| stored.header.settings.is_fair(stored.game)) {
         if failures.len() < MOST_PAST_FAILURES {
-            failures.extend(first_and_last_fault(bot, stored, &turns_of(db, stored).await?)?);
+            let turns = turns_of(db, stored).await?.unwrap_or_default();
+            // A match that cannot be replayed has no request to repeat.
+            failures.extend(first_and_last_fault(bot, stored, &turns).unwrap_or_default());
         }
     }
     failures.truncate(MOST_PAST_FAILURES);
@@ -63,8 +65,8 @@ fn first_and_last_fault(bot: &Bot, stored: &Match, turns: &[Turn]) -> Result<Vec
 /// A polling bot can only be asked within a match, so its probe is an unrated one. Playing it out ends the pause.
 async fn start_trial_match(tx: &mut Transaction, bot: &Bot) -> Result<()> {
     let is_free = Capacity::of(tx, vec![bot.clone()], now()).await?.obstacle(bot.id, CallBudget::Own).is_none();
-    if is_free && tx.unended_of_bot(bot.id).await?.is_empty() {
-        let opponent = player_lookup::built_in_row(tx, bot.game, &BuiltIn::heuristic(bot.game)).await?;
+    if is_free && tx.unended_of_bots(&[bot.id]).await?.is_empty() {
+        let opponent = player_lookup::built_in_row(tx, bot.game, BuiltIn::heuristic(bot.game)).await?;
         let setup = Setup::usual(bot.game);
         let sides = [bot, &opponent].map(|player| Participant::bot(player, CallBudget::Own));
         tx.insert_matches(&[new_match(setup, Settings::usual(bot.game), sides)], now()).await?;
@@ -108,7 +110,7 @@ impl App {
             _ => Some(self.check_current_version(bot, Depth::Short).await?),
         };
         let mut tx = self.store.write().await?;
-        let mut bot = tx.bot(bot.id).await?;
+        let mut bot = tx.lock_bot(bot.id).await?;
         tx.add_own_calls(now().day(), bot.id, report.as_ref().map_or(0, Report::calls)).await?;
         if bot.health.paused_by() != Some(PausedBy::Faults)
             || bot.deleted
@@ -138,8 +140,8 @@ impl App {
         let bot = find_own_bot(&mut self.store.read().await?, user, name).await?;
         self.request_limits.probe(user)?;
         let mut report = self.check_current_version(&bot, Depth::Full).await?;
-        let mut tx = self.store.write().await?;
-        let mut bot = tx.bot(bot.id).await?;
+        let mut tx = self.store.write_for(user.id).await?;
+        let mut bot = tx.lock_bot(bot.id).await?;
         tx.add_own_calls(now().day(), bot.id, report.calls()).await?;
         fit_concurrency(&mut bot.settings.0, &mut report);
         if report.ok {

@@ -12,7 +12,7 @@ use crate::player::remote::BotUrl;
 use crate::player::{Player, Remote};
 use crate::service::capacity::Capacity;
 use crate::service::limits::USUAL_SETTINGS;
-use crate::service::lookup::find_own_bot;
+use crate::service::lookup::{find_own_bot, lock_bot, owned_by, write_as};
 use crate::service::state::credentials;
 use crate::service::{App, Error, Result, names, now};
 use crate::store::{Bot, BotKind, BotSettings, Conn, NewBot, Source, Transaction, User, Window};
@@ -38,6 +38,10 @@ async fn short_check(player: &dyn Player, game: GameId, settings: &BotSettings) 
         return Ok(report);
     }
     Err(Error::invalid("url", format!("the bot failed its check. {}", report.advice.join("; "))))
+}
+
+fn name_taken(name: &str) -> Error {
+    Error::Conflict(format!("name: {name} is taken; names must differ by more than letter case"))
 }
 
 /// A bot without a URL polls.
@@ -77,22 +81,21 @@ impl App {
             fit_concurrency(&mut settings, passed);
         }
 
-        let mut tx = self.store.write().await?;
+        let mut tx = write_as(&self.store, user).await?;
         self.check_room_for_bot(&mut tx, user, name).await?;
         let secret = secrets.current.clone();
         let new = NewBot {
             kind: if url.is_some() { BotKind::Http } else { BotKind::Polling },
             name,
-            key: &name.to_lowercase(),
+            key: name.to_lowercase(),
             game: form.game,
             owner_id: Some(user.id),
             settings,
             secrets: Some(secrets),
             version: 1,
-            source: &source_at(url.as_ref()),
+            source: source_at(url.as_ref()),
         };
-        let bot =
-            tx.insert_bot(new, now()).await?.ok_or_else(|| Error::Internal("a free name was taken".to_owned()))?;
+        let bot = tx.insert_bots(vec![new], now()).await?.pop().ok_or_else(|| name_taken(name))?;
         let registered = registered(&mut tx, bot, report).await?;
         tx.commit().await?;
         Ok(Registered { secret: Some(secret), ..registered })
@@ -100,7 +103,7 @@ impl App {
 
     async fn check_room_for_bot(&self, db: &mut Conn, user: &User, name: &str) -> Result<()> {
         if db.bot_with_key(&name.to_lowercase()).await?.is_some() {
-            return Err(Error::Conflict(format!("name: {name} is taken; names must differ by more than letter case")));
+            return Err(name_taken(name));
         }
         let most = self.policy.bots_per_user;
         if !user.admin && db.registered_bots(None, Some(user.id), Window::first(most as i64)).await?.len() >= most {
@@ -134,15 +137,15 @@ impl App {
             let player = self.player_outside_a_match(&bot, &source).await?;
             report = Some(short_check(&*player, bot.game, &bot.settings).await?);
         }
-        let mut tx = self.store.write().await?;
-        let current = find_own_bot(&mut tx, user, name).await?;
+        let mut tx = self.store.write_for(user.id).await?;
+        let current = owned_by(user, lock_bot(&mut tx, name).await?)?;
         let mut bot = tx.add_version(current.id, current.version.number + 1, &source, now()).await?;
         bot.health.recover();
         bot.health.over_quota_until = None;
         report.iter_mut().for_each(|report| fit_concurrency(&mut bot.settings.0, report));
         tx.update_bot(&bot).await?;
-        tx.outdate_ratings(bot.game).await?;
         let registered = registered(&mut tx, bot, report).await?;
+        tx.outdate_ratings([current.game]).await?;
         tx.commit().await?;
         Ok(registered)
     }

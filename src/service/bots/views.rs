@@ -113,7 +113,7 @@ fn owns(viewer: Viewer, bot: &Bot) -> bool {
     viewer.is_some_and(|viewer| bot.owner_id == Some(viewer.id))
 }
 
-async fn views(db: &mut Conn, viewer: Viewer<'_>, bots: Vec<Bot>) -> Result<Vec<BotView>> {
+pub(super) async fn views(db: &mut Conn, viewer: Viewer<'_>, bots: Vec<Bot>) -> Result<Vec<BotView>> {
     let versions = db.versions_with_ids(bots.iter().map(|bot| bot.version.id).collect()).await?;
     let versions: HashMap<_, _> = versions.into_iter().map(|version| (version.id, version)).collect();
     let registered: Vec<_> = bots.iter().filter(|bot| bot.owner_id.is_some()).cloned().collect();

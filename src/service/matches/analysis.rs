@@ -6,10 +6,11 @@ use std::time::Duration;
 use super::View;
 use crate::engine::analysis::{Analysis, Effort, TurnAnalysis, analyze};
 use crate::game::{Perspective, Seat};
+use crate::platform::Requester;
 use crate::protocol::{Record, SeatKind};
 use crate::service::stored_match::turns_of;
 use crate::service::{App, Error, Result, Viewer};
-use crate::store::{Json, Match, Mistake, Transaction, Urgency};
+use crate::store::{Json, Lock, Match, MeetingRow, Mistake, Transaction, Urgency};
 
 const LONGEST: Duration = Duration::from_secs(60);
 const MISTAKES_PER_VERSION: usize = 50;
@@ -23,6 +24,9 @@ impl App {
         if record.result.is_none() || view.perspective() != Perspective::All {
             return Err(Error::Conflict("a match is analysed once it has finished and keeps no secrets".to_owned()));
         }
+        if record.turns.is_none() {
+            return Err(Error::Conflict("this match cannot be analysed: its turns are no longer kept".to_owned()));
+        }
         let id = record.id;
         if let Some(analysis) = self.analyses.get(id) {
             return Ok(analysis);
@@ -32,7 +36,8 @@ impl App {
             retry_after: Duration::from_secs(2),
         };
         let _place = self.analyses.waiting.try_acquire().map_err(busy)?;
-        let analysis = self.searches.run(Some(LONGEST), move |stop| analyze(&record, Effort::default(), stop)).await?;
+        let pool = self.searches.share_of(viewer.map_or(Requester::Visitors, |viewer| viewer.id.into()));
+        let analysis = pool.run(Some(LONGEST), move |stop| analyze(&record, Effort::default(), stop)).await?;
         Ok(self
             .analyses
             .keep(id, analysis.map_err(|cause| Error::Conflict(format!("this match cannot be analysed: {cause}")))?))
@@ -48,14 +53,14 @@ impl App {
         let newest = db.newest_to_analyse().await?;
         let Some(stored) = db.matches_with_ids(newest.into_iter().collect()).await?.pop() else { return Ok(None) };
         let turns = turns_of(&mut db, &stored).await?;
-        Ok(Some((stored.clone(), View::whole_record(stored, turns))))
+        Ok(Some((stored.clone(), Record { turns, ..View::whole_record(stored, Vec::new()) })))
     }
 
     /// Counts a match's analysis, once. Without one, the match is only taken off the queue.
     pub async fn tally_analysis(&self, stored: &Match, record: &Record, analysis: Option<Analysis>) -> Result<()> {
-        let mut tx = self.store.write().await?;
+        let mut tx = self.store.write_under(Lock::Tallies).await?;
         if tx.take_from_analysis_queue(stored.id).await?
-            && let Some(analysis) = analysis
+            && let Some(analysis) = analysis.filter(|_| record.turns.is_some())
         {
             tally_luck(&mut tx, stored, &analysis).await?;
             tally_mistakes(&mut tx, stored, record, &analysis).await?;
@@ -71,13 +76,12 @@ async fn tally_luck(tx: &mut Transaction, stored: &Match, analysis: &Analysis) -
     if let (true, Some(first), Some(second)) = (stored.rated, stored.version_a, stored.version_b) {
         tx.add_pair_edge([first, second], edge).await?;
     }
-    let mut meetings = tx.meetings_with_ids(stored.meeting_id.into_iter().collect()).await?;
-    for score in meetings.iter_mut().map(|meeting| &mut meeting.score.0) {
+    let add_edge = |MeetingRow { score: Json(score), .. }: &mut MeetingRow| {
         score.judged += 1;
         score.adjusted_sum += if stored.swapped { -edge } else { edge };
         score.adjusted_squares += edge * edge;
-    }
-    Ok(tx.update_meetings(&meetings).await?)
+    };
+    Ok(tx.update_meetings(stored.meeting_id.into_iter().collect(), add_edge).await?)
 }
 
 async fn tally_mistakes(tx: &mut Transaction, stored: &Match, record: &Record, analysis: &Analysis) -> Result<()> {

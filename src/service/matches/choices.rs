@@ -22,7 +22,7 @@ impl App {
                 db.queue_rows(vec![stored.id]).await?.iter().any(|queued| queued.waiting_user == Some(user.id));
             let turns = turns_of(&mut db, &stored).await?;
             drop(db);
-            let choices = View::new(stored, Some(turns), Some(user.id)).choices()?;
+            let choices = View::new(stored, turns, Some(user.id)).choices()?;
             if is_waiting || choices.is_none() {
                 return Ok(choices);
             }

@@ -12,8 +12,10 @@ use crate::game::{GameId, Options, Setup};
 use crate::player::remote::BotUrl;
 use crate::protocol::{Record, Settings, SettingsPatch};
 use crate::service::capacity::{Capacity, Obstacle};
-use crate::service::{App, Error, Result, now, player_lookup};
-use crate::store::{BotKind, NewMatch, Transaction, User};
+use crate::service::lookup::write_as;
+use crate::service::player_lookup::{Named, find_players};
+use crate::service::{App, Error, Result, now};
+use crate::store::{Bot, BotKind, NewMatch, Transaction, User};
 
 const MOST_UNENDED_PER_USER: usize = 100;
 
@@ -50,23 +52,19 @@ impl App {
         Setup::new(form.game, &options, None).map_err(Error::in_field("options"))?;
         let setup = Setup::new(form.game, &options, form.start.as_ref()).map_err(Error::in_field("start"))?;
         let settings = form.settings.unwrap_or_default().over(form.game).map_err(Error::in_field("settings"))?;
-        let urls = [self.bare_url(first).await?, self.bare_url(second).await?];
-
-        let mut tx = self.store.write().await?;
-        let mut bots = Vec::new();
-        for (text, url) in form.players.iter().zip(urls) {
-            bots.push(match url {
-                Some(url) => Some(player_lookup::bare_url_row(&mut tx, form.game, &url).await?),
-                None if text.trim().eq_ignore_ascii_case("me") => None,
-                None => Some(player_lookup::named_bot(&mut tx, form.game, "players", text).await?),
-            });
-        }
-        if bots.iter().all(Option::is_none) {
+        let named = [self.named_player(form.game, first).await?, self.named_player(form.game, second).await?];
+        let is_bot = named.each_ref().map(Option::is_some);
+        if !is_bot.contains(&true) {
             return Err(Error::invalid(
                 "players",
                 "you cannot take both seats: offer a match in the lobby to play a person",
             ));
         }
+
+        let mut tx = write_as(&self.store, user).await?;
+        let named: Vec<_> = named.into_iter().flatten().collect();
+        let mut rows = find_players(&mut tx, form.game, "players", &named).await?.into_iter();
+        let bots = is_bot.map(|is_bot| if is_bot { rows.next() } else { None });
         let side = |seat: usize| match &bots[seat] {
             Some(bot) => budget_for(user, bot).map(|budget| Participant::bot(bot, budget)),
             None => Ok(Participant::Person { id: user.id, name: &user.name }),
@@ -76,19 +74,23 @@ impl App {
         Ok(created)
     }
 
-    /// The URL that `text` gives, if it gives one that the server may call.
-    async fn bare_url(&self, text: &str) -> Result<Option<BotUrl>> {
-        if BuiltIn::is_named_by(text) || !BotUrl::is_meant_by(text) {
+    /// `None` is the person who asks. A URL must be one that the server may call.
+    async fn named_player(&self, game: GameId, text: &str) -> Result<Option<Named>> {
+        if text.trim().eq_ignore_ascii_case("me") {
             return Ok(None);
+        }
+        if BuiltIn::is_named_by(text) || !BotUrl::is_meant_by(text) {
+            return Named::parse(game, "players", text).map(Some);
         }
         let url = text.parse().map_err(Error::in_field("players"))?;
         match self.caller.reason_to_refuse(&url).await {
             Some(fault) => Err(Error::invalid("players", fault)),
-            None => Ok(Some(url)),
+            None => Ok(Some(Named::Url(url))),
         }
     }
 
     /// Stores a match outside any tournament. It starts once its bots have room; a person is not kept waiting.
+    /// `tx` must come from `write_as`.
     pub(in crate::service) async fn start_single(
         &self,
         tx: &mut Transaction,
@@ -106,7 +108,12 @@ impl App {
         }
         self.request_limits.create(user)?;
         let bookings: Vec<_> = sides.iter().filter_map(Participant::booking).collect();
-        let capacity = Capacity::of(tx, bookings.iter().map(|(bot, _)| (*bot).clone()).collect(), now()).await?;
+        // The lock keeps two requests from spending the same last calls of a bot. Built-in players have no limits.
+        let limited = bookings.iter().filter(|(bot, _)| bot.kind != BotKind::BuiltIn).map(|(bot, _)| bot.id);
+        let locked = tx.lock_bots(limited.collect()).await?;
+        let current =
+            |bot: &Bot| Bot { game: bot.game, ..locked.iter().find(|now| now.id == bot.id).unwrap_or(bot).clone() };
+        let capacity = Capacity::of(tx, bookings.iter().map(|(bot, _)| current(bot)).collect(), now()).await?;
         let mut admitted = bookings.len() < 2;
         for (bot, budget) in bookings {
             match capacity.obstacle(bot.id, budget) {

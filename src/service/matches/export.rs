@@ -12,6 +12,7 @@ use crate::game::Seat;
 use crate::protocol::{Record, pgn};
 use crate::service::csv::csv_line;
 use crate::service::lookup::find_tournament;
+use crate::service::stored_match::turns_to_show;
 use crate::service::{App, Error, Result};
 use crate::store::{MatchFilter, User, Window};
 
@@ -52,7 +53,9 @@ pub enum ExportFormat {
 
 fn csv_row(record: &Record, event: &str, round: Option<u32>) -> String {
     let faults = |seat| record.turns().iter().filter(move |turn| turn.seat == seat).filter_map(|turn| turn.fault);
-    let counts = Seat::BOTH.map(|seat| faults(seat).count().to_string());
+    // A count is unknown, not 0, once the turns are no longer kept.
+    let if_known = |count: usize| record.turns.as_ref().map(|_| count.to_string()).unwrap_or_default();
+    let counts = Seat::BOTH.map(|seat| if_known(faults(seat).count()));
     let kinds = Seat::BOTH.map(|seat| BTreeSet::from_iter(faults(seat).map(|kind| kind.to_string())));
     let kinds = kinds.map(|kinds| Vec::from_iter(kinds).join(" "));
     let winner =
@@ -62,8 +65,7 @@ fn csv_row(record: &Record, event: &str, round: Option<u32>) -> String {
     let reason = record.result.as_ref().map_or(record.status.to_string(), |result| result.reason.to_string());
     let about =
         [record.id.to_string(), record.created_at.to_string(), record.game.to_string(), record.rated.to_string()];
-    let result =
-        [winner.unwrap_or_default()].into_iter().chain(points).chain([reason, record.turns().len().to_string()]);
+    let result = [winner.unwrap_or_default()].into_iter().chain(points).chain([reason, if_known(record.turns().len())]);
     let occasion = [event.to_owned(), round.map(|round| round.to_string()).unwrap_or_default()];
     csv_line(about.into_iter().chain(record.players.clone()).chain(result).chain(counts).chain(occasion).chain(kinds))
 }
@@ -88,7 +90,7 @@ impl Export {
         let matches = db
             .matches(&self.filter, self.viewer.as_ref(), Window { after: self.after, limit: MATCHES_PER_PART })
             .await?;
-        let mut turns =
+        let packed =
             db.turns_of(matches.iter().filter(|stored| stored.has_ended()).map(|stored| stored.id).collect()).await?;
         let meetings = db.meetings_with_ids(matches.iter().filter_map(|stored| stored.meeting_id).collect()).await?;
         drop(db);
@@ -100,16 +102,19 @@ impl Export {
         let is_last = (matches.len() as i64) < MATCHES_PER_PART;
         for stored in matches {
             self.after = Some(stored.id.0);
-            let Some(packed) = turns.remove(&stored.id) else { continue };
+            if !stored.has_ended() {
+                continue;
+            }
+            let turns = turns_to_show(&stored, packed.get(&stored.id));
             let round =
                 meetings.iter().find(|meeting| Some(meeting.id) == stored.meeting_id).map(|meeting| meeting.round);
-            let record =
-                View::new(stored, Some(packed.turns()?), self.viewer.as_ref().map(|viewer| viewer.id)).record();
+            let record = View::new(stored, turns, self.viewer.as_ref().map(|viewer| viewer.id)).record();
             let json = || serde_json::to_string(&record).map_err(|error| Error::Internal(error.to_string()));
             text += &match self.format {
                 ExportFormat::Jsonl => json()? + "\n",
                 ExportFormat::Json => format!("{}\n{}", if self.written == 0 { "" } else { "," }, json()?),
                 ExportFormat::Csv => csv_row(&record, &self.event, round),
+                ExportFormat::Pgn if record.turns.is_none() && record.game.has_notation() => String::new(),
                 ExportFormat::Pgn => {
                     match pgn::write(&record, if self.event.is_empty() { "botyard" } else { &self.event }) {
                         Err(_) if self.spans_games && !record.game.has_notation() => String::new(),

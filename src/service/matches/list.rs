@@ -6,7 +6,7 @@ use utoipa::IntoParams;
 use super::View;
 use super::withholding::{listed, view_of};
 use crate::game::GameId;
-use crate::protocol::{Record, Status};
+use crate::protocol::{Record, Status, Timestamp};
 use crate::service::lookup::{find_bot, find_match, find_tournament, find_user};
 use crate::service::{App, Error, Page, Paging, Result, Viewer};
 use crate::store::{Conn, MatchFilter};
@@ -22,11 +22,14 @@ pub struct MatchQuery {
     /// The name of a person who plays in them, or `me`.
     pub person: Option<String>,
     pub status: Option<Status>,
+    /// Only matches that began at this time or later.
+    pub since: Option<Timestamp>,
 }
 
 impl MatchQuery {
     pub(super) async fn filter(&self, db: &mut Conn, viewer: Viewer<'_>) -> Result<MatchFilter> {
-        let mut filter = MatchFilter { game: self.game, status: self.status, ..MatchFilter::default() };
+        let mut filter =
+            MatchFilter { game: self.game, status: self.status, since: self.since, ..MatchFilter::default() };
         let mut game = self.game;
         if let Some(id) = &self.tournament {
             let tournament = find_tournament(db, viewer, id).await?;

@@ -7,33 +7,34 @@ use crate::engine::analysis::JUDGE_VERSION;
 use crate::game::Seat;
 use crate::protocol::Record;
 use crate::rating::Judged;
+use crate::service::stored_match::turns_to_show;
 use crate::service::{App, Result};
-use crate::store::{Match, Urgency, VersionId};
+use crate::store::{Lock, Match, Urgency, VersionId};
 
 /// Other processes leave claimed matches alone for this long.
 const CLAIM_MS: i64 = 30_000;
 
 impl App {
-    /// Up to `most` finished matches whose luck is still to be judged, with their whole records.
-    pub async fn claim_luck(&self, urgency: Urgency, most: usize) -> Result<Vec<(Match, Record)>> {
+    /// Up to `most` finished matches whose luck is still to be judged, with their whole records if those can be read.
+    pub async fn claim_luck(&self, urgency: Urgency, most: usize) -> Result<Vec<(Match, Option<Record>)>> {
         if !self.store.read().await?.has_luck_to_claim(urgency).await? {
             return Ok(Vec::new());
         }
-        let mut tx = self.store.write_concurrent().await?;
+        let mut tx = self.store.autocommit().await?;
         let ids = tx.claim_luck(urgency, most, CLAIM_MS).await?;
         tx.commit().await?;
         let mut db = self.store.read().await?;
-        let (matches, mut turns) = (db.matches_with_ids(ids.clone()).await?, db.turns_of(ids).await?);
+        let (matches, packed) = (db.matches_with_ids(ids.clone()).await?, db.turns_of(ids).await?);
         let with_record = |stored: Match| {
-            let turns = turns.remove(&stored.id).unwrap_or_default().turns()?;
-            Ok((stored.clone(), View::whole_record(stored, turns)))
+            let turns = turns_to_show(&stored, packed.get(&stored.id));
+            (stored.clone(), turns.map(|turns| View::whole_record(stored, turns)))
         };
-        matches.into_iter().map(with_record).collect()
+        Ok(matches.into_iter().map(with_record).collect())
     }
 
     /// Stores seat 0's luck in each match, and adds it once to its pair's sums. A match without any counts as it ended.
     pub async fn count_luck(&self, judged: Vec<(Match, Option<f64>)>) -> Result<()> {
-        let mut tx = self.store.write().await?;
+        let mut tx = self.store.write_under(Lock::Tallies).await?;
         let saved =
             tx.save_luck(JUDGE_VERSION, judged.iter().map(|(stored, luck)| (stored.id, *luck)).collect()).await?;
         let (mut sums, mut games) = (BTreeMap::<[VersionId; 2], Judged>::new(), BTreeSet::new());
@@ -49,9 +50,7 @@ impl App {
             games.insert(stored.game);
         }
         tx.add_pair_luck(sums.into_iter().collect()).await?;
-        for game in games {
-            tx.outdate_ratings(game).await?;
-        }
+        tx.outdate_ratings(games).await?;
         Ok(tx.commit().await?)
     }
 }

@@ -18,5 +18,5 @@ pub use export::ExportFormat;
 pub use feed::FeedItem;
 pub use list::MatchQuery;
 pub use new_match::{Participant, budget_for, new_match};
-pub use turns::{Accepted, HEARTBEAT_EVERY, TurnsQuery, fetch_window_ms};
+pub use turns::{Accepted, HEARTBEAT_EVERY, TurnsQuery};
 pub use view::{Choices, Frame, View};

@@ -56,6 +56,7 @@ pub fn new_match(setup: Setup, settings: Settings, sides: [Participant; 2]) -> N
             options,
             start,
             duty_level: None,
+            is_damaged: false,
         },
         bots,
         versions: [version_a, version_b],

@@ -146,7 +146,7 @@ impl View {
     /// The position before the first turn.
     pub fn start_picture(&self) -> Result<Value> {
         let mut shown = self.stored.clone();
-        shown.header.0.start.take_if(|_| self.hides_start);
+        shown.header.start.take_if(|_| self.hides_start);
         Ok(self.picture(&replay_of(&shown, &[])?))
     }
 
@@ -155,7 +155,7 @@ impl View {
         let mut frames = Vec::new();
         for (number, turn) in (0..).zip(self.turns.iter().flatten()).skip(replay.turns_played() as usize) {
             let Some(shown) = self.shown(turn) else { break };
-            replay.apply(turn).map_err(Error::Internal)?;
+            replay.apply(turn).map_err(Error::Damaged)?;
             frames.push(Frame { number, turn: shown, picture: self.picture(replay) });
         }
         Ok(frames)

@@ -6,7 +6,7 @@
 use super::view::{View, Withheld};
 use crate::game::Seat;
 use crate::protocol::SeatKind;
-use crate::service::stored_match::turns_of;
+use crate::service::stored_match::{turns_of, turns_to_show};
 use crate::service::{Result, replay_of};
 use crate::store::{BotKind, Conn, Match, QueueRow, UserId};
 
@@ -15,10 +15,11 @@ pub(super) async fn view_of(db: &mut Conn, stored: Match, user_id: Option<UserId
     let queued = if stored.has_ended() { None } else { db.queue_rows(vec![stored.id]).await?.pop() };
     let Some(queued) = queued else {
         let turns = turns_of(db, &stored).await?;
-        return Ok(View::new(stored, Some(turns), user_id));
+        return Ok(View::new(stored, turns, user_id));
     };
     let withheld = withheld(db, &stored, &queued).await?;
-    Ok(View::new(stored, Some(queued.packed.turns()?), user_id).withholding(withheld))
+    let turns = turns_to_show(&stored, Some(&queued.packed));
+    Ok(View::new(stored, turns, user_id).withholding(withheld))
 }
 
 /// The matches without their turns, as the user may see them now.
@@ -41,7 +42,7 @@ async fn withheld(db: &mut Conn, stored: &Match, queued: &QueueRow) -> Result<Wi
         Some(mover) => mover,
         // No worker has stored the match yet. Without a start, it has nothing to withhold.
         None if stored.header.start.is_none() => return Ok(Withheld::Nothing),
-        None => replay_of(stored, &[])?.mover().unwrap_or(Seat::FIRST),
+        None => replay_of(stored, &[]).ok().and_then(|replay| replay.mover()).unwrap_or(Seat::FIRST),
     };
     let is_registered = stored.header.seats[mover.index()].kind == SeatKind::Bot;
     let Some(bot_id) = stored.bot(mover).filter(|_| is_registered && queued.fetch_delay_ms.is_none()) else {

@@ -2,13 +2,14 @@
 
 use crate::game::{Outcome, Seat};
 use crate::protocol::Turn;
-use crate::store::{CallBudget, Match, QueueRow};
+use crate::store::{CallBudget, Match, PendingResult};
 
-/// A match that this transaction took off the queue.
+/// `stored` may still be the row from before its end.
 pub struct FinishedMatch {
     pub stored: Match,
     pub outcome: Option<Outcome>,
-    pub queued: QueueRow,
+    pub spent: PendingResult,
+    /// Empty if they are damaged.
     pub turns: Vec<Turn>,
 }
 
@@ -18,7 +19,7 @@ impl FinishedMatch {
     }
 
     pub fn is_ladder_match(&self) -> bool {
-        self.queued.budget_a == CallBudget::Ladder
+        self.spent.budget_a == CallBudget::Ladder
     }
 
     /// Whether it gave the usual time, so that its faults count against its bots.

@@ -6,7 +6,7 @@ use super::finished_match::{FinishedMatch, fair_seats};
 use crate::game::Seat;
 use crate::protocol::{By, Fallback, FaultKind, Settings};
 use crate::service::Result;
-use crate::store::{Match, Transaction};
+use crate::store::{Bot, Match, Transaction};
 
 #[derive(Clone, Copy)]
 enum Evidence {
@@ -35,22 +35,21 @@ pub async fn count(tx: &mut Transaction, ended: &[FinishedMatch]) -> Result<()> 
         .filter_map(|(each, seat)| Some((each.stored.bot(seat)?, each.stored.version(seat)?, evidence(each, seat)?)))
         .collect();
     let ids: BTreeSet<_> = found.iter().map(|(bot_id, ..)| *bot_id).collect();
-    let bots = tx.bots_with_ids(ids.into_iter().collect()).await?;
-    for mut bot in bots.into_iter().filter(|bot| bot.owner_id.is_some() && !bot.deleted) {
-        let mut has_changed = bot.health.has_been_failing();
+    let has_failed =
+        |bot: &Bot| found.iter().any(|found| matches!(found, (id, _, Evidence::Fails(_)) if *id == bot.id));
+    // Most bots work and have been working. Leaving their rows unlocked keeps their owners' requests quick.
+    let mut bots = tx.bots_with_ids(ids.into_iter().collect()).await?;
+    bots.retain(|bot| bot.owner_id.is_some() && (bot.health.has_been_failing() || has_failed(bot)));
+    let bots = tx.lock_bots(bots.iter().map(|bot| bot.id).collect()).await?;
+    for mut bot in bots.into_iter().filter(|bot| !bot.deleted) {
         // What an older version does says nothing about the current one.
         for &(.., evidence) in found.iter().filter(|(_, version, _)| *version == bot.version.id) {
             match evidence {
                 Evidence::Works => bot.health.recover(),
-                Evidence::Fails(fault) => {
-                    bot.health.count_forfeit(fault);
-                    has_changed = true;
-                }
+                Evidence::Fails(fault) => bot.health.count_forfeit(fault),
             }
         }
-        if has_changed {
-            tx.update_bot(&bot).await?;
-        }
+        tx.update_bot(&bot).await?;
     }
     Ok(())
 }

@@ -8,6 +8,7 @@ mod finished_match;
 mod health;
 mod ratings;
 mod standings;
+mod tally;
 mod usage;
 
 pub use duty_level::DUTY_LEVELS;

@@ -23,8 +23,7 @@ pub async fn count(tx: &mut Transaction, ended: &[FinishedMatch]) -> Result<()> 
             Some(_) => pair.wins_b += 1,
         }
     }
-    for game in pairs.values().map(|(game, _)| *game).collect::<BTreeSet<_>>() {
-        tx.outdate_ratings(game).await?;
-    }
-    Ok(tx.add_pair_results(pairs.into_values().collect()).await?)
+    let games: BTreeSet<_> = pairs.values().map(|(game, _)| *game).collect();
+    tx.add_pair_results(pairs.into_values().collect()).await?;
+    Ok(tx.outdate_ratings(games).await?)
 }

@@ -1,16 +1,12 @@
 //! Adds tournament results to their meetings' scores.
 
-use std::collections::BTreeSet;
-
 use super::finished_match::FinishedMatch;
 use crate::game::{Outcome, Reason, Seat};
 use crate::service::Result;
-use crate::store::{Score, Transaction};
+use crate::store::{MeetingRow, Score, Transaction};
 
 pub async fn count(tx: &mut Transaction, ended: &[FinishedMatch]) -> Result<()> {
-    let ids: BTreeSet<_> = ended.iter().filter_map(|each| each.stored.meeting_id).collect();
-    let mut meetings = tx.meetings_with_ids(ids.into_iter().collect()).await?;
-    for meeting in &mut meetings {
+    let add_results = |meeting: &mut MeetingRow| {
         for each in ended.iter().filter(|each| each.stored.meeting_id == Some(meeting.id)) {
             meeting.finished += 1;
             match &each.outcome {
@@ -18,8 +14,8 @@ pub async fn count(tx: &mut Transaction, ended: &[FinishedMatch]) -> Result<()> 
                 None => meeting.unplayed += 1,
             }
         }
-    }
-    Ok(tx.update_meetings(&meetings).await?)
+    };
+    Ok(tx.update_meetings(ended.iter().filter_map(|each| each.stored.meeting_id).collect(), add_results).await?)
 }
 
 fn add_to_score(score: &mut Score, ended: &FinishedMatch, outcome: &Outcome) {

@@ -3,9 +3,13 @@
 mod analyses;
 mod credentials;
 mod feeds;
+mod open_requests;
 mod request_limits;
+mod tables;
 
 pub use analyses::Analyses;
 pub use credentials::{CredentialsInUse, credentials, credentials_of, in_grace};
 pub use feeds::{Feed, FeedKey, Feeds};
+pub use open_requests::{OpenRequests, Place, Quota};
 pub use request_limits::RequestLimits;
+pub use tables::{CachedTable, Tables};

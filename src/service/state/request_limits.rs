@@ -1,6 +1,6 @@
 //! Limits on how often one client may try something. They are kept per process.
 
-use std::net::IpAddr;
+use std::net::{IpAddr, Ipv6Addr};
 use std::num::NonZeroU32;
 use std::time::Duration;
 
@@ -61,9 +61,9 @@ impl Default for RequestLimits {
 }
 
 /// IPv6 addresses are grouped by their /64 network, since one customer usually has a whole one.
-fn client(address: IpAddr) -> String {
+pub(super) fn client(address: IpAddr) -> String {
     match address.to_canonical() {
-        IpAddr::V6(address) => format!("{:x}", address.to_bits() >> 64),
+        IpAddr::V6(address) => format!("{}/64", Ipv6Addr::from_bits(address.to_bits() >> 64 << 64)),
         address => address.to_string(),
     }
 }

@@ -10,15 +10,15 @@ use crate::game::{GameId, Openings, Options, Setup};
 use crate::pairing::{Format, MAX_ENTRANTS, Plan, Scoring};
 use crate::protocol::{Settings, SettingsPatch, Timestamp};
 use crate::service::limits::{LimitsPatch, committed_on_entry};
-use crate::service::lookup::find_user;
 use crate::service::matches::budget_for;
-use crate::service::{App, Error, Result, names, now, player_lookup};
+use crate::service::player_lookup::{Named, find_players};
+use crate::service::{App, Error, Result, names, now};
 use crate::store::{
     Bot, BotKind, CallBudget, Entry, Json, Limits, PausedBy, Tournament, TournamentRules, TournamentStatus,
     Transaction, User, UserId,
 };
 
-/// The scheduler reads every waiting pairing each time that it runs, so their number is capped.
+/// A round robin stores all its pairings in one transaction, and its table reads them all.
 const MAX_PAIRINGS: u64 = 50_000;
 const MAX_INVITED: usize = 2_000;
 
@@ -195,26 +195,23 @@ pub(super) async fn draft(tx: &mut Transaction, user: &User, form: TournamentFor
     let unrated_reason = unrated_reason(user, &tournament).map(str::to_owned);
     tournament.rated = unrated_reason.is_none();
 
-    let (mut bots, mut entries, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
-    for (entrant, name) in form.bots.iter().enumerate() {
-        let bot = player_lookup::named_bot(tx, form.game, "bots", name).await?;
+    let named: Vec<_> = form.bots.iter().map(|name| Named::parse(form.game, "bots", name)).collect::<Result<_>>()?;
+    let (bots, mut entries, mut seen) =
+        (find_players(tx, form.game, "bots", &named).await?, Vec::new(), HashSet::new());
+    for (entrant, bot) in bots.iter().enumerate() {
         if !seen.insert(bot.id) {
             return Err(Error::invalid("bots", format!("{} is listed twice", bot.name)));
         }
-        entries.push(entry(user, &tournament, &bot, entrant, "bots")?);
-        bots.push(bot);
+        entries.push(entry(user, &tournament, bot, entrant, "bots")?);
     }
-    let (names, mut invited) = (form.invited.unwrap_or_default(), Vec::new());
+    let names = form.invited.unwrap_or_default();
     if names.len() > MAX_INVITED {
         return Err(Error::invalid("invited", format!("give at most {MAX_INVITED} users")));
     }
-    let mut unknown = Vec::new();
-    for name in names {
-        match find_user(tx, &name).await {
-            Err(Error::NotFound(_)) => unknown.push(names::quoted(&name)),
-            user => invited.push(user?.id),
-        }
-    }
+    let users = tx.users_named(&names).await?;
+    let is_known = |name: &&String| users.iter().any(|user| user.name.eq_ignore_ascii_case(name.trim()));
+    let unknown: Vec<_> = names.iter().filter(|name| !is_known(name)).map(|name| names::quoted(name)).collect();
+    let invited = users.iter().map(|user| user.id).collect();
     if !unknown.is_empty() {
         let cause = format!("there is no user {}; invite them once they have signed up", unknown.join(", "));
         return Err(Error::invalid("invited", cause));
@@ -223,10 +220,11 @@ pub(super) async fn draft(tx: &mut Transaction, user: &User, form: TournamentFor
 }
 
 impl App {
-    pub(super) async fn read_openings(&self, form: &TournamentForm) -> Result<Openings> {
+    pub(super) async fn read_openings(&self, user: &User, form: &TournamentForm) -> Result<Openings> {
         let Some(text) = form.openings.clone() else { return Ok(Openings::default()) };
         let setup = Setup { game: form.game, options: options(form)?, start: None };
         self.computations
+            .share_of(user.id.into())
             .run(None, move |_| setup.read_openings(text.as_bytes()))
             .await?
             .map_err(Error::in_field("openings"))

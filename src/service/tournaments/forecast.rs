@@ -64,9 +64,9 @@ impl App {
         form: TournamentForm,
         entrants: Option<usize>,
     ) -> Result<Forecast> {
-        let openings = self.read_openings(&form).await?;
+        let openings = self.read_openings(user, &form).await?;
         // Drafting may add the row of a built-in player, so it needs a transaction. That is never committed.
-        let mut tx = self.store.write().await?;
+        let mut tx = self.store.write_for(user.id).await?;
         let draft = draft(&mut tx, user, form, openings.starts.len()).await?;
         let to_be_invited = if draft.tournament.closes_at.is_some() { draft.invited.len() } else { 0 };
         let expected_entrants = (draft.bots.len() + to_be_invited).max(2);

@@ -5,7 +5,7 @@ use utoipa::ToSchema;
 
 use super::draft::{as_invalid, check_plan, draft, entry};
 use super::{TournamentForm, TournamentView, rounds};
-use crate::service::lookup::{find_own_bot, find_own_tournament, find_tournament, find_user, organises};
+use crate::service::lookup::{find_own_bot, find_own_tournament, find_tournament, find_user, organises, write_as};
 use crate::service::results::forfeit;
 use crate::service::{App, Error, Result, names, now, player_lookup};
 use crate::store::{Entry, Tournament, TournamentStatus, Transaction, User};
@@ -39,30 +39,34 @@ fn require_open(tournament: &Tournament) -> Result<()> {
     Err(Error::Conflict("entry to this tournament has closed".to_owned()))
 }
 
-/// Before the start the entry is gone. After it the bot forfeits its started matches, and loses the rest by walkover.
-pub async fn withdraw_entry(tx: &mut Transaction, entry: Entry) -> Result<()> {
-    if tx.tournament(entry.tournament_id).await?.status == TournamentStatus::Open {
-        return Ok(tx.delete_entry(&entry).await?);
+/// Before the start the entry is gone. After it the bot loses by walkover whatever has not started. The tournament must
+/// be locked.
+pub async fn withdraw_entry(tx: &mut Transaction, tournament: &Tournament, entry: Entry) -> Result<()> {
+    if tournament.status == TournamentStatus::Open {
+        tx.delete_entry(&entry).await?;
+    } else if tournament.ended_at.is_none() {
+        tx.save_entries(&[Entry { withdrawn: true, ..entry }]).await?;
     }
-    let unended = tx.unended_of_tournament(entry.tournament_id).await?;
-    forfeit(tx, unended, entry.bot_id).await?;
-    Ok(tx.save_entries(&[Entry { withdrawn: true, ..entry }]).await?)
+    Ok(())
+}
+
+/// No more of its matches start. The tournament must be locked.
+pub async fn cancel(tx: &mut Transaction, tournament: Tournament, why: String) -> Result<()> {
+    if matches!(tournament.status, TournamentStatus::Open | TournamentStatus::Running) {
+        tx.cut_meetings_short(tournament.id).await?;
+        tx.update_tournament(&Tournament { status: TournamentStatus::Cancelled, note: Some(why), ..tournament })
+            .await?;
+    }
+    Ok(())
 }
 
 impl App {
     pub async fn create_tournament(&self, user: &User, form: TournamentForm) -> Result<CreatedTournament> {
-        let openings = self.read_openings(&form).await?;
-        let mut tx = self.store.write().await?;
+        let openings = self.read_openings(user, &form).await?;
+        let mut tx = write_as(&self.store, user).await?;
         let mut draft = draft(&mut tx, user, form, openings.starts.len()).await?;
         let most = self.policy.tournaments_per_user;
-        let unended = tx.unended_tournaments().await?;
-        if !user.admin
-            && unended
-                .iter()
-                .filter(|other| other.owner_id == user.id && other.status != TournamentStatus::Cancelled)
-                .count()
-                >= most
-        {
+        if !user.admin && tx.active_tournaments_of(user.id).await?.len() >= most {
             return Err(Error::Conflict(format!(
                 "you have {most} tournaments open or running, the most that this server allows: wait for one or cancel it"
             )));
@@ -81,10 +85,12 @@ impl App {
 
     /// An owner enters their own bot; the organiser may enter any that takes guests.
     pub async fn enter_tournament(&self, user: &User, id: &str, form: NewEntry) -> Result<TournamentView> {
-        let mut tx = self.store.write().await?;
+        let mut tx = self.store.write_for(user.id).await?;
         let tournament = find_tournament(&mut tx, Some(user), id).await?;
         require_open(&tournament)?;
-        let bot = player_lookup::named_bot(&mut tx, tournament.game, "bot", &form.bot).await?;
+        let bot = player_lookup::lock_named_bot(&mut tx, tournament.game, "bot", &form.bot).await?;
+        let tournament = tx.lock_tournament(tournament.id).await?;
+        require_open(&tournament)?;
         let entries = tx.entries(tournament.id).await?;
         if entries.iter().any(|entry| entry.bot_id == bot.id) {
             return Err(Error::Conflict(format!("bot: {} is already entered", bot.name)));
@@ -116,8 +122,9 @@ impl App {
 
     /// By the bot's owner or the organiser.
     pub async fn withdraw(&self, user: &User, id: &str, bot: &str) -> Result<()> {
-        let mut tx = self.store.write().await?;
-        let tournament = find_tournament(&mut tx, Some(user), id).await?;
+        let mut tx = self.store.write_for(user.id).await?;
+        let row = find_tournament(&mut tx, Some(user), id).await?.id;
+        let tournament = tx.lock_tournament(row).await?;
         let entry =
             tx.entries(tournament.id).await?.into_iter().find(|entry| entry.bot.eq_ignore_ascii_case(bot.trim()));
         let entry =
@@ -128,12 +135,14 @@ impl App {
         if tournament.ended_at.is_some() {
             return Err(Error::Conflict("the tournament has ended, and its table never changes".to_owned()));
         }
-        withdraw_entry(&mut tx, entry).await?;
+        let (bot_id, unended) = (entry.bot_id, tx.unended_of_tournament(row).await?);
+        withdraw_entry(&mut tx, &tournament, entry).await?;
+        forfeit(&mut tx, unended, &[bot_id]).await?;
         Ok(tx.commit().await?)
     }
 
     pub async fn invite(&self, user: &User, id: &str, form: Invitation) -> Result<TournamentView> {
-        let mut tx = self.store.write().await?;
+        let mut tx = self.store.write_for(user.id).await?;
         let tournament = find_own_tournament(&mut tx, user, id).await?;
         let guest = find_user(&mut tx, &form.user).await.map_err(|error| as_invalid("user", error))?;
         tx.invite(tournament.id, &[guest.id]).await?;
@@ -143,12 +152,12 @@ impl App {
 
     /// Closes entry now.
     pub async fn start_tournament(&self, user: &User, id: &str) -> Result<TournamentView> {
-        let mut tx = self.store.write().await?;
-        let tournament = find_own_tournament(&mut tx, user, id).await?;
+        let mut tx = self.store.write_for(user.id).await?;
+        let row = find_own_tournament(&mut tx, user, id).await?.id;
+        let tournament = tx.lock_tournament(row).await?;
         if tournament.status != TournamentStatus::Open {
             return Err(Error::Conflict(format!("the tournament is {}, not open", tournament.status)));
         }
-        let row = tournament.id;
         rounds::launch(&mut tx, tournament).await?.map_err(Error::Conflict)?;
         tx.commit().await?;
         let _ = self.advance_tournament(row).await;
@@ -157,23 +166,13 @@ impl App {
 
     /// Started matches are played to their end; no others start.
     pub async fn cancel_tournament(&self, user: &User, id: &str) -> Result<TournamentView> {
-        let mut tx = self.store.write().await?;
-        let tournament = find_own_tournament(&mut tx, user, id).await?;
-        match tournament.status {
-            TournamentStatus::Finished => {
-                return Err(Error::Conflict("the tournament has ended, and its table never changes".to_owned()));
-            }
-            TournamentStatus::Cancelled => {}
-            TournamentStatus::Open | TournamentStatus::Running => {
-                tx.cut_meetings_short(tournament.id).await?;
-                tx.update_tournament(&Tournament {
-                    status: TournamentStatus::Cancelled,
-                    note: Some(format!("cancelled by {}", user.name)),
-                    ..tournament
-                })
-                .await?;
-            }
+        let mut tx = self.store.write_for(user.id).await?;
+        let row = find_own_tournament(&mut tx, user, id).await?.id;
+        let tournament = tx.lock_tournament(row).await?;
+        if tournament.status == TournamentStatus::Finished {
+            return Err(Error::Conflict("the tournament has ended, and its table never changes".to_owned()));
         }
+        cancel(&mut tx, tournament, format!("cancelled by {}", user.name)).await?;
         tx.commit().await?;
         self.tournament(Some(user), id).await
     }

@@ -4,14 +4,16 @@ mod draft;
 mod forecast;
 mod manage;
 mod meeting_match;
+mod meetings;
 mod rounds;
 mod table;
 mod walkovers;
 
 pub use draft::TournamentForm;
 pub use forecast::Forecast;
-pub(super) use manage::withdraw_entry;
 pub use manage::{CreatedTournament, Invitation, NewEntry};
+pub(super) use manage::{cancel, withdraw_entry};
 pub use meeting_match::next_match_of;
-pub use table::{MeetingView, StandingView, TournamentFilter, TournamentSummary, TournamentView, standings_csv};
+pub use meetings::MeetingView;
+pub use table::{TournamentFilter, TournamentSummary, TournamentView};
 pub use walkovers::Absence;

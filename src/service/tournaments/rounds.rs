@@ -1,13 +1,18 @@
 //! Moves a tournament on: from entry to its first round, from round to round, and to its final table.
 
+use std::collections::BTreeMap;
+
 use super::draft::check_plan;
-use super::table::standings;
 use crate::pairing::{Format, Next};
 use crate::service::limits::{committed_on_entry, loosest};
+use crate::service::standings::standings;
 use crate::service::{App, Result, now};
-use crate::store::{Change, Entry, Json, MeetingRow, Tournament, TournamentId, TournamentStatus, Transaction};
+use crate::store::{
+    Change, Entry, Json, MeetingRow, Tournament, TournamentCounts, TournamentId, TournamentStatus, Transaction,
+};
 
 /// Closes entry: seeds by rating, and pins each bot's version. The inner error says why it cannot start.
+/// The tournament must be locked.
 pub(super) async fn launch(tx: &mut Transaction, tournament: Tournament) -> Result<std::result::Result<(), String>> {
     let entries = tx.entries(tournament.id).await?;
     if let Err(cause) = check_plan(&tournament.rules.plan(entries.len())) {
@@ -38,15 +43,9 @@ pub(super) async fn launch(tx: &mut Transaction, tournament: Tournament) -> Resu
 }
 
 /// A summary of these rows that changes whenever a pairing made from them would be out of date.
-fn fingerprint(tournament: &Tournament, entries: &[Entry], meetings: &[MeetingRow]) -> impl PartialEq + use<> {
+fn fingerprint(tournament: &Tournament, entries: &[Entry], counts: TournamentCounts) -> impl PartialEq + use<> {
     let withdrawn = entries.iter().filter(|entry| entry.withdrawn).count();
-    (
-        tournament.status,
-        tournament.ended_at,
-        withdrawn,
-        meetings.len(),
-        meetings.iter().map(|meeting| u64::from(meeting.planned)).sum::<u64>(),
-    )
+    (tournament.status, tournament.ended_at, withdrawn, counts.meetings, counts.planned)
 }
 
 impl App {
@@ -62,39 +61,37 @@ impl App {
                 Ok(())
             };
         }
-        if tournament.ended_at.is_some() || db.has_unfinished_meetings(id).await? {
+        let counts = db.tournament_counts(id).await?;
+        if tournament.ended_at.is_some() || counts.finished < counts.planned {
             return Ok(());
         }
-        let (entries, mut meetings) = (db.entries(id).await?, db.meetings(id).await?);
+        let (entries, meetings) = (db.entries(id).await?, db.meetings(id).await?);
         drop(db);
-        if meetings.iter().any(|meeting| meeting.finished < meeting.planned) {
-            return Ok(());
-        }
 
         // Pairing a large Swiss takes a while, so it is done outside the transaction.
-        let seen = fingerprint(&tournament, &entries, &meetings);
+        let seen = fingerprint(&tournament, &entries, counts);
         let is_late = tournament.deadline.is_some_and(|deadline| deadline <= now()) && !meetings.is_empty();
-        let (rules, is_cancelled, played) =
-            (tournament.rules.0.clone(), tournament.status == TournamentStatus::Cancelled, meetings.clone());
+        let meeting_ids: Vec<_> = meetings.iter().map(|meeting| meeting.id).collect();
+        let (rules, is_cancelled) = (tournament.rules.0.clone(), tournament.status == TournamentStatus::Cancelled);
         let decide = move |_: &_| {
             let withdrawn: Vec<_> = entries.iter().map(|entry| entry.withdrawn).collect();
             let next = if is_cancelled {
                 Next::Finished
             } else {
-                rules.plan(entries.len()).next(&withdrawn, &played.iter().map(MeetingRow::meeting).collect::<Vec<_>>())
+                rules
+                    .plan(entries.len())
+                    .next(&withdrawn, &meetings.iter().map(MeetingRow::meeting).collect::<Vec<_>>())
             };
-            let table = (is_late || next == Next::Finished).then(|| standings(&rules, &entries, &played));
+            let table = (is_late || next == Next::Finished).then(|| standings(&rules, &entries, &meetings));
             (next, table)
         };
-        let (next, final_table) = self.computations.run(None, decide).await?;
+        let (next, final_table) = self.computations.share_of(tournament.owner_id.into()).run(None, decide).await?;
 
-        let mut tx = self.store.write().await?;
-        let (current, entries) = (tx.tournament(id).await?, tx.entries(id).await?);
-        let now_stored = tx.meetings(id).await?;
-        if seen != fingerprint(&current, &entries, &now_stored) {
+        let mut tx = self.store.write_for(tournament.owner_id).await?;
+        let (current, entries) = (tx.lock_tournament(id).await?, tx.entries(id).await?);
+        if seen != fingerprint(&current, &entries, tx.tournament_counts(id).await?) {
             return Ok(());
         }
-        meetings = now_stored;
         match (next, final_table) {
             (next, Some(table)) => {
                 let note = if is_cancelled {
@@ -110,14 +107,8 @@ impl App {
             }
             (Next::Pair(paired), _) => tx.insert_meetings(id, &paired).await?,
             (Next::Extend(ties), _) => {
-                let extended: Vec<_> = ties
-                    .into_iter()
-                    .map(|(index, more)| MeetingRow {
-                        planned: meetings[index].planned + more,
-                        ..meetings[index].clone()
-                    })
-                    .collect();
-                tx.update_meetings(&extended).await?;
+                let more: BTreeMap<_, _> = ties.into_iter().map(|(index, more)| (meeting_ids[index], more)).collect();
+                tx.update_meetings(more.keys().copied().collect(), |tie| tie.planned += more[&tie.id]).await?;
                 tx.announce(Change::Room);
             }
             (Next::Wait | Next::Finished, _) => {}
@@ -127,7 +118,7 @@ impl App {
 
     async fn close_entry(&self, id: TournamentId) -> Result<()> {
         let mut tx = self.store.write().await?;
-        let tournament = tx.tournament(id).await?;
+        let tournament = tx.lock_tournament(id).await?;
         if tournament.status == TournamentStatus::Open
             && let Err(cause) = launch(&mut tx, tournament.clone()).await?
         {

@@ -110,6 +110,10 @@ fn state(visit: &Visit, record: &Record, seat: Option<Seat>, duty_level: Option<
             (None, false) if !info.watchable => p.note { "The moves are hidden from spectators until the match has ended." },
             (None, _) => {}
         }
+        @if record.turns.is_none() { p.note { "The moves of this match are no longer kept." } }
+        @if visit.viewer().is_some_and(|viewer| viewer.admin) && !record.rated && !has_ended(record) {
+            (Action::new("POST", format!("/matches/{}/cancel", record.id)).confirm("Cancel this match? It will have no result.").button("Cancel the match", "danger small"))
+        }
     }
 }
 
@@ -139,7 +143,7 @@ fn details(record: &Record) -> Markup {
                 dt { "After a fault" } dd { (settings.fallback) @if settings.max_faults > 0 { "; " (settings.max_faults) " faults forfeit" } }
                 dt { "Record" } dd {
                     a href=(api) { "JSON" }
-                    @if record.status == Status::Finished && record.game.has_notation() { " · " a href={ (api) "/pgn" } download="match.pgn" { "PGN" } }
+                    @if record.status == Status::Finished && record.turns.is_some() && record.game.has_notation() { " · " a href={ (api) "/pgn" } download="match.pgn" { "PGN" } }
                 }
             }
         }

@@ -14,10 +14,14 @@ pub struct Cluster {
 }
 
 impl Cluster {
-    pub fn start() -> Self {
-        // Below the ports that the system hands out, so that nothing takes it during a restart.
+    /// Below the ports that the system hands out, so that nothing takes it during a restart.
+    pub fn free_port() -> u16 {
         let is_free = |port: &u16| std::net::TcpListener::bind(("127.0.0.1", *port)).is_ok();
-        let port = std::iter::repeat_with(|| fastrand::u16(20_000..30_000)).find(is_free).unwrap();
+        std::iter::repeat_with(|| fastrand::u16(20_000..30_000)).find(is_free).unwrap()
+    }
+
+    pub fn start() -> Self {
+        let port = Self::free_port();
         let mut cluster = Self { folder: tempfile::tempdir().unwrap(), port, url: String::new() };
         cluster.resume();
         cluster

@@ -56,6 +56,19 @@ impl Botyard {
         self
     }
 
+    /// Starts the program from a shell that has first run `setup`, such as `ulimit -n 100`.
+    pub fn after_shell(self, setup: &str) -> Self {
+        let (program, mut shell) = (self.command.as_std(), Command::new("sh"));
+        shell.arg("-c").arg(format!("{setup}; exec \"$0\" \"$@\"")).arg(program.get_program()).args(program.get_args());
+        for (name, value) in program.get_envs() {
+            match value {
+                Some(value) => shell.env(name, value),
+                None => shell.env_remove(name),
+            };
+        }
+        Self { command: shell, ..self }
+    }
+
     pub fn input(mut self, bytes: impl Into<Vec<u8>>) -> Self {
         self.input = bytes.into();
         self

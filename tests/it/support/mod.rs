@@ -6,6 +6,7 @@ mod command;
 mod faulty_machine;
 mod mock_bot;
 pub mod modules;
+mod relay;
 mod server;
 mod workerd;
 
@@ -16,6 +17,7 @@ pub use cluster::Cluster;
 pub use command::{Background, Botyard, botyard};
 pub use faulty_machine::FaultyMachine;
 pub use mock_bot::{Act, Call, MockBot};
+pub use relay::Relay;
 pub use server::{ADMIN_TOKEN, Api, Database, PASSWORD, QUIET, Reply, TestServer};
 pub use workerd::Workerd;
 

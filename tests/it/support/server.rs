@@ -95,6 +95,13 @@ impl TestServer {
         Self::launch(database, flags, machine.variables()).await
     }
 
+    /// A quiet server that a shell starts once it has run `setup`.
+    pub async fn after_shell(database: Database, setup: &str) -> Self {
+        let mut process = serve(&database, QUIET, "127.0.0.1:0").after_shell(setup).spawn();
+        let (url, database) = (process.url().await, Arc::new(database));
+        Self { url, process, database, flags: QUIET.to_owned(), variables: Vec::new() }
+    }
+
     async fn launch(database: Arc<Database>, flags: &str, variables: Vec<(&'static str, OsString)>) -> Self {
         // An address of its own, so that no other test can take its port during a restart.
         let address = if cfg!(target_os = "linux") {

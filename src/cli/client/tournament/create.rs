@@ -2,12 +2,12 @@
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
 
 use crate::cli::client::ServerArgs;
 use crate::cli::client::render::{duration, one_line, print_notice};
+use crate::cli::client::times;
 use crate::cli::series::RuleArgs;
 use crate::cli::{Outcome, input, output};
 use crate::pairing::{Format, Scoring};
@@ -44,10 +44,10 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     openings: Option<PathBuf>,
     /// Take entries until then, such as 2027-01-31T18:00+03:00, or 30m, 2h or 7d from now [default: start at once]
-    #[arg(long, value_name = "TIME", value_parser = time)]
+    #[arg(long, value_name = "TIME", value_parser = times::future)]
     closes_at: Option<Timestamp>,
     /// Start no match after then
-    #[arg(long, value_name = "TIME", value_parser = time)]
+    #[arg(long, value_name = "TIME", value_parser = times::future)]
     deadline: Option<Timestamp>,
     /// Bots that one user may enter [default: 1]
     #[arg(long, value_name = "N")]
@@ -76,14 +76,6 @@ pub struct Args {
     /// Then follow it until it ends
     #[arg(long, conflicts_with = "dry_run")]
     watch: bool,
-}
-
-fn time(text: &str) -> Result<Timestamp, String> {
-    let from_now = [('s', 1), ('m', 60), ('h', 3_600), ('d', 86_400)].into_iter().find_map(|(unit, seconds)| {
-        let count: u16 = text.trim().trim_start_matches('+').strip_suffix(unit)?.trim().parse().ok()?;
-        Some(Timestamp::from(SystemTime::now()).plus_ms(i64::from(count) * seconds * 1_000))
-    });
-    from_now.map_or_else(|| text.parse(), Ok)
 }
 
 fn read_openings(path: &Path) -> Result<String> {

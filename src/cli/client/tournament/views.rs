@@ -8,7 +8,8 @@ use crate::cli::client::render::{interval, labelled_lines, one_line, or_dash, pe
 use crate::cli::output::{self, figure};
 use crate::pairing::Format;
 use crate::rating::Estimate;
-use crate::service::tournaments::{MeetingView, StandingView, TournamentSummary, TournamentView};
+use crate::service::standings::StandingView;
+use crate::service::tournaments::{MeetingView, TournamentSummary, TournamentView};
 use crate::store::TournamentStatus;
 
 /// A wider crosstable would not fit in a terminal.

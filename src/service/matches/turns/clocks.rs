@@ -6,15 +6,17 @@
 
 use std::time::Duration;
 
-use super::fetch_window_ms;
-use super::waiting::{UNFETCHED_MS, fetch_delay, referee_of, settle, timed_reply, timeout_reply, with_matches};
+use futures_util::{StreamExt, TryStreamExt, stream};
+
+use super::waiting::{UNFETCHED_MS, fetch_delay, fetch_window_ms, referee_of, timed_reply, timeout_reply};
 use crate::game::Reason;
 use crate::player::{Answer, Reply};
 use crate::protocol::{FaultKind, Timestamp};
+use crate::referee::Referee;
 use crate::service::capacity::is_connected;
 use crate::service::results::{MatchEnd, finish_matches};
 use crate::service::{App, Result, now};
-use crate::store::{Change, Conn, Match, QueueRow, Transaction};
+use crate::store::{BotId, OpenMatch, Transaction};
 
 pub const HEARTBEAT_EVERY: Duration = Duration::from_millis(200);
 /// A longer gap between two beats is a stall.
@@ -27,6 +29,7 @@ const AWAY_MS: i64 = 3_000;
 const PRESUMED_DEAD_MS: i64 = 15_000;
 /// An answer that arrived in time gets this long to be stored before its decision is timed out.
 const STORING_MS: i64 = 200;
+const SETTLED_AT_ONCE: usize = 3;
 
 impl App {
     /// After the server or its database was away, so that no bot is charged for that time.
@@ -36,23 +39,26 @@ impl App {
         Ok(tx.commit().await?)
     }
 
-    /// It takes a write transaction even where it writes nothing, so that a slow database shows as a stall too.
+    /// It takes a writing connection even where it writes nothing, so that a slow database shows as a stall too.
     pub async fn beat(&self) -> Result<()> {
         let last_beat = *self.last_heartbeat.lock();
         let gap_ms = |beat: Timestamp| last_beat.map_or(0, |last| beat.0 - last.0);
-        let mut tx = self.store.write_concurrent().await?;
+        let mut tx = self.store.autocommit().await?;
         let mut beat = now();
-        if gap_ms(beat) > STALL_MS {
+        let has_stalled = gap_ms(beat) > STALL_MS;
+        if has_stalled {
+            // Nobody may see the new beat before the time is given back.
             drop(tx);
             tx = self.store.write().await?;
             beat = now();
-            match gap_ms(beat) {
-                gap_ms @ ..=AWAY_MS => tx.credit_clocks(gap_ms - RAN_MS, beat).await?,
-                _ => restart_clocks(&mut tx).await?,
-            }
         }
         if self.store.is_shared() {
             tx.set_heartbeat(self.store.process(), beat).await?;
+        }
+        match gap_ms(beat) {
+            _ if !has_stalled => {}
+            gap_ms @ ..=AWAY_MS => tx.credit_clocks(gap_ms - RAN_MS, beat).await?,
+            _ => restart_clocks(&mut tx).await?,
         }
         tx.commit().await?;
         *self.last_heartbeat.lock() = Some(beat);
@@ -60,61 +66,71 @@ impl App {
     }
 
     /// The last moment at which every server is known to have been listening.
-    async fn heard_until(&self, db: &mut Conn) -> Result<Timestamp> {
+    fn heard_until(&self, oldest_heartbeat: Option<Timestamp>) -> Timestamp {
         let own = self.last_heartbeat.lock().unwrap_or(self.started_at);
-        let oldest = if self.store.is_shared() { db.oldest_heartbeat().await? } else { None };
-        Ok(oldest.map_or(own, |oldest| oldest.min(own)))
+        oldest_heartbeat.map_or(own, |oldest| oldest.min(own))
     }
 
     /// When an answer counts as given: on arrival, or as a stall began that has not been credited yet.
-    pub(super) async fn answered_at(&self, db: &mut Conn, arrived: Timestamp) -> Result<Timestamp> {
-        let heard_until = self.heard_until(db).await?;
-        Ok(if arrived.0 - heard_until.0 > STALL_MS { heard_until.plus_ms(RAN_MS) } else { arrived })
+    pub(super) fn answered_at(&self, oldest_heartbeat: Option<Timestamp>, arrived: Timestamp) -> Timestamp {
+        let heard_until = self.heard_until(oldest_heartbeat);
+        if arrived.0 - heard_until.0 > STALL_MS { heard_until.plus_ms(RAN_MS) } else { arrived }
     }
 
     /// Faults polling bots that are out of time, and ends matches that people have left.
     pub async fn settle_overdue(&self) -> Result<()> {
         let mut db = self.store.read().await?;
-        let heard_until = self.heard_until(&mut db).await?;
-        let (cutoff, dead_before) = (heard_until.plus_ms(-STORING_MS), now().plus_ms(-PRESUMED_DEAD_MS));
-        if heard_until >= dead_before && db.overdue(cutoff, 1).await?.is_empty() {
-            return Ok(());
-        }
+        let heard_until = self.heard_until(db.oldest_heartbeat().await?);
+        let overdue = db.overdue(heard_until.plus_ms(-STORING_MS), 100).await?;
         drop(db);
-        let mut tx = self.store.write().await?;
-        if tx.forget_heartbeats_before(dead_before).await? {
-            restart_clocks(&mut tx).await?;
+        let dead_before = now().plus_ms(-PRESUMED_DEAD_MS);
+        if heard_until < dead_before {
+            let mut tx = self.store.write().await?;
+            if tx.forget_heartbeats_before(dead_before).await? {
+                restart_clocks(&mut tx).await?;
+            }
+            tx.commit().await?;
         }
-        let overdue = tx.overdue(cutoff, 100).await?;
-        for (stored, queued) in with_matches(&mut tx, overdue).await? {
-            settle_one(&mut tx, stored, queued).await?;
-        }
-        Ok(tx.commit().await?)
+        stream::iter(overdue).map(Ok).try_for_each_concurrent(SETTLED_AT_ONCE, |open| self.settle_one(open)).await
+    }
+
+    /// It does nothing if an answer has been stored meanwhile, or the deadline has moved.
+    async fn settle_one(&self, open: OpenMatch) -> Result<()> {
+        let OpenMatch { stored, queued, .. } = &open;
+        let referee = referee_of(&open);
+        let Some((seat, wait)) =
+            referee.as_ref().ok().and_then(Referee::question).map(|asked| (asked.seat, asked.wait))
+        else {
+            return self.hand_over_damaged(vec![stored.id]).await;
+        };
+        let Some(bot_id) = queued.waiting_bot else {
+            let mut tx = self.store.write().await?;
+            if tx.lock_unchanged(queued).await? {
+                let outcome = Some(stored.game.worst_loss(seat, Reason::Abandoned));
+                finish_matches(&mut tx, None, vec![MatchEnd { stored: open.stored, outcome, progress: None }]).await?;
+            }
+            return Ok(tx.commit().await?);
+        };
+        let reply = if queued.fetched_at.is_some() {
+            timeout_reply(queued)
+        } else if self.is_asking(bot_id).await? {
+            // It is its own concurrency that holds this decision back.
+            let mut tx = self.store.autocommit().await?;
+            tx.put_off_deadline(queued, now().plus_ms(fetch_window_ms(wait))).await?;
+            return Ok(tx.commit().await?);
+        } else {
+            let detail = format!("the bot did not fetch the decision within {} s", fetch_window_ms(wait) / 1_000);
+            let fault = timed_reply(queued, now(), Answer::Fault(FaultKind::Unreachable.because(detail)));
+            Reply { waited: Duration::from_millis(fetch_delay(queued, wait).into()), ..fault }
+        };
+        self.settle(&open, referee?, reply).await.map(drop)
+    }
+
+    async fn is_asking(&self, bot_id: BotId) -> Result<bool> {
+        Ok(is_connected(&self.store.read().await?.bot(bot_id).await?, now()))
     }
 }
 
 async fn restart_clocks(tx: &mut Transaction) -> Result<()> {
     Ok(tx.restart_clocks(now().plus_ms(UNFETCHED_MS)).await?)
-}
-
-async fn settle_one(tx: &mut Transaction, stored: Match, queued: QueueRow) -> Result<()> {
-    let referee = referee_of(&stored, &queued)?;
-    let question = referee.question();
-    let Some(bot_id) = queued.waiting_bot else {
-        let outcome = question.map(|question| stored.game.worst_loss(question.seat, Reason::Abandoned));
-        return finish_matches(tx, None, vec![MatchEnd { stored, outcome, progress: None }]).await.map(drop);
-    };
-    tx.announce(Change::TurnOfBot(bot_id));
-    let wait = question.map(|question| question.wait).unwrap_or_default();
-    let reply = if queued.fetched_at.is_some() {
-        timeout_reply(&queued)
-    } else if is_connected(&tx.bot(bot_id).await?, now()) {
-        // It is asking, so it is its own concurrency that holds this decision back.
-        return Ok(tx.set_due(stored.id, now().plus_ms(fetch_window_ms(wait))).await?);
-    } else {
-        let detail = format!("the bot did not fetch the decision within {} s", fetch_window_ms(wait) / 1_000);
-        let fault = timed_reply(&queued, now(), Answer::Fault(FaultKind::Unreachable.because(detail)));
-        Reply { waited: Duration::from_millis(fetch_delay(&queued, wait).into()), ..fault }
-    };
-    settle(tx, stored, queued, referee, reply).await.map(drop)
 }

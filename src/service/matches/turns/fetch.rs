@@ -7,16 +7,17 @@ use serde_json::value::RawValue;
 use tokio::time::Instant;
 use utoipa::IntoParams;
 
-use super::waiting::{fetch_delay, question_of, referee_of, with_matches};
+use super::waiting::{fetch_delay, question_of, referee_of};
 use crate::game::Perspective;
-use crate::player::Question;
-use crate::service::capacity::CONNECTED_MS;
+use crate::service::capacity::{CONNECTED_MS, is_connected};
 use crate::service::limits::limits_in_force;
 use crate::service::lookup::find_own_bot;
 use crate::service::{App, Error, Page, Paging, Result, now};
-use crate::store::{Bot, BotId, BotKind, Change, FetchedDecision, Match, QueueRow, Transaction, User};
+use crate::store::{Bot, BotKind, Change, FetchedDecision, OpenMatch, User};
 
 const LONGEST_WAIT_S: u32 = 60;
+/// The most decisions that a bot without a limit on its concurrency can have fetched at once.
+const MOST_AT_ONCE: u32 = 10_000;
 /// A polling bot's presence is written down at most this often.
 const SEEN_EVERY_MS: i64 = CONNECTED_MS / 3;
 
@@ -31,19 +32,19 @@ pub struct TurnsQuery {
     pub new: Option<bool>,
 }
 
-fn request_of(stored: &Match, queued: &QueueRow, question: &Question) -> Result<Box<RawValue>> {
+/// The request for a waiting decision, and what starts its clock.
+fn offer(open: &OpenMatch) -> Result<(Box<RawValue>, FetchedDecision<'_>)> {
+    let (OpenMatch { stored, queued, .. }, referee) = (open, referee_of(open)?);
+    let question = question_of(&referee)?;
     let perspective = if queued.waiting_user.is_some() {
         Perspective::Person(question.seat)
     } else {
         Perspective::Bot(question.seat)
     };
     let body = question.decision.request(perspective, stored.header.seats[question.seat.index()].after);
-    RawValue::from_string(body).map_err(|error| Error::Internal(error.to_string()))
-}
-
-async fn note_presence(tx: &mut Transaction, bot: &Bot) -> Result<()> {
-    tx.announce(Change::Room);
-    Ok(tx.mark_seen(bot.id, now()).await?)
+    let request = RawValue::from_string(body).map_err(|error| Error::Internal(error.to_string()))?;
+    let (limit_ms, delay_ms) = (question.limit.as_millis() as i64, fetch_delay(queued, question.wait));
+    Ok((request, FetchedDecision { queued, limit_ms, delay_ms }))
 }
 
 impl App {
@@ -51,7 +52,7 @@ impl App {
     pub async fn waiting_turns(&self, user: &User, query: &TurnsQuery, paging: &Paging) -> Result<Page<Box<RawValue>>> {
         let limit = paging.window()?.limit - 1;
         let until = Instant::now() + Duration::from_secs(query.wait.unwrap_or(0).min(LONGEST_WAIT_S).into());
-        let bot = match &query.bot {
+        let mut bot = match &query.bot {
             Some(name) => Some(find_own_bot(&mut self.store.read().await?, user, name).await?),
             None => None,
         };
@@ -64,16 +65,11 @@ impl App {
         let mut changed =
             self.events.watch(bot.as_ref().map_or(Change::TurnOfUser(user.id), |bot| Change::TurnOfBot(bot.id)));
         loop {
-            let requests = match &bot {
-                Some(bot) => self.fetch_for_bot(bot.id, query.new == Some(true), limit).await?,
+            let requests = match &mut bot {
+                Some(bot) => self.fetch_for_bot(bot, query.new == Some(true), limit).await?,
                 None => {
-                    let mut db = self.store.read().await?;
-                    let waiting = db.waiting_for_user(user.id, limit).await?;
-                    with_matches(&mut db, waiting)
-                        .await?
-                        .iter()
-                        .map(|(stored, queued)| request_of(stored, queued, &question_of(&referee_of(stored, queued)?)?))
-                        .collect::<Result<_>>()?
+                    let waiting = self.store.read().await?.waiting_for_user(user.id, limit).await?;
+                    self.offers_of(&waiting).await?.into_iter().map(|(request, _)| request).collect()
                 }
             };
             let left = until.saturating_duration_since(Instant::now());
@@ -84,35 +80,72 @@ impl App {
         }
     }
 
-    async fn fetch_for_bot(&self, bot_id: BotId, only_new: bool, limit: i64) -> Result<Vec<Box<RawValue>>> {
-        let mut db = self.store.read().await?;
-        let bot = db.bot(bot_id).await?;
-        let is_noted = bot.health.seen_at.is_some_and(|seen| seen.plus_ms(SEEN_EVERY_MS) > now());
-        if is_noted && db.waiting_for_bot(bot_id, 1).await?.is_empty() {
-            return Ok(Vec::new());
-        }
-        drop(db);
-        let mut tx = self.store.write().await?;
-        if !is_noted {
-            note_presence(&mut tx, &bot).await?;
-        }
-        let at_once = limits_in_force(&mut tx, std::slice::from_ref(&bot)).await?[&bot.id].limits.concurrency;
-        let mut waiting = tx.waiting_for_bot(bot_id, at_once.map_or(10_000, i64::from)).await?;
-        waiting.retain(|queued| !only_new || queued.fetched_at.is_none());
-        waiting.truncate(limit as usize);
-        let (mut requests, mut fetched) = (Vec::new(), Vec::new());
-        for (stored, queued) in with_matches(&mut tx, waiting).await? {
-            let referee = referee_of(&stored, &queued)?;
-            let question = question_of(&referee)?;
-            if queued.fetched_at.is_none() {
-                let (limit_ms, delay_ms) = (question.limit.as_millis() as i64, fetch_delay(&queued, question.wait));
-                fetched.push(FetchedDecision { match_id: stored.id, limit_ms, delay_ms });
+    /// Leaves out matches that cannot be read, so that they hide no others.
+    async fn offers_of<'a>(&self, waiting: &'a [OpenMatch]) -> Result<Vec<(Box<RawValue>, FetchedDecision<'a>)>> {
+        let (mut offers, mut damaged) = (Vec::new(), Vec::new());
+        for open in waiting {
+            match offer(open) {
+                Ok(offer) => offers.push(offer),
+                Err(_) => damaged.push(open.stored.id),
             }
-            requests.push(request_of(&stored, &queued, &question)?);
         }
-        // Last, so that the time taken to write the requests is on no bot's clock.
-        tx.start_clocks(&fetched, now()).await?;
-        tx.commit().await?;
-        Ok(requests)
+        self.hand_over_damaged(damaged).await.map(|()| offers)
+    }
+
+    async fn fetch_for_bot(&self, bot: &mut Bot, only_new: bool, limit: i64) -> Result<Vec<Box<RawValue>>> {
+        if bot.health.seen_at.is_none_or(|seen| seen.plus_ms(SEEN_EVERY_MS) <= now()) {
+            self.note_presence(bot).await?;
+        }
+        let mut waiting = self.within_concurrency(bot).await?;
+        waiting.retain(|open| !only_new || open.queued.fetched_at.is_none());
+        waiting.truncate(limit as usize);
+        let (mut requests, mut unfetched) = (Vec::new(), Vec::new());
+        for (request, decision) in self.offers_of(&waiting).await? {
+            requests.push((request, decision.queued));
+            if decision.queued.fetched_at.is_none() {
+                unfetched.push(decision);
+            }
+        }
+        if !unfetched.is_empty() {
+            // Last, so that the time taken to write the requests is on no bot's clock.
+            let mut tx = self.store.autocommit().await?;
+            let started = tx.start_clocks(&unfetched, now()).await?;
+            if started.len() < unfetched.len() {
+                // Another request was quicker, or a deadline has moved. This makes the caller look again at once.
+                tx.announce(Change::TurnOfBot(bot.id));
+            }
+            tx.commit().await?;
+            requests.retain(|(_, queued)| queued.fetched_at.is_some() || started.contains(&queued.match_id));
+        }
+        Ok(requests.into_iter().map(|(request, _)| request).collect())
+    }
+
+    /// The decisions that the bot may have fetched at once.
+    async fn within_concurrency(&self, bot: &Bot) -> Result<Vec<OpenMatch>> {
+        let mut db = self.store.read().await?;
+        let at_once = |concurrency: Option<u32>| i64::from(concurrency.unwrap_or(MOST_AT_ONCE));
+        let own = at_once(bot.settings.limits.concurrency);
+        let mut waiting = db.waiting_for_bot(bot.id, own + 1).await?;
+        // A tournament can only raise the limit, so it is looked up only if the bot's own holds a decision back.
+        if waiting.len() as i64 > own {
+            let in_force =
+                at_once(limits_in_force(&mut db, std::slice::from_ref(bot)).await?[&bot.id].limits.concurrency);
+            if in_force > own {
+                return Ok(db.waiting_for_bot(bot.id, in_force).await?);
+            }
+            waiting.pop();
+        }
+        Ok(waiting)
+    }
+
+    async fn note_presence(&self, bot: &mut Bot) -> Result<()> {
+        let mut tx = self.store.autocommit().await?;
+        if !is_connected(bot, now()) {
+            tx.announce(Change::Room);
+        }
+        tx.mark_seen(bot.id, now()).await?;
+        // A long poll also learns of a change to the bot's concurrency this way.
+        *bot = tx.bot(bot.id).await?;
+        Ok(tx.commit().await?)
     }
 }

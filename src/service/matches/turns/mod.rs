@@ -8,4 +8,3 @@ mod waiting;
 pub use answer::Accepted;
 pub use clocks::HEARTBEAT_EVERY;
 pub use fetch::TurnsQuery;
-pub use waiting::fetch_window_ms;

@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
+use crate::game::Seat;
 use crate::player::{Answer, Question, Reply, WaitAllowance};
-use crate::protocol::{FaultKind, Timestamp, Turn};
+use crate::protocol::{FaultKind, Timestamp};
 use crate::referee::{OpenTurn, Referee, Step};
 use crate::service::capacity::CONNECTED_MS;
 use crate::service::results::{MatchEnd, finish_matches};
-use crate::service::{Error, Result, now, replay_of};
-use crate::store::{CallNote, Conn, Match, Progress, QueueRow, Suspension, Transaction};
+use crate::service::{App, Error, Result, now, replay_of, unpack};
+use crate::store::{CallNote, Change, Match, MatchId, OpenMatch, Progress, QueueRow, Suspension};
 
 /// A polling bot that leaves a decision unfetched this long is unreachable.
 pub const UNFETCHED_MS: i64 = 30_000;
@@ -17,20 +18,12 @@ const PROMPT_FETCH_MS: i64 = 1_000;
 /// The duty bot pauses this long before it moves, as a person would.
 const DUTY_PAUSE_MS: std::ops::Range<i64> = 400..1_400;
 
-pub fn referee_of(stored: &Match, queued: &QueueRow) -> Result<Referee> {
-    Ok(Referee::new(replay_of(stored, &queued.packed.turns()?)?, stored.seed, OpenTurn::default()))
-}
-
-pub async fn with_matches(db: &mut Conn, queue_rows: Vec<QueueRow>) -> Result<Vec<(Match, QueueRow)>> {
-    let matches = db.matches_with_ids(queue_rows.iter().map(|queued| queued.match_id).collect()).await?;
-    Ok(queue_rows
-        .into_iter()
-        .filter_map(|queued| Some((matches.iter().find(|stored| stored.id == queued.match_id)?.clone(), queued)))
-        .collect())
+pub fn referee_of(OpenMatch { stored, queued, .. }: &OpenMatch) -> Result<Referee> {
+    Ok(Referee::new(replay_of(stored, &unpack(stored, &queued.packed)?)?, stored.seed, OpenTurn::default()))
 }
 
 pub fn question_of(referee: &Referee) -> Result<Question<'_>> {
-    referee.question().ok_or_else(|| Error::Internal("a waiting match is over".to_owned()))
+    referee.question().ok_or_else(|| Error::Damaged("a waiting match is over".to_owned()))
 }
 
 /// How long a polling bot has to fetch a decision. Late fetches use up its allowance and so shorten
@@ -46,33 +39,84 @@ pub fn fetch_delay(queued: &QueueRow, wait: WaitAllowance) -> u32 {
     queued.fetch_delay_ms.unwrap_or(if delay_ms < PROMPT_FETCH_MS { 0 } else { delay_ms as u32 })
 }
 
-/// Plays the mover's reply in a match that no worker holds, and ends the match or hands it back to the workers.
-pub async fn settle(
-    tx: &mut Transaction,
-    stored: Match,
-    queued: QueueRow,
-    mut referee: Referee,
-    reply: Reply,
-) -> Result<Turn> {
-    let Step::Played(played) = referee.settle(reply)? else {
-        return Err(Error::Internal("an answer played no turn".to_owned()));
-    };
-    let seat = played.turn.seat;
-    let mut progress = Progress::from(queued);
-    progress.add(&played, &referee);
-    tx.insert_call_notes(CallNote::of(&stored, &played).as_slice(), now()).await?;
-    if let Some(outcome) = referee.replay().outcome() {
-        finish_matches(tx, None, vec![MatchEnd { stored, outcome: Some(outcome), progress: Some(progress) }]).await?;
-    } else {
-        let pause = if stored.header.duty_level.is_some() && stored.user(seat).is_some() {
-            fastrand::i64(DUTY_PAUSE_MS)
-        } else {
-            0
-        };
-        tx.save_progress(None, &[progress]).await?;
-        tx.suspend(None, &[(stored.id, Suspension::Until(now().plus_ms(pause), OpenTurn::default()))]).await?;
+impl App {
+    /// What a match waits for when the person or polling bot in `seat` is to decide.
+    pub fn waiting_for(&self, stored: &Match, referee: &Referee, seat: Seat) -> Suspension {
+        if let Some(id) = stored.user(seat) {
+            return Suspension::ForUser { id, due_at: now().plus_ms(self.policy.abandon_after.as_millis() as i64) };
+        }
+        let wait = referee.question().map(|question| question.wait).unwrap_or_default();
+        Suspension::ForBot { id: stored.bot(seat).unwrap_or_default(), due_at: now().plus_ms(fetch_window_ms(wait)) }
     }
-    Ok(played.turn)
+
+    /// Plays the mover's reply, and then ends the match or hands it on. Says whether that was stored, which it is not
+    /// if the match has changed since it was read.
+    pub(super) async fn settle(&self, open: &OpenMatch, mut referee: Referee, reply: Reply) -> Result<bool> {
+        let OpenMatch { stored, queued, .. } = open;
+        let Step::Played(played) = referee.settle(reply)? else {
+            return Err(Error::Internal("an answer played no turn".to_owned()));
+        };
+        let mut progress = Progress::from(queued.clone());
+        progress.add(&played, &referee);
+        let next = self.hand_on(open, &mut referee, &mut progress, played.turn.seat)?;
+
+        let mut tx;
+        if let Some(outcome) = referee.replay().outcome() {
+            tx = self.store.write().await?;
+            if !tx.lock_unchanged(queued).await? {
+                return Ok(false);
+            }
+            tx.insert_call_notes(CallNote::of(stored, &played).as_slice(), now()).await?;
+            let end = MatchEnd { stored: stored.clone(), outcome: Some(outcome), progress: Some(progress) };
+            finish_matches(&mut tx, None, vec![end]).await?;
+        } else {
+            tx = self.store.autocommit().await?;
+            if !tx.play_on(queued, &progress, next).await? {
+                return Ok(false);
+            }
+            tx.insert_call_notes(CallNote::of(stored, &played).as_slice(), now()).await?;
+        }
+        // The bot may now fetch a decision that its concurrency held back.
+        queued.waiting_bot.into_iter().for_each(|id| tx.announce(Change::TurnOfBot(id)));
+        tx.commit().await?;
+        Ok(true)
+    }
+
+    /// What the match waits for after `mover`'s turn. If both seats answer through the API it needs no worker, so the
+    /// turns that offer no choice are played here.
+    fn hand_on(
+        &self,
+        open: &OpenMatch,
+        referee: &mut Referee,
+        progress: &mut Progress,
+        mover: Seat,
+    ) -> Result<Suspension> {
+        let stored = &open.stored;
+        if Seat::BOTH.into_iter().all(|seat| stored.user(seat).or(open.pollers.of(seat)).is_some()) {
+            loop {
+                match referee.settle(Reply::untimed(Answer::Pending))? {
+                    Step::Played(forced) => progress.add(&forced, referee),
+                    Step::Waiting(seat) if stored.header.duty_level.is_none() => {
+                        return Ok(self.waiting_for(stored, referee, seat));
+                    }
+                    _ => break,
+                }
+            }
+        }
+        let is_against_duty_bot = stored.header.duty_level.is_some() && stored.user(mover).is_some();
+        let pause = if is_against_duty_bot { fastrand::i64(DUTY_PAUSE_MS) } else { 0 };
+        Ok(Suspension::Until(now().plus_ms(pause), OpenTurn::default()))
+    }
+
+    /// A waiting match that cannot be read would otherwise wait for ever. The workers cancel it.
+    pub(super) async fn hand_over_damaged(&self, ids: Vec<MatchId>) -> Result<()> {
+        if ids.is_empty() {
+            return Ok(());
+        }
+        let mut tx = self.store.autocommit().await?;
+        tx.hand_to_workers(ids).await?;
+        Ok(tx.commit().await?)
+    }
 }
 
 pub fn timed_reply(queued: &QueueRow, until: Timestamp, answer: Answer) -> Reply {

@@ -7,7 +7,7 @@ use maud::{Markup, html};
 use crate::game::GameId;
 use crate::pairing::Format;
 use crate::service::tournaments::{MeetingView, TournamentView};
-use crate::service::{Page, Result};
+use crate::service::{Page, Paging, Result};
 use crate::web::Visit;
 use crate::web::parts::{link, pager, table, text};
 
@@ -15,21 +15,30 @@ use crate::web::parts::{link, pager, table, text};
 const MAX_IN_CROSSTABLE: usize = 32;
 const MAX_IN_BRACKET: usize = 128;
 
-pub fn section(visit: &Visit, tournament: &TournamentView, meetings: &[MeetingView]) -> Result<Markup> {
-    let summary = &tournament.summary;
-    Ok(match (summary.format, summary.entrants) {
-        _ if meetings.is_empty() => html! {},
-        (Format::RoundRobin, ..=MAX_IN_CROSSTABLE) => html! { h2 { "Crosstable" } (crosstable(tournament, meetings)) },
-        (Format::Knockout, ..=MAX_IN_BRACKET) => {
-            html! { h2 { "Bracket" } (bracket(summary.game, summary.rounds, meetings)) }
+pub async fn section(visit: &Visit, tournament: &TournamentView) -> Result<Markup> {
+    let (summary, id) = (&tournament.summary, tournament.summary.id.to_string());
+    let read =
+        async |paging: Paging, newest_first| visit.app.meetings(visit.viewer(), &id, &paging, newest_first).await;
+    let (has_overview, has_list) = match summary.format {
+        Format::RoundRobin => (summary.entrants <= MAX_IN_CROSSTABLE, summary.entrants > MAX_IN_CROSSTABLE),
+        Format::Knockout => (summary.entrants <= MAX_IN_BRACKET, summary.entrants > MAX_IN_BRACKET),
+        Format::Swiss => (summary.entrants <= MAX_IN_CROSSTABLE, true),
+        Format::Gauntlet => (false, true),
+    };
+    let (mut all, mut next) = (Vec::new(), has_overview.then(String::new));
+    while let Some(cursor) = next {
+        let page = read(Paging { cursor: Some(cursor), ..Paging::first(500) }, false).await?;
+        all.extend(page.items);
+        next = page.next;
+    }
+    let list = if has_list { read(visit.paging()?, true).await? } else { Page::whole(Vec::new()) };
+    Ok(html! {
+        @match summary.format {
+            _ if all.is_empty() => {},
+            Format::Knockout => { h2 { "Bracket" } (bracket(summary.game, summary.rounds, &all)) },
+            _ => { h2 { "Crosstable" } (crosstable(tournament, &all)) },
         }
-        (format, entrants) => {
-            let page = Page::slice(meetings.iter().rev().collect(), &visit.paging()?)?;
-            html! {
-                @if format == Format::Swiss && entrants <= MAX_IN_CROSSTABLE { h2 { "Crosstable" } (crosstable(tournament, meetings)) }
-                h2 { "Pairings" } (pairings(summary.game, &page.items)) (pager(visit, page.next.as_deref()))
-            }
-        }
+        @if !list.items.is_empty() { h2 { "Pairings" } (pairings(summary.game, &list.items)) (pager(visit, list.next.as_deref())) }
     })
 }
 
@@ -90,7 +99,7 @@ fn tie_card(game: GameId, tie: &MeetingView) -> Markup {
     }
 }
 
-fn pairings(game: GameId, meetings: &[&MeetingView]) -> Markup {
+fn pairings(game: GameId, meetings: &[MeetingView]) -> Markup {
     let head = html! { th { "Round" } th.right { "Bot" } th.centre { "Points" } th { "Opponent" } th.right.wide { "Matches" } };
     table(
         head,

@@ -11,7 +11,8 @@ use crate::pairing::Scoring;
 use crate::service::Paging;
 use crate::service::bots::{BotFilter, BotView};
 use crate::service::matches::MatchQuery;
-use crate::service::tournaments::{StandingView, TournamentSummary, TournamentView};
+use crate::service::standings::StandingView;
+use crate::service::tournaments::{TournamentSummary, TournamentView};
 use crate::store::TournamentStatus;
 use crate::web::Visit;
 use crate::web::parts::chart::{Scale, interval};
@@ -20,8 +21,8 @@ use crate::web::parts::{empty, link, lists, status, table, text};
 
 pub async fn page(visit: Visit, Path(id): Path<String>) -> PageResult {
     let (app, viewer) = (&visit.app, visit.viewer());
-    let (tournament, meetings) = (app.tournament(viewer, &id).await?, app.meetings(viewer, &id).await?);
-    let summary = &tournament.summary;
+    let tournament = app.tournament(viewer, &id).await?;
+    let (summary, meetings) = (&tournament.summary, meetings::section(&visit, &tournament).await?);
     let matches =
         app.matches(viewer, &MatchQuery { tournament: Some(id), ..MatchQuery::default() }, &Paging::first(10)).await?;
     let mut own_bots = Vec::new();
@@ -36,7 +37,7 @@ pub async fn page(visit: Visit, Path(id): Path<String>) -> PageResult {
         div id="results" data-live[is_live] {
             h2 { @if summary.status == TournamentStatus::Open { "Entries" } @else { "Standings" } }
             (standings(&visit, &tournament))
-            (meetings::section(&visit, &tournament, &meetings)?)
+            (meetings)
             div.heading { h2 { "Latest matches" } a href={ "/matches?tournament=" (summary.id) } { "All its matches" } }
             (lists::matches(&matches.items, "No match has started."))
         }

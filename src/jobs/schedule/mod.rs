@@ -1,9 +1,13 @@
 //! Starts the matches whose bots have room, fairly between organisers, and gives walkovers where a
 //! bot will not play.
 
+mod rotation;
+
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
+
+use rotation::{Rotation, room_by_organiser};
 
 use super::ticker::Ticker;
 use crate::protocol::Timestamp;
@@ -11,85 +15,95 @@ use crate::service::capacity::{Capacity, Obstacle};
 use crate::service::results::{MatchEnd, finish_matches};
 use crate::service::tournaments::{Absence, next_match_of};
 use crate::service::{App, Result, now};
-use crate::store::{Change, Entry, MeetingId, MeetingRow, NewMatch, Tournament, TournamentId, Transaction, UserId};
+use crate::store::{
+    Change, Entry, Lock, Match, MeetingId, MeetingRow, NewMatch, QueueRow, Tournament, Transaction, UserId,
+};
 
 /// At most this many matches wait for a worker. The others get no row yet, so they cost nothing and can be reordered.
 const BACKLOG: usize = 256;
 const WALKOVERS_AT_ONCE: usize = 500;
-/// A run holds the write lock, and drawing a chess opening takes a search, so it stops making matches after this long.
-const LONGEST_RUN: Duration = Duration::from_millis(40);
+const SINGLES_PER_PASS: i64 = 2_000;
+/// A pass holds locks, and drawing a chess opening takes a search, so it stops making matches after this long.
+const LONGEST_PASS: Duration = Duration::from_millis(40);
 /// A single match that cannot start for this long is cancelled.
 const SINGLE_WAIT_MS: i64 = 3_600_000;
 
 pub async fn run(app: Arc<App>) {
     let mut ticker =
         Ticker::new(&app, "schedule", Duration::from_millis(200)).woken_by(Change::Room, Duration::from_millis(10));
+    let (mut rotation, mut has_failed) = (Rotation::default(), false);
     while ticker.next().await {
-        ticker.report(schedule(&app).await);
+        let outcome = schedule(&app, &mut rotation, has_failed).await;
+        has_failed = outcome.is_err();
+        ticker.report(outcome);
     }
 }
 
-/// A tournament and those of its meetings that have matches to start.
+/// A tournament and some of its meetings that have matches to start.
 struct WaitingTournament {
     tournament: Tournament,
-    entries: Vec<Entry>,
+    /// By entrant.
+    entries: HashMap<usize, Entry>,
     meetings: VecDeque<MeetingRow>,
     /// The first bot that was found unable to play for a lasting reason.
     held_up_by: Option<String>,
 }
 
-/// What one run of the scheduler has decided so far.
-struct SchedulerRun {
+/// What one pass of the scheduler has decided so far.
+struct SchedulerPass {
     capacity: Capacity,
     room: usize,
+    room_by_organiser: HashMap<UserId, i64>,
     until: Instant,
     server_started: Timestamp,
     new: Vec<NewMatch>,
     /// The matches that will not be played, by their index in `new`.
     walkovers: Vec<(usize, Absence)>,
-    changed: HashMap<MeetingId, MeetingRow>,
+    /// How many matches each meeting has started, for those that got one.
+    started: BTreeMap<MeetingId, u32>,
 }
 
-async fn schedule(app: &App) -> Result<()> {
-    if !app.store.read().await?.has_matches_to_start().await? {
+async fn schedule(app: &App, rotation: &mut Rotation, has_failed: bool) -> Result<()> {
+    let mut db = app.store.read().await?;
+    let (loads, has_singles) = (db.tournament_loads().await?, db.has_unadmitted().await?);
+    drop(db);
+    let chosen = rotation.next_tournaments(&loads, has_failed);
+    if chosen.is_empty() && !has_singles {
         return Ok(());
     }
-    let mut tx = app.store.write().await?;
-    let mut tournaments = waiting_tournaments(&mut tx).await?;
-    let singles = tx.unadmitted(2_000).await?;
+    let mut tx = app.store.write_under(Lock::Starting).await?;
+    let mut tournaments = Vec::new();
+    for tournament in tx.lock_free_tournaments(chosen).await? {
+        let meetings = rotation.next_meetings(&mut tx, tournament.id).await?;
+        let entries = tx.entries_of(tournament.id, meetings.iter().flat_map(MeetingRow::entrants).collect()).await?;
+        // It may have been cancelled since it was chosen, and its note then says why.
+        if !meetings.is_empty() {
+            tournaments.push(WaitingTournament { tournament, entries, meetings: meetings.into(), held_up_by: None });
+        }
+    }
+    let singles = if has_singles { tx.unadmitted(SINGLES_PER_PASS).await? } else { Vec::new() };
     let single_matches = tx.matches_with_ids(singles.iter().map(|queued| queued.match_id).collect()).await?;
-    let entrants = tournaments.iter().flat_map(|waiting| &waiting.entries).map(|entry| entry.bot_id);
+    let entrants = tournaments.iter().flat_map(|waiting| waiting.entries.values()).map(|entry| entry.bot_id);
     let bot_ids: BTreeSet<_> =
         single_matches.iter().flat_map(|stored| [stored.bot_a, stored.bot_b]).flatten().chain(entrants).collect();
     let bots = tx.bots_with_ids(bot_ids.into_iter().collect()).await?;
-    let mut run = SchedulerRun {
+    let mut pass = SchedulerPass {
         capacity: Capacity::of(&mut tx, bots, now()).await?,
         room: BACKLOG.saturating_sub(tx.backlog(now()).await?),
-        until: Instant::now() + LONGEST_RUN,
+        room_by_organiser: room_by_organiser(&loads),
+        until: Instant::now() + LONGEST_PASS,
         server_started: app.started_at,
         new: Vec::new(),
         walkovers: Vec::new(),
-        changed: HashMap::new(),
+        started: BTreeMap::new(),
     };
 
-    let (mut admitted, mut ends) = (Vec::new(), Vec::new());
-    for (stored, queued) in single_matches.into_iter().zip(singles) {
-        let seats: Vec<_> = [(stored.bot_a, queued.budget_a), (stored.bot_b, queued.budget_b)]
-            .into_iter()
-            .filter_map(|(bot, budget)| Some((bot?, budget)))
-            .collect();
-        if run.capacity.book(&seats) {
-            admitted.push(stored.id);
-        } else if stored.created_at.plus_ms(SINGLE_WAIT_MS) < now() {
-            ends.push(MatchEnd { stored, outcome: None, progress: None });
-        }
-    }
-    tx.admit(admitted, now()).await?;
-
-    run.share_out(&mut tx, &mut tournaments).await?;
-    tx.update_meetings(&run.changed.into_values().collect::<Vec<_>>()).await?;
-    let ids = tx.insert_matches(&run.new, now()).await?;
-    let absent: HashMap<_, _> = run.walkovers.into_iter().map(|(index, absent)| (ids[index], absent)).collect();
+    let mut ends = pass.admit_singles(&mut tx, single_matches.into_iter().zip(singles).collect()).await?;
+    pass.share_out(&mut tx, &mut tournaments).await?;
+    let started = pass.started;
+    tx.update_meetings(started.keys().copied().collect(), |meeting| meeting.started = started[&meeting.id]).await?;
+    let ids = tx.insert_matches(&pass.new, now()).await?;
+    let absent: HashMap<_, _> = pass.walkovers.into_iter().map(|(index, absent)| (ids[index], absent)).collect();
     for stored in tx.matches_with_ids(absent.keys().copied().collect()).await? {
         ends.push(MatchEnd { outcome: absent[&stored.id].outcome(stored.game), stored, progress: None });
     }
@@ -103,26 +117,26 @@ async fn schedule(app: &App) -> Result<()> {
     Ok(tx.commit().await?)
 }
 
-async fn waiting_tournaments(tx: &mut Transaction) -> Result<Vec<WaitingTournament>> {
-    let mut by_tournament: BTreeMap<TournamentId, Vec<MeetingRow>> = BTreeMap::new();
-    for meeting in tx.meetings_to_start().await? {
-        by_tournament.entry(meeting.tournament_id).or_default().push(meeting);
+impl SchedulerPass {
+    /// Admits the single matches that have room now, and gives those that are to be cancelled.
+    async fn admit_singles(&mut self, tx: &mut Transaction, singles: Vec<(Match, QueueRow)>) -> Result<Vec<MatchEnd>> {
+        let (mut admitted, mut ends) = (Vec::new(), Vec::new());
+        for (stored, queued) in singles {
+            let seats: Vec<_> = [(stored.bot_a, queued.budget_a), (stored.bot_b, queued.budget_b)]
+                .into_iter()
+                .filter_map(|(bot, budget)| Some((bot?, budget)))
+                .collect();
+            if self.capacity.book(&seats) {
+                admitted.push(stored.id);
+            } else if stored.created_at.plus_ms(SINGLE_WAIT_MS) < now() {
+                ends.push(MatchEnd { stored, outcome: None, progress: None });
+            }
+        }
+        tx.lock_matches(ends.iter().map(|end| end.stored.id).chain(admitted.clone())).await?;
+        tx.admit(admitted, now()).await?;
+        Ok(ends)
     }
-    let mut tournaments = Vec::new();
-    for (id, mut meetings) in by_tournament {
-        // Every pair plays two matches before any plays more, so that a live table is balanced.
-        meetings.sort_by_key(|meeting| meeting.started / 2);
-        tournaments.push(WaitingTournament {
-            tournament: tx.tournament(id).await?,
-            entries: tx.entries(id).await?,
-            meetings: meetings.into(),
-            held_up_by: None,
-        });
-    }
-    Ok(tournaments)
-}
 
-impl SchedulerRun {
     /// Organisers take turns, and within each their tournaments do, one match at a time.
     async fn share_out(&mut self, tx: &mut Transaction, tournaments: &mut [WaitingTournament]) -> Result<()> {
         fastrand::shuffle(tournaments);
@@ -141,14 +155,18 @@ impl SchedulerRun {
         Ok(())
     }
 
-    /// Says whether the tournament got a match. Meetings that cannot have one now are dropped for this run.
+    /// Says whether the tournament got a match. Meetings that cannot have one now are dropped for this pass.
     async fn start_one(&mut self, tx: &mut Transaction, waiting: &mut WaitingTournament) -> Result<bool> {
+        let owner_id = waiting.tournament.owner_id;
+        if self.room_by_organiser.get(&owner_id).is_none_or(|&room| room <= 0) {
+            return Ok(false);
+        }
         while self.new.is_empty() || (self.until > Instant::now() && self.walkovers.len() < WALKOVERS_AT_ONCE) {
             let Some(mut meeting) = waiting.meetings.pop_front() else { break };
             let Some(second) = meeting.entrant_b else { continue };
             let swapped = meeting.started % 2 == 1;
             let seated = if swapped { [second, meeting.entrant_a] } else { [meeting.entrant_a, second] }
-                .map(|entrant| &waiting.entries[entrant]);
+                .map(|entrant| &waiting.entries[&entrant]);
             let obstacles = seated.map(|entry| self.capacity.obstacle(entry.bot_id, entry.budget));
             let absent = Absence::of(&waiting.tournament, seated, &self.capacity, self.server_started);
             if absent.is_none()
@@ -171,7 +189,8 @@ impl SchedulerRun {
             let new = next_match_of(tx, &waiting.tournament, &meeting, seated, &self.capacity).await?;
             self.new.push(NewMatch { swapped, rated: new.rated && absent.is_none(), ..new });
             meeting.started += 1;
-            self.changed.insert(meeting.id, meeting.clone());
+            self.started.insert(meeting.id, meeting.started);
+            self.room_by_organiser.entry(owner_id).and_modify(|room| *room -= 1);
             if meeting.started < meeting.planned {
                 waiting.meetings.push_back(meeting);
             }

@@ -1,0 +1,94 @@
+//! Opens a SQLite file, with one connection that writes and a few that read.
+
+use std::fs::{File, TryLockError};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::bail;
+use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
+use sqlx::{ConnectOptions, Connection, Sqlite, SqlitePool};
+
+use super::error::{Error, Result};
+use super::migrations::migrate_sqlite;
+
+pub const OWNER_ONLY: u32 = 0o600;
+const LONGEST_WAIT: Duration = Duration::from_secs(30);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Access {
+    /// Creates a missing SQLite file, and keeps other servers off it.
+    Serve,
+    /// Works beside a server on a database that exists.
+    BesideServer,
+    /// As `BesideServer`, but keeps servers off a SQLite file.
+    Exclusive,
+}
+
+#[derive(Clone)]
+pub struct SqliteFile {
+    pub readers: SqlitePool,
+    pub writer: SqlitePool,
+    _lock: Option<Arc<File>>,
+}
+
+impl SqliteFile {
+    pub async fn open(path: &Path, access: Access) -> anyhow::Result<Self> {
+        // SQLite's own messages do not say what is wrong with a path, and the file will hold secrets.
+        File::options()
+            .read(true)
+            .write(true)
+            .create(access == Access::Serve)
+            .truncate(false)
+            .mode(OWNER_ONLY)
+            .open(path)?;
+        let lock = match access {
+            Access::BesideServer => None,
+            Access::Serve | Access::Exclusive => Some(Arc::new(lock(path)?)),
+        };
+        let options = SqliteConnectOptions::new().filename(path).busy_timeout(LONGEST_WAIT).disable_statement_logging();
+        let writing = options
+            .clone()
+            .journal_mode(SqliteJournalMode::Wal)
+            .synchronous(SqliteSynchronous::Full)
+            .pragma("cache_size", "-32000");
+        let mut first = options.connect().await?;
+        migrate_sqlite(&mut first).await?;
+        first.close().await?;
+        let pool = |connections| {
+            SqlitePoolOptions::new()
+                .max_connections(connections)
+                .test_before_acquire(false)
+                .acquire_timeout(LONGEST_WAIT)
+        };
+        Ok(Self {
+            writer: pool(1).connect_with(writing).await?,
+            readers: pool(4).connect_lazy_with(options),
+            _lock: lock,
+        })
+    }
+
+    /// This folds the write-ahead log into the file.
+    pub async fn close(&self) {
+        self.readers.close().await;
+        self.writer.close().await;
+    }
+}
+
+/// Begins in a task of its own: a caller that gave up halfway would hand back a connection with an open transaction.
+pub async fn begin(pool: &SqlitePool, statement: &'static str) -> Result<sqlx::Transaction<'static, Sqlite>> {
+    let pool = pool.clone();
+    tokio::spawn(async move { pool.begin_with(statement).await }).await.map_err(|_| Error::WorkerCrashed)?
+}
+
+fn lock(database: &Path) -> anyhow::Result<File> {
+    let file = File::create(database.canonicalize()?.with_added_extension("lock"))?;
+    match file.try_lock() {
+        Ok(()) => Ok(file),
+        Err(TryLockError::WouldBlock) => {
+            bail!("a botyard server is using it; stop that one first, or use PostgreSQL to run several")
+        }
+        Err(TryLockError::Error(error)) => Err(error.into()),
+    }
+}
