@@ -37,6 +37,8 @@ services:
     environment:
       <<: *environment
       BOTYARD_ADMIN_TOKEN: ${BOTYARD_ADMIN_TOKEN:?set it in .env to a long random token}
+      # Connections to the published port come from the network's gateway, so that is where a proxy on the host appears.
+      BOTYARD_TRUSTED_PROXY: 172.30.77.1
     ports: ["127.0.0.1:8080:8080"]
 
   worker:
@@ -62,6 +64,7 @@ networks:
     ipam:
       config:
         - subnet: 172.30.77.0/24
+          gateway: 172.30.77.1
           ip_range: 172.30.77.128/25
 
 volumes:

@@ -11,7 +11,21 @@ from contextlib import AbstractContextManager, ExitStack, closing, suppress
 from functools import partial
 from urllib.parse import urlsplit
 
-from rig import Process, binaries, bot, finish, launch, postgres, register, report, server, sqlite, timed_ms, wait_for
+from rig import (
+    TOKEN,
+    Process,
+    binaries,
+    bot,
+    finish,
+    launch,
+    postgres,
+    register,
+    report,
+    server,
+    sqlite,
+    timed_ms,
+    wait_for,
+)
 
 DATABASES: dict[str, Callable[[], AbstractContextManager[str]]] = {"SQLite": sqlite, "PostgreSQL": postgres}
 DRAWN_MEETING = {
@@ -26,8 +40,8 @@ def sign_up(api: Process, name: str) -> str:
 
 
 def engines(count: int) -> list[str]:
-    """Distinct built-in players that move quickly."""
-    return [f"engine:nodes={100 + number}" for number in range(count)]
+    """Distinct built-in players."""
+    return [f"engine:time={1 + number}" for number in range(count)]
 
 
 def round_robin(api: Process, token: str, players: list[str]) -> str:
@@ -79,9 +93,11 @@ def plans() -> None:
 
 def reading_costs(binary: str, entrants: int) -> tuple[float, float]:
     """The server's CPU time for the page of a running tournament, its play included, and the time for one meeting."""
-    with bot(delay_ms=20) as target, sqlite() as database, server(database, "--no-analysis", binary=binary) as api:
+    with bot() as target, sqlite() as database, server(database, "--no-analysis", binary=binary) as api:
         names = [f"bot{number}" for number in range(entrants)]
-        register(api, target.url, names, {"concurrency": 1, "rate": 1})
+        register(api, target.url, names)
+        for name in names:
+            api.fetch(f"/api/v1/bots/{name}", {"limits": {"rate": 1}}, TOKEN, "PATCH")
         path = launch(api, names, 2)
         # Half of the meetings get a result, as in the middle of the event. Playing them would take an hour.
         with closing(sqlite3.connect(database.removeprefix("sqlite://"), timeout=60)) as db, db:

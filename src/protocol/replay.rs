@@ -47,7 +47,7 @@ impl Replay {
             }
         };
         if record.turns.is_none() {
-            return Err("the record has no turns, as in a list: export it, or fetch it by its id".to_owned());
+            return Err("the record has no turns: it is from a list, or its server no longer keeps them".to_owned());
         }
         Self::new(record.id, record.setup()?, record.settings, seed)
     }

@@ -61,7 +61,7 @@ pub use open::Store;
 pub use packing::PackedTurns;
 pub use pending::PendingResult;
 pub use postgres::USUAL_CONNECTIONS;
-pub use queue::{Progress, QueueRow, Suspension};
+pub use queue::{Progress, QueueRow, Suspension, WorkOnOffer};
 pub use ratings::{Fitted, LadderStanding, PairRow, PairTotal, RankedBot, RatingPoint};
 pub use sqlite::Access;
 pub use tournaments::{CommittedLimits, Entry, Tournament, TournamentRules, TournamentStatus};

@@ -48,6 +48,15 @@ pub struct QueueRow {
     pub packed: PackedTurns,
 }
 
+#[derive(FromRow)]
+pub struct WorkOnOffer {
+    /// When the next match that no worker holds wants one.
+    pub next_wake: Option<Timestamp>,
+    /// How many matches each worker would hold if they shared them evenly. `None` if there is nothing to share.
+    #[sqlx(try_from = "Integer")]
+    pub even_share: Option<usize>,
+}
+
 /// How far a match has got. It holds all the turns, so writing it twice does no harm.
 #[derive(Clone)]
 pub struct Progress {
@@ -125,9 +134,12 @@ impl Suspension {
 }
 
 impl Conn {
-    /// When the next match that no worker holds wants one.
-    pub async fn next_wake(&mut self) -> Result<Option<Timestamp>> {
-        self.value(sql!("SELECT min(wake_at) FROM queue WHERE wake_at IS NOT NULL")).await
+    pub async fn work_on_offer(&mut self, now: Timestamp) -> Result<WorkOnOffer> {
+        let query = "SELECT next_wake, CASE WHEN next_wake <= ? AND workers > 1
+                                       THEN (SELECT count(*) FROM queue WHERE worker_id IS NOT NULL OR wake_at <= ?) / workers + 1 END AS even_share
+                     FROM (SELECT (SELECT min(wake_at) FROM queue WHERE wake_at IS NOT NULL) AS next_wake,
+                                  (SELECT count(*) FROM workers) AS workers) known";
+        self.one(sql!(query, now, now)).await
     }
 
     pub async fn queue_rows(&mut self, ids: Vec<MatchId>) -> Result<Vec<QueueRow>> {

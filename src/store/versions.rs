@@ -38,10 +38,7 @@ impl From<SourceColumns> for Source {
         match columns.kind {
             BotKind::Http | BotKind::BareUrl => columns.url.map_or(Self::Removed, Self::Url),
             BotKind::Polling => Self::Polling,
-            BotKind::BuiltIn => {
-                let settings = columns.name_key.as_deref().and_then(|key| key.split_once('/'));
-                settings.map_or(Self::Removed, |(_game, settings)| Self::BuiltIn(settings.to_owned()))
-            }
+            BotKind::BuiltIn => columns.name_key.as_deref().map_or(Self::Removed, Self::of_built_in_key),
         }
     }
 }
@@ -50,6 +47,10 @@ impl Source {
     /// The key of a built-in player's row, which also holds its source.
     pub fn built_in_key(game: GameId, settings: &str) -> String {
         format!("{game}/{settings}")
+    }
+
+    pub(super) fn of_built_in_key(key: &str) -> Self {
+        key.split_once('/').map_or(Self::Removed, |(_game, settings)| Self::BuiltIn(settings.to_owned()))
     }
 
     pub fn url(&self) -> Option<&str> {

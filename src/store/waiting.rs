@@ -5,7 +5,7 @@ use sqlx::FromRow;
 use uuid::Uuid;
 
 use super::sql::{Sql, list, rows, sql, values};
-use super::{BotId, Change, Conn, Match, MatchId, Progress, QueueRow, Result, Suspension, Transaction, UserId};
+use super::{BotId, Change, Conn, Match, MatchId, Progress, QueueRow, Result, Source, Suspension, Transaction, UserId};
 use crate::game::Seat;
 use crate::protocol::Timestamp;
 
@@ -20,6 +20,15 @@ pub struct OpenMatch {
     pub pollers: Pollers,
     /// The last heartbeat of the server that has been silent longest.
     pub oldest_heartbeat: Option<Timestamp>,
+    built_in_key_a: Option<String>,
+    built_in_key_b: Option<String>,
+}
+
+impl OpenMatch {
+    /// `None` unless the player in `seat` is built in.
+    pub fn built_in_source(&self, seat: Seat) -> Option<Source> {
+        [&self.built_in_key_a, &self.built_in_key_b][seat.index()].as_deref().map(Source::of_built_in_key)
+    }
 }
 
 /// The owners of a match's polling bots.
@@ -49,7 +58,9 @@ const POLLERS: &str = "(SELECT owner_id FROM bots WHERE id = m.bot_a AND kind = 
 
 fn open_matches(condition: Sql) -> Sql {
     sql!(format!(
-        "SELECT m.*, q.*, {POLLERS}, (SELECT min(beat_at) FROM heartbeats) AS oldest_heartbeat, {}
+        "SELECT m.*, q.*, {POLLERS}, (SELECT min(beat_at) FROM heartbeats) AS oldest_heartbeat, {},
+                (SELECT name_key FROM bots WHERE id = m.bot_a AND kind = 'built_in') AS built_in_key_a,
+                (SELECT name_key FROM bots WHERE id = m.bot_b AND kind = 'built_in') AS built_in_key_b
          FROM queue q JOIN matches m ON m.id = q.match_id LEFT JOIN tournaments t ON t.id = m.tournament_id WHERE",
         super::matches::TOURNAMENT_COLUMNS
     ))

@@ -6,16 +6,18 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::task::{AbortHandle, JoinSet};
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 use super::claim_throttle::ClaimThrottle;
 use super::playing;
 use super::write_buffer::WriteBuffer;
 use crate::service::{App, Error, Result, now};
-use crate::store::{Change, Lock, MatchId, WorkerId};
+use crate::store::{Change, Lock, MatchId, WorkOnOffer, WorkerId};
 
 /// Between claims, so that each takes several matches and other workers get their share.
 const CLAIM_GAP: Duration = Duration::from_millis(20);
+/// A worker takes more than its share only of matches that no other has claimed in this time.
+const LEFT_OVER_MS: i64 = 250;
 const LOOK_AGAIN: Duration = Duration::from_millis(500);
 /// In case the news that a match was ended has been lost.
 const LOOK_FOR_ENDED: Duration = Duration::from_secs(10);
@@ -156,9 +158,15 @@ impl WorkerSession {
                 sleep(CLAIM_GAP).await;
                 continue;
             }
-            let next_wake = self.app.store.read().await?.next_wake().await?;
+            let next_claim = Instant::now() + CLAIM_GAP;
+            let WorkOnOffer { next_wake, even_share } = self.app.store.read().await?.work_on_offer(now()).await?;
+            // Workers share a bot's limits evenly, so each needs its share of the matches in order to use its part.
+            let is_left_over = next_wake.is_some_and(|at| at.plus_ms(LEFT_OVER_MS) < now());
+            let room = even_share
+                .filter(|_| !is_left_over)
+                .map_or(room, |share| room.min(share.saturating_sub(matches.len())));
             match next_wake.map(|at| at.0 - now().0) {
-                Some(..=0) if self.claim(room, matches).await? > 0 => sleep(CLAIM_GAP).await,
+                Some(..=0) if room > 0 && self.claim(room, matches).await? > 0 => sleep_until(next_claim).await,
                 wait_ms => {
                     let wait =
                         wait_ms.map_or(LOOK_AGAIN, |ms| Duration::from_millis(ms.max(10) as u64).min(LOOK_AGAIN));

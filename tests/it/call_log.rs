@@ -49,8 +49,9 @@ async fn the_log_rebuilds_every_request_exactly_and_explains_faults() {
         .post(&format!("/bots/chatty/calls/{}/{}/resend", id_of(&first_match), faults[0]["turn"]), Value::Null)
         .await;
     assert_eq!((&resent["index"], &bot.calls().pop().unwrap().text), (&json!(1), &sent[5].text));
-    let version = &ada.all("/bots/chatty/versions").await[0];
-    assert_eq!((&version["decisions"], &version["faults"]), (&json!(log.len()), &json!({"http_status": 1})));
+    let counted = ada.until("/bots/chatty/versions", |versions| versions["items"][0]["decisions"] == log.len()).await;
+    let version = &counted["items"][0];
+    assert_eq!(version["faults"], json!({"http_status": 1}));
     assert!(version["latency_ms"]["p50"].as_f64().unwrap() > 0.0);
     assert_eq!(ada.get("/bots/chatty").await["today"]["calls"], bot.call_count());
 }

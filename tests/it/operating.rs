@@ -67,9 +67,9 @@ async fn a_match_that_rests_after_a_429_is_not_counted_as_waiting_for_a_worker()
     let (server, bot) = (TestServer::start().await, MockBot::steady());
     let admin = server.admin();
     admin.add_bot("ada", &bot.url).await;
-    bot.behave(|_| Act::reply(429, "retry-after: 3000\r\n", ""));
+    bot.behave(|_| Act::reply(429, "retry-after: 500\r\n", ""));
     admin
-        .create("/matches", json!({"game": "nardy", "players": ["ada", "ada"], "settings": {"wait_ms": 3_600_000}}))
+        .create("/matches", json!({"game": "nardy", "players": ["ada", "ada"], "settings": {"wait_ms": 600_000}}))
         .await;
     assert_eq!(
         admin.until("/status", |status| status["queue"]["resting"] == 1).await["queue"]["waiting_for_worker"],

@@ -16,6 +16,7 @@ mod network;
 mod player;
 mod score;
 mod search;
+mod spare_tables;
 mod tables;
 pub mod training;
 mod tree;

@@ -1,12 +1,13 @@
 //! The player `engine`: its settings, its levels and its book.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::book::{self, Book};
 use super::context::{Limits, SearchContext};
 use super::handicap::Handicap;
 use super::search::best_move;
+use super::spare_tables::SpareTables;
 use super::tables::SearchTables;
 use crate::engine::{Choice, EngineSettings, LoadFile, Strategy};
 use crate::game::State;
@@ -56,7 +57,7 @@ pub struct Engine {
     book: Option<Arc<Book>>,
     /// Tables from earlier searches. Only timed searches reuse them: the others must give the same move for the same
     /// seed, and timed ones cannot anyway.
-    spare_tables: Arc<Mutex<Vec<SearchTables>>>,
+    spare_tables: SpareTables,
 }
 
 impl Engine {
@@ -78,7 +79,7 @@ impl Engine {
             Some(name) if name.eq_ignore_ascii_case("none") => None,
             Some(name) => Some(Arc::new(Book::parse(&load(&name)?).map_err(|cause| format!("{name}: {cause}"))?)),
         };
-        Ok(Self { level, time: time.map(Duration::from_millis), book, spare_tables: Arc::default() })
+        Ok(Self { level, time: time.map(Duration::from_millis), book, spare_tables: SpareTables::default() })
     }
 }
 
@@ -111,16 +112,14 @@ impl Strategy for Engine {
         let Level { limits, handicap } = self.level;
         let opening_noise = if game.now().fullmove_number() <= NOISY_OPENING_MOVES { OPENING_NOISE } else { 0 };
         let handicap = Handicap { noise: handicap.noise.max(opening_noise), entropy: choice.entropy, ..handicap };
-        let spare_tables =
-            || self.spare_tables.lock().ok().filter(|_| self.time.is_some() && handicap.overlook_percent == 0);
+        let spare_tables = (self.time.is_some() && handicap.overlook_percent == 0).then_some(&self.spare_tables);
         let expected_nodes = if self.time.is_some() { limits.nodes / 8 } else { limits.nodes };
-        let mut tables = spare_tables()
-            .and_then(|mut spare_tables| spare_tables.pop())
-            .unwrap_or_else(|| SearchTables::for_nodes(expected_nodes));
+        let mut tables =
+            spare_tables.and_then(SpareTables::take).unwrap_or_else(|| SearchTables::for_nodes(expected_nodes));
         let context = SearchContext { tables: &mut tables, limits, handicap, stop: choice.stop };
         let (found, _) = best_move(context, game, &moves);
-        if let Some(mut spare_tables) = spare_tables() {
-            spare_tables.push(tables);
+        if let Some(spare_tables) = spare_tables {
+            spare_tables.keep(tables);
         }
         Some(indexes[found])
     }

@@ -70,6 +70,11 @@ impl SearchTables {
         }
     }
 
+    /// Of the two tables whose size depends on the search.
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.transpositions[..]) + size_of_val(&self.continuations[..])
+    }
+
     pub fn key(hash: u64) -> u32 {
         (hash >> 32) as u32
     }

@@ -10,8 +10,6 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-use governor::clock::Clock;
-use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 use parking_lot::Mutex;
 use tokio::sync::{Mutex as AsyncMutex, Notify};
 
@@ -68,14 +66,15 @@ pub struct CallLimiter {
 
 struct State {
     limits: CallLimits,
-    rate_limiter: Option<DefaultDirectRateLimiter>,
     lanes: u32,
     /// `None` in a process that shares with no other.
     leased_until: Option<Instant>,
     in_flight: u32,
     last_call: Option<Instant>,
-    /// The tick of the wall clock that the next call waits for.
+    /// The moment that the next call waits for.
     next_tick: Option<Instant>,
+    /// The moment that the last call was due. Counting from then keeps a timer's lateness from lowering the rate.
+    last_tick: Option<Instant>,
 }
 
 enum Wait {
@@ -86,8 +85,8 @@ enum Wait {
 
 impl State {
     fn set_limits(&mut self, limits: CallLimits) {
-        if self.rate_limiter.is_none() || self.limits.rate != limits.rate {
-            self.rate_limiter = Quota::with_period(limits.gap()).map(RateLimiter::direct);
+        if self.limits.rate != limits.rate {
+            self.next_tick = None;
         }
         self.limits = limits;
     }
@@ -98,21 +97,19 @@ impl State {
             self.next_tick = None;
             return Wait::ForChange;
         }
-        let in_use = (1 << self.limits.lanes()) - 1;
-        match (&self.rate_limiter, self.limits.rate) {
-            (Some(rate_limiter), _) if self.lanes & in_use == in_use => {
-                if let Err(not_until) = rate_limiter.check() {
-                    return Wait::For(not_until.wait_time_from(rate_limiter.clock().now()));
-                }
+        if let Some(rate) = self.limits.rate {
+            let (in_use, gap) = ((1 << self.limits.lanes()) - 1, self.limits.gap());
+            let tick = match (self.next_tick, self.last_tick) {
+                (Some(tick), _) => tick,
+                _ if self.lanes & in_use != in_use => now + self.until_own_tick(rate),
+                // With every lane there is no other process to keep in step with.
+                (None, last) => last.map_or(now, |last| now.max(last + gap)),
+            };
+            self.next_tick = Some(tick);
+            if tick > now {
+                return Wait::For(tick - now);
             }
-            (_, Some(rate)) => {
-                let tick = self.next_tick.unwrap_or_else(|| now + self.until_own_tick(rate));
-                self.next_tick = Some(tick);
-                if tick > now {
-                    return Wait::For(tick - now);
-                }
-            }
-            _ => {}
+            self.last_tick = Some(now - (now - tick).min(gap / 2));
         }
         self.next_tick = None;
         self.take_slot();
@@ -256,12 +253,12 @@ impl CallLimiters {
             let lanes = if self.shared { 0 } else { ALL_LANES };
             let state = State {
                 limits,
-                rate_limiter: None,
                 lanes,
                 leased_until: None,
                 in_flight: 0,
                 last_call: None,
                 next_tick: None,
+                last_tick: None,
             };
             Arc::new(CallLimiter {
                 state: Mutex::new(state),

@@ -102,7 +102,7 @@ fn user_table(users: &[Account]) -> Markup {
                             }
                             (change().body(json!({"admin": !user.admin})).confirm(format!("Change the role of {}?", user.name))
                                 .button(if user.admin { "Demote" } else { "Promote" }, "small"))
-                            (change().body(json!({"banned": !user.banned})).confirm(format!("{} {}?", if user.banned { "Unban" } else { "Ban" }, user.name))
+                            (change().body(json!({"banned": !user.banned})).confirm(if user.banned { format!("Unban {}?", user.name) } else { format!("Ban {}? This ends their matches and tournaments, and withdraws their bots from all tournaments.", user.name) })
                                 .button(if user.banned { "Unban" } else { "Ban" }, "danger small"))
                         }
                     }

@@ -119,7 +119,7 @@ impl App {
 
     /// `None` if the match is not waiting for the answer yet, or has changed since it was read.
     async fn try_answer(&self, submission: &Submission<'_>, open: &OpenMatch) -> Result<Option<Accepted>> {
-        let OpenMatch { stored, queued, pollers, oldest_heartbeat } = open;
+        let OpenMatch { stored, queued, pollers, oldest_heartbeat, .. } = open;
         let turns = unpack(stored, &queued.packed)?;
         let Reading { referee, is_from_bot, pick, chosen } = submission.read(stored, *pollers, &turns)?;
         if let Some(played) = turns.get(submission.turn as usize) {

@@ -3,13 +3,14 @@
 use std::time::Duration;
 
 use crate::game::Seat;
-use crate::player::{Answer, Question, Reply, WaitAllowance};
+use crate::player::{Answer, BuiltInPlayer, Player, Question, Reply, WaitAllowance, WaitingSeat};
 use crate::protocol::{FaultKind, Timestamp};
 use crate::referee::{OpenTurn, Referee, Step};
 use crate::service::capacity::CONNECTED_MS;
+use crate::service::player_lookup::parse_built_in;
 use crate::service::results::{MatchEnd, finish_matches};
 use crate::service::{App, Error, Result, now, replay_of, unpack};
-use crate::store::{CallNote, Change, Match, MatchId, OpenMatch, Progress, QueueRow, Suspension};
+use crate::store::{CallNote, Change, Match, MatchId, OpenMatch, Progress, QueueRow, Source, Suspension};
 
 /// A polling bot that leaves a decision unfetched this long is unreachable.
 pub const UNFETCHED_MS: i64 = 30_000;
@@ -58,7 +59,7 @@ impl App {
         };
         let mut progress = Progress::from(queued.clone());
         progress.add(&played, &referee);
-        let next = self.hand_on(open, &mut referee, &mut progress, played.turn.seat)?;
+        let next = self.hand_on(open, &mut referee, &mut progress, played.turn.seat).await?;
 
         let mut tx;
         if let Some(outcome) = referee.replay().outcome() {
@@ -82,9 +83,19 @@ impl App {
         Ok(true)
     }
 
-    /// What the match waits for after `mover`'s turn. If both seats answer through the API it needs no worker, so the
-    /// turns that offer no choice are played here.
-    fn hand_on(
+    /// The player in `seat`, if asking it takes no time: it answers through the API, or is built in and does not search.
+    fn instant_player(&self, open: &OpenMatch, seat: Seat) -> Option<Box<dyn Player>> {
+        if open.stored.user(seat).or(open.pollers.of(seat)).is_some() {
+            return Some(Box::new(WaitingSeat));
+        }
+        let Source::BuiltIn(settings) = open.built_in_source(seat)? else { return None };
+        let built_in = parse_built_in(open.stored.game, &settings).ok().filter(|built_in| !built_in.searches())?;
+        Some(Box::new(BuiltInPlayer { built_in, pool: self.searches.clone(), longest: None }))
+    }
+
+    /// What the match waits for after `mover`'s turn. Between instant players the turns up to the next decision are
+    /// played here, since handing the match to a worker and back would take far longer than they do.
+    async fn hand_on(
         &self,
         open: &OpenMatch,
         referee: &mut Referee,
@@ -92,14 +103,14 @@ impl App {
         mover: Seat,
     ) -> Result<Suspension> {
         let stored = &open.stored;
-        if Seat::BOTH.into_iter().all(|seat| stored.user(seat).or(open.pollers.of(seat)).is_some()) {
+        if stored.header.duty_level.is_none()
+            && let [Some(first), Some(second)] = Seat::BOTH.map(|seat| self.instant_player(open, seat))
+        {
             loop {
-                match referee.settle(Reply::untimed(Answer::Pending))? {
-                    Step::Played(forced) => progress.add(&forced, referee),
-                    Step::Waiting(seat) if stored.header.duty_level.is_none() => {
-                        return Ok(self.waiting_for(stored, referee, seat));
-                    }
-                    _ => break,
+                match referee.step([&*first, &*second]).await? {
+                    Step::Played(played) => progress.add(&played, referee),
+                    Step::Waiting(seat) => return Ok(self.waiting_for(stored, referee, seat)),
+                    Step::Finished(_) | Step::Resting { .. } => break,
                 }
             }
         }
