@@ -15,7 +15,7 @@ const PROBES_AT_ONCE: usize = 64;
 
 pub async fn tally_results(app: Arc<App>) {
     let mut ticker =
-        Ticker::new(&app, "tally", Duration::from_millis(500)).woken_by(Change::Results, Duration::from_millis(10));
+        Ticker::new(&app, "tally", Duration::from_millis(500)).woken_by(Change::Results, Duration::from_millis(150));
     while ticker.next().await {
         ticker.report(app.tally_pending_results().await);
     }

@@ -17,6 +17,7 @@ const GATHER: Duration = Duration::from_millis(100);
 const LEAST_GAP: Duration = Duration::from_millis(30);
 /// Play pauses when it is this far ahead of the database, so a crash loses no more.
 const MOST_UNSTORED: Duration = Duration::from_millis(200);
+const MANY_MATCHES: usize = 32;
 
 #[derive(Default)]
 pub struct Batch {
@@ -51,9 +52,10 @@ impl State {
         self.writing_since.or(self.gathering_since).is_some_and(|since| since.elapsed() > MOST_UNSTORED)
     }
 
-    /// A match that has ended or is suspended has someone waiting on the commit.
+    /// Someone waits on the commit of a match that is suspended or has ended. But where matches end all the time, as
+    /// in a large tournament, a commit for each would only slow the rest.
     fn is_urgent(&self) -> bool {
-        !self.batch.ends.is_empty() || !self.batch.suspended.is_empty()
+        !self.batch.suspended.is_empty() || !self.batch.ends.is_empty() && self.batch.progress.len() < MANY_MATCHES
     }
 
     fn due(&self) -> Option<Instant> {

@@ -21,6 +21,8 @@ use crate::store::{
 
 /// At most this many matches wait for a worker. The others get no row yet, so they cost nothing and can be reordered.
 const BACKLOG: usize = 256;
+/// Walkovers and single matches need a pass even while the backlog is full.
+const LONGEST_GAP: Duration = Duration::from_millis(500);
 const WALKOVERS_AT_ONCE: usize = 500;
 const SINGLES_PER_PASS: i64 = 2_000;
 /// A pass holds locks, and drawing a chess opening takes a search, so it stops making matches after this long.
@@ -32,11 +34,21 @@ pub async fn run(app: Arc<App>) {
     let mut ticker =
         Ticker::new(&app, "schedule", Duration::from_millis(200)).woken_by(Change::Room, Duration::from_millis(10));
     let (mut rotation, mut has_failed) = (Rotation::default(), false);
+    let mut last_pass = Instant::now();
     while ticker.next().await {
+        if last_pass.elapsed() < LONGEST_GAP && has_enough_backlog(&app).await.unwrap_or(false) {
+            continue;
+        }
+        last_pass = Instant::now();
         let outcome = schedule(&app, &mut rotation, has_failed).await;
         has_failed = outcome.is_err();
         ticker.report(outcome);
     }
+}
+
+/// While the workers have plenty to claim, a later pass can start more matches for the same cost.
+async fn has_enough_backlog(app: &App) -> Result<bool> {
+    Ok(app.store.read().await?.backlog(now()).await? > BACKLOG / 2)
 }
 
 /// A tournament and some of its meetings that have matches to start.
