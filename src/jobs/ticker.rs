@@ -96,10 +96,12 @@ impl Ticker {
         }
     }
 
-    /// Logs a failure only if the run before it succeeded.
+    /// Logs the first of several failures in a row, and the success after them.
     pub fn report(&mut self, outcome: Result<()>) {
-        if let (Err(error), false) = (&outcome, self.is_failing) {
-            tracing::warn!(job = self.job, %error, "a job failed and will be tried again");
+        match (&outcome, self.is_failing) {
+            (Err(error), false) => tracing::warn!(job = self.job, %error, "a job failed and will be tried again"),
+            (Ok(()), true) => tracing::info!(job = self.job, "a job works again"),
+            _ => {}
         }
         self.is_failing = outcome.is_err();
     }

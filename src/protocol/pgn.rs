@@ -7,7 +7,8 @@ const LINE_WIDTH: usize = 79;
 
 /// One game, ending in an empty line so that games can be joined. It shows only what `record` holds.
 pub fn write(record: &Record, event: &str) -> Result<String, String> {
-    let moves: Vec<_> = record.turns().iter().filter_map(|turn| turn.chosen.clone()).collect();
+    let turns = record.turns.as_ref().ok_or("this match has no PGN: its turns are no longer kept")?;
+    let moves: Vec<_> = turns.iter().filter_map(|turn| turn.chosen.clone()).collect();
     let sheet = record.setup()?.score_sheet(record.seed().as_ref(), &moves, record.result.as_ref())?;
     let (result, termination) = ending(record.result.as_ref());
     let created = record.created_at.to_string();

@@ -161,7 +161,7 @@ pub fn verify(record: &Record) -> Result<(), String> {
     record.turns().iter().try_for_each(|turn| replay.apply(turn))?;
     let recorded = match (record.status, &record.result) {
         (Status::Finished, Some(result)) => result,
-        (Status::Cancelled, None) if record.turns().is_empty() => return Ok(()),
+        (Status::Cancelled, None) if replay.outcome().is_none() => return Ok(()),
         (status, _) => return Err(format!("the status {status} does not fit the result and the turns")),
     };
     let due = match (replay.outcome(), recorded.winner) {

@@ -90,7 +90,7 @@ pub struct ServeConfig {
     #[arg(long, env = "BOTYARD_STREAMS_PER_CLIENT", default_value_t = 1_024, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     streams_per_client: u32,
     /// Delete the turns of ladder matches after this many days, and keep their results [default: keep them]
-    #[arg(long, env = "BOTYARD_KEEP_LADDER_TURNS", value_name = "DAYS", value_parser = value_parser!(u32).range(1..=100_000))]
+    #[arg(long, env = "BOTYARD_KEEP_LADDER_TURNS", value_name = "DAYS", value_parser = days)]
     keep_ladder_turns: Option<u32>,
     /// Believe X-Forwarded-For from proxies in this network; repeatable
     #[arg(long, env = "BOTYARD_TRUSTED_PROXY", value_name = "CIDR", value_delimiter = ',', value_parser = network)]
@@ -107,6 +107,11 @@ pub struct WorkerConfig {
     /// Serve /healthz and /metrics on this address
     #[arg(long = "metrics-listen", env = "BOTYARD_METRICS_LISTEN", value_name = "ADDR")]
     pub listen: Option<String>,
+}
+
+fn days(text: &str) -> Result<u32, &'static str> {
+    let days = text.strip_suffix('d').unwrap_or(text).parse().ok();
+    days.filter(|days| (1..=100_000).contains(days)).ok_or("give a number of days from 1 to 100000")
 }
 
 fn network(text: &str) -> Result<IpNet, String> {

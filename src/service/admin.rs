@@ -84,6 +84,13 @@ impl App {
             tx.outdate_ratings(bots.iter().map(|bot| bot.game)).await?;
         }
         tx.commit().await?;
+        tracing::info!(
+            by = admin.name,
+            user = user.name,
+            user.banned,
+            user.admin,
+            "an administrator changed an account"
+        );
         if patch.banned == Some(true) {
             self.end_what_was_started_by(&user).await?;
         }
@@ -126,7 +133,9 @@ impl App {
         if finish_matches(&mut tx, None, vec![MatchEnd { stored, outcome: None, progress: None }]).await?.is_empty() {
             return Err(Error::Conflict("the match has already ended".to_owned()));
         }
-        Ok(tx.commit().await?)
+        tx.commit().await?;
+        tracing::info!(by = admin.name, r#match = id, "an administrator cancelled a match");
+        Ok(())
     }
 
     pub async fn server_status(&self, admin: &User) -> Result<ServerStatus> {

@@ -111,7 +111,7 @@ async fn old_ladder_matches_lose_their_turns_and_nothing_else() {
         .execute(&format!("UPDATE matches SET created_at = created_at - {} WHERE id <= 4", 8 * DAY_MS))
         .await;
 
-    let server = TestServer::on(ladder.database.clone(), &format!("{QUIET} --keep-ladder-turns 7")).await;
+    let server = TestServer::on(ladder.database.clone(), &format!("{QUIET} --keep-ladder-turns 7d")).await;
     let (admin, old) = (server.admin(), format!("/matches/{}", before[2]["id"].as_str().unwrap()));
     admin.until(&old, |record| record.get("turns").is_none()).await;
     let after = export(&admin).await;
@@ -121,11 +121,12 @@ async fn old_ladder_matches_lose_their_turns_and_nothing_else() {
     admin.until("/bots/ada", |bot| bot["matches"] == before.len() - 2).await;
     assert!(admin.page(&old).await.text.contains("no longer kept"));
     admin.send("GET", &format!("{old}/analysis"), Value::Null).await.refused(409, "no longer kept");
+    admin.send("GET", &format!("{old}/pgn"), Value::Null).await.refused(409, "no longer kept");
     assert!(!admin.all("/bots/ada/calls?limit=500").await.is_empty());
 
     let since = |time: &str| botyard(&format!("export --since {time} --server {}", server.url));
     assert_eq!(since("7d").succeeds().await.lines().count(), before.len() - 4);
     assert_eq!(since("2020-01-01").succeeds().await.lines().count(), before.len());
     assert_eq!(since("2999-01-01T00:00+03:00").succeeds().await, "");
-    since("yesterday").fails(2, "is not a time").await;
+    since("yesterday").fails(2, "a span such as 12h or 7d").await;
 }

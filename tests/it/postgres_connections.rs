@@ -84,6 +84,9 @@ async fn sslmode_require_checks_the_server_against_a_root_certificate_as_libpq_d
     connect("&sslrootcert=wrong").fails(1, "invalid peer certificate").await;
     connect("").env("PGSSLROOTCERT", "wrong").fails(1, "invalid peer certificate").await;
     connect("&sslrootcert=system").fails(1, "invalid peer certificate").await;
+    std::fs::write(folder.path().join("junk"), "not a certificate").unwrap();
+    connect("&sslrootcert=junk").fails(1, "sslrootcert junk holds no certificate").await;
+    connect("&sslmode=requir").fails(1, "give disable, allow, prefer").await;
     connect("&sslrootcert=missing").fails(1, "cannot read sslrootcert missing").await;
 }
 

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpSocket, TcpStream};
 
-use crate::support::{Act, Api, MockBot, QUIET, Reply, TestServer, column, eventually, id_of};
+use crate::support::{Act, Api, MockBot, QUIET, Reply, TestServer, botyard, column, eventually, id_of};
 
 async fn slow_matches(api: &Api, count: u32) -> Vec<String> {
     let mut paths = Vec::new();
@@ -60,6 +60,11 @@ async fn an_administrator_cancels_any_unrated_match_and_no_rated_one() {
 
     admin.add_bot("slow", &bot.url).await;
     bot.behave(|_| Act::index(0).after_ms(500));
+    let path = admin.create("/matches", json!({"game": "nardy", "players": ["slow", "random"]})).await;
+    admin.until(&path, |record| record["turns"][0].is_object()).await;
+    admin.post(&format!("{path}/cancel"), Value::Null).await;
+    botyard("verify -").input(admin.get(&path).await.to_string()).succeeds().await;
+
     admin.round_robin(&["slow", "random"], 1).await;
     let rated = admin.until("/matches?bot=slow", |matches| matches["items"][0]["rated"] == true).await;
     let cancel = format!("/matches/{}/cancel", rated["items"][0]["id"].as_str().unwrap());

@@ -14,13 +14,17 @@ fn span_ms(text: &str) -> Option<i64> {
 
 /// A time, or a span from now.
 pub fn future(text: &str) -> Result<Timestamp, String> {
-    span_ms(text).map_or_else(|| text.parse(), |ms| Ok(Timestamp::from(SystemTime::now()).plus_ms(ms)))
+    match span_ms(text) {
+        Some(ms) => Ok(Timestamp::from(SystemTime::now()).plus_ms(ms)),
+        None => text.parse().map_err(|cause| format!("{cause}; a span such as 90m, 12h or 7d works too")),
+    }
 }
 
 /// A time, the start of a day in UTC, or a span before now.
 pub fn past(text: &str) -> Result<Timestamp, String> {
     match span_ms(text) {
         Some(ms) => Ok(Timestamp::from(SystemTime::now()).plus_ms(-ms).max(Timestamp(0))),
-        None => format!("{}T00:00Z", text.trim()).parse().or_else(|_| text.parse()),
+        None => (format!("{}T00:00Z", text.trim()).parse().or_else(|_| text.parse()))
+            .map_err(|cause| format!("{cause}; a day such as 2027-01-31 or a span such as 12h or 7d works too")),
     }
 }

@@ -114,7 +114,10 @@ impl Export {
                 ExportFormat::Jsonl => json()? + "\n",
                 ExportFormat::Json => format!("{}\n{}", if self.written == 0 { "" } else { "," }, json()?),
                 ExportFormat::Csv => csv_row(&record, &self.event, round),
-                ExportFormat::Pgn if record.turns.is_none() && record.game.has_notation() => String::new(),
+                // A line that starts with % is one that PGN readers pass over.
+                ExportFormat::Pgn if record.turns.is_none() && record.game.has_notation() => {
+                    format!("% The turns of match {} are no longer kept.\n", record.id)
+                }
                 ExportFormat::Pgn => {
                     match pgn::write(&record, if self.event.is_empty() { "botyard" } else { &self.event }) {
                         Err(_) if self.spans_games && !record.game.has_notation() => String::new(),

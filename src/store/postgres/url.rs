@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
 use sqlx::ConnectOptions;
 use sqlx::postgres::{PgConnectOptions, PgSslMode};
 use url::Url;
@@ -15,7 +17,11 @@ const PREPARED_STATEMENTS: usize = 500;
 
 pub fn connect_options(url: &str) -> Result<PgConnectOptions> {
     let url = Url::parse(url)?;
-    for (name, _) in url.query_pairs() {
+    for (name, value) in url.query_pairs() {
+        ensure!(
+            name != "sslmode" || value.parse::<PgSslMode>().is_ok(),
+            "sslmode cannot be {value:?}: give disable, allow, prefer, require, verify-ca or verify-full"
+        );
         if !UNDERSTOOD.split(' ').any(|understood| understood == name) && !name.starts_with("options[") {
             tracing::warn!("the database URL's parameter {name} is not supported, and has no effect");
         }
@@ -41,10 +47,15 @@ fn with_root_certificate(options: PgConnectOptions, file: Option<PathBuf>) -> Re
         return Ok(options.ssl_root_cert_from_pem(Vec::new()).ssl_mode(PgSslMode::VerifyFull));
     }
     let mode = match options.get_ssl_mode() {
-        PgSslMode::Disable | PgSslMode::Allow | PgSslMode::Prefer => return Ok(options),
+        PgSslMode::Disable | PgSslMode::Allow | PgSslMode::Prefer => {
+            tracing::warn!("sslrootcert has no effect unless sslmode is require, verify-ca or verify-full");
+            return Ok(options);
+        }
         PgSslMode::Require | PgSslMode::VerifyCa => PgSslMode::VerifyCa,
         PgSslMode::VerifyFull => PgSslMode::VerifyFull,
     };
     let pem = std::fs::read(&file).with_context(|| format!("cannot read sslrootcert {}", file.display()))?;
+    CertificateDer::from_pem_slice(&pem)
+        .with_context(|| format!("sslrootcert {} holds no certificate in PEM format", file.display()))?;
     Ok(options.ssl_root_cert_from_pem(pem).ssl_mode(mode))
 }
