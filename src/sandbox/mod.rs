@@ -1,0 +1,26 @@
+//! Runs uploaded code in confined child processes. Uses `code`, `platform` and `protocol`.
+//!
+//! A *launcher* is a process that has a runtime ready and forks a child for each bot and match. It never reads a bot's
+//! code. `child` holds what runs in the launchers and their children; the other files run in botyard's own process.
+
+mod bot;
+pub mod child;
+mod config;
+mod confinement;
+mod handle;
+mod hints;
+mod launcher;
+mod messages;
+mod meter;
+mod pipes;
+mod process;
+mod program;
+mod python;
+mod runtimes;
+mod slots;
+
+pub use bot::{Decided, Sandbox, SandboxedBot, Share};
+pub use config::SandboxConfig;
+pub use meter::CpuMeter;
+pub use pipes::{Heard, Pipes};
+pub use program::Program;
