@@ -3,6 +3,7 @@
 mod api;
 mod cli;
 mod client;
+mod code;
 mod engine;
 mod events;
 mod game;
@@ -13,6 +14,7 @@ mod player;
 mod protocol;
 mod rating;
 mod referee;
+mod sandbox;
 mod server;
 mod service;
 mod store;

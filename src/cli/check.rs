@@ -15,7 +15,8 @@ const LONG_SILENCE: Duration = Duration::from_secs(3);
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The bot's URL, or any other player
+    /// The path of the bot's code, its URL, or any other player
+    #[arg(value_name = "BOT")]
     url: String,
     /// The game whose positions to try
     #[arg(long, default_value_t)]
@@ -62,6 +63,9 @@ fn describe(report: &Report) -> String {
         vec![trial.name.clone(), trial.moves.to_string(), format!("{:.1}", trial.latency_ms), verdict]
     });
     let mut lines = vec![output::table(&["Check", "Moves", "ms", "Result"], rows), String::new()];
+    for trial in &report.checks {
+        lines.extend(trial.log.as_ref().map(|log| format!("Printed on {:?}:\n{}\n", trial.name, output::indented(log))));
+    }
     if let (Some(cold), Some(warm)) = (report.cold_ms, report.warm_ms) {
         lines.push(format!("Cold {cold:.1} ms, warm {warm:.1} ms; a move has {} ms.", report.game.info().move_ms));
     }

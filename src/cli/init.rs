@@ -7,18 +7,27 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::{Outcome, output};
+use crate::code::Template;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// Where the bot will run
     #[arg(ignore_case = true)]
-    template: Template,
+    template: Name,
     /// The folder to write; no file in it is overwritten
     dir: PathBuf,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Template {
+enum Name {
+    /// JavaScript that botyard runs
+    UploadJavascript,
+    /// Python that botyard runs
+    UploadPython,
+    /// C that botyard runs, as WebAssembly
+    UploadC,
+    /// Rust that botyard runs, as WebAssembly
+    UploadRust,
     /// JavaScript on Cloudflare Workers
     CloudflareWorker,
     /// Python on AWS Lambda
@@ -33,28 +42,25 @@ enum Template {
     PythonPolling,
 }
 
-macro_rules! sample {
-    ($folder:literal: $($file:literal),+) => {
-        &[$(($file, include_str!(concat!("../../sample-bots/", $folder, "/", $file)))),+]
-    };
-}
-
-impl Template {
-    /// Paths and contents. The first is the one to edit.
-    fn files(self) -> &'static [(&'static str, &'static str)] {
+impl Name {
+    fn template(self) -> Template {
         match self {
-            Self::CloudflareWorker => sample!("cloudflare-worker": "worker.js", "wrangler.toml", "README.md"),
-            Self::AwsLambda => sample!("aws-lambda": "lambda_function.py", "template.yaml", "README.md"),
-            Self::Digitalocean => sample!("digitalocean": "packages/botyard/bot.js", "project.yml", "README.md"),
-            Self::Node => sample!("node": "bot.mjs", "Dockerfile", "README.md"),
-            Self::Python => sample!("python": "bot.py", "Dockerfile", "README.md"),
-            Self::PythonPolling => sample!("python-polling": "polling_bot.py", "README.md"),
+            Self::UploadJavascript => Template::JAVASCRIPT,
+            Self::UploadPython => Template::PYTHON,
+            Self::UploadC => Template::C,
+            Self::UploadRust => Template::RUST,
+            Self::CloudflareWorker => Template::CLOUDFLARE_WORKER,
+            Self::AwsLambda => Template::AWS_LAMBDA,
+            Self::Digitalocean => Template::DIGITALOCEAN,
+            Self::Node => Template::NODE,
+            Self::Python => Template::PYTHON_SERVER,
+            Self::PythonPolling => Template::PYTHON_POLLING,
         }
     }
 }
 
 pub fn run(args: &Args) -> Outcome {
-    let files: Vec<_> = args.template.files().iter().map(|&(name, text)| (args.dir.join(name), text)).collect();
+    let files: Vec<_> = args.template.template().files.iter().map(|&(name, text)| (args.dir.join(name), text)).collect();
     for (path, _) in &files {
         ensure!(path.symlink_metadata().is_err(), "{} already exists: choose a new or empty folder", path.display());
     }

@@ -19,9 +19,12 @@ mod output;
 mod play;
 mod positions;
 mod records;
+mod sandbox_args;
 mod series;
 mod serve;
 mod signals;
+mod suite;
+mod test;
 mod train;
 mod train_chess;
 mod tune;
@@ -31,6 +34,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 use outcome::{Outcome, Usage};
+use sandbox_args::SandboxArgs;
 use signals::interrupted;
 
 /// A competition platform for serverless bots.
@@ -53,7 +57,9 @@ enum Command {
     Play(play::Args),
     /// Is A stronger than B? Play until a sequential test decides; exit with 0 only if it is
     Compare(compare::Args),
-    /// Serve a built-in player or UCI engine as an HTTP bot
+    /// Ask a bot the positions in a file; exit with 1 if it faults or loses too much on them
+    Test(test::Args),
+    /// Serve any local player as an HTTP bot
     Host(host::Args),
     /// Read positions from standard input and print the request that a bot would get for each
     Moves(moves::Args),
@@ -107,6 +113,7 @@ impl Command {
             Self::Check(args) => check::run(args).await,
             Self::Play(args) => play::run(args).await,
             Self::Compare(args) => compare::run(args).await,
+            Self::Test(args) => test::run(args).await,
             Self::Host(args) => host::run(args).await,
             Self::Moves(args) => moves::run(&args),
             Self::Login(args) => client::login::log_in(args).await,
@@ -133,6 +140,12 @@ impl Command {
 }
 
 pub fn main() -> ExitCode {
+    // A launcher forks, so it must start before there are any threads.
+    if let [_, command, scratch] = &std::env::args_os().collect::<Vec<_>>()[..]
+        && command == crate::sandbox::child::COMMAND
+    {
+        crate::sandbox::child::run(scratch.as_ref());
+    }
     let command = Cli::parse().command;
     raise_open_file_limit();
     let outcome = tokio::runtime::Runtime::new().map_err(anyhow::Error::from).and_then(|runtime| {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::anyhow;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::input::Documents;
 use super::{Outcome, output};
@@ -45,6 +45,9 @@ fn request(args: &Args, given: Given) -> Result<String, String> {
     if position.phase() == Phase::Chance {
         let rolled = position.after_each_chance().find(|rolled| given.dice.is_some() && rolled.dice() == given.dice);
         position = rolled.ok_or("dice is missing: give two, as in \"dice\": [3, 4]")?;
+    }
+    if let Phase::Over(result) = position.phase() {
+        return Ok(json!({"board": given.board, "steps": [], "game": args.game, "result": result}).to_string());
     }
     Ok(Decision::outside_a_match(&setup, &position, &position.moves()).bot_request(args.after))
 }

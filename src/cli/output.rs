@@ -91,3 +91,7 @@ pub fn ensure_apart<'a>(
     }
     Ok(())
 }
+
+pub fn indented(text: &str) -> String {
+    format!("    {}", text.replace('\n', "\n    "))
+}

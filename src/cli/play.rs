@@ -1,5 +1,6 @@
 //! `botyard play`
 
+use std::io::Write;
 use std::ops::ControlFlow;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
@@ -11,6 +12,7 @@ use super::series::{Finished, Series, SeriesArgs, Tally};
 use super::{Outcome, output};
 use crate::engine::in_parallel;
 use crate::platform::Pool;
+use crate::protocol::Record;
 
 /// Without `--luck`, at most this many matches are kept so that their luck can be judged afterwards.
 const MOST_KEPT: usize = 2_000;
@@ -25,8 +27,18 @@ pub struct Args {
     /// quarter of the run's time allows, and none with --json]
     #[arg(long)]
     luck: bool,
+    /// The matches in which what bots print is shown, on standard error
+    #[arg(long, value_name = "MATCHES", default_value = "first")]
+    logs: Logs,
     #[command(flatten)]
     series: SeriesArgs,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Logs {
+    None,
+    First,
+    All,
 }
 
 pub async fn run(args: Args) -> Outcome {
@@ -34,13 +46,23 @@ pub async fn run(args: Args) -> Outcome {
     if args.luck {
         series.judge_luck();
     }
+    series.shown_matches = match args.logs {
+        Logs::None => 0,
+        Logs::First => 1,
+        Logs::All => u64::MAX,
+    };
     let (mut results, mut kept) = (Results::default(), Vec::new());
     let most_kept = if series.setup.game.info().dice && !args.series.json { MOST_KEPT } else { 0 };
     let mut tally = Tally::new(series.names());
     let matches = args.matches.unwrap_or((2 * series.openings.len() as u64).max(1));
     let (progress, started) = (output::progress_bar(matches), Instant::now());
     let deal = |series: &Series, index| (series.setup_for(index), series.seed(index));
-    let played = series.run(matches, deal, |finished| {
+    let shown_matches = series.shown_matches;
+    let played = series.run(matches, deal, |mut finished| {
+        if tally.matches < shown_matches {
+            progress.suspend(|| print_logs(tally.matches + 1, &finished.record));
+        }
+        finished.forget_remarks();
         tally.add(&finished);
         progress.set_message(tally.score());
         progress.inc(1);
@@ -88,6 +110,16 @@ pub async fn run(args: Args) -> Outcome {
         }
     }
     Ok(true)
+}
+
+fn print_logs(number: u64, record: &Record) {
+    for (turn_number, turn) in record.turns().iter().enumerate() {
+        let Some(log) = &turn.log else { continue };
+        let (name, fault) = (&record.players[turn.seat.index()], turn.fault.map(|kind| format!(" ({kind})")));
+        let heading = format!("Match {number}, turn {turn_number}, {name}{}:", fault.unwrap_or_default());
+        // A closed pipe must not end the run, as it would with `eprintln!`.
+        let _ = writeln!(std::io::stderr(), "{heading}\n{}", output::indented(log));
+    }
 }
 
 /// Judges matches in the order played until the time is up. It runs after the matches, so that it slows no bot.

@@ -51,7 +51,7 @@ impl Args {
                     "result": record.result.as_ref().map(|result| net_points(result, seat) as i64),
                 });
                 if self.judge {
-                    let values = values(&decision, self.records.effort(1), &AtomicBool::new(false))?;
+                    let values = values(&decision, self.records.effort.or_depth(1), &AtomicBool::new(false))?;
                     more["values"] = values.iter().map(|value| (value * 1e4).round() / 1e4).collect();
                 }
                 let request = decision.request(Perspective::Bot(seat), true);

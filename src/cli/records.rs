@@ -16,15 +16,21 @@ const RECORDS_PER_THREAD: usize = 32;
 #[derive(clap::Args)]
 pub struct RecordArgs {
     /// Match records, as `play --record` and `export` write them; - reads standard input
-    file: PathBuf,
-    /// How deep the nardy engine looks; each level takes some twenty times longer [default: 2 in analyze, 1 in positions]
+    pub file: PathBuf,
+    #[command(flatten)]
+    pub effort: EffortArgs,
+}
+
+#[derive(clap::Args)]
+pub struct EffortArgs {
+    /// How deep the nardy engine looks; each level takes some twenty times longer [default: 2, but 1 in positions]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=i64::from(Effort::MAX_DEPTH)))]
     depth: Option<u8>,
     /// How many positions the chess engine searches for each turn
     #[arg(long, default_value_t = Effort::default().nodes, value_name = "N", value_parser = clap::value_parser!(u64).range(100..=100_000_000))]
     nodes: u64,
     #[command(flatten)]
-    threads: Threads,
+    pub threads: Threads,
 }
 
 #[derive(clap::Args)]
@@ -40,11 +46,13 @@ impl Threads {
     }
 }
 
-impl RecordArgs {
-    pub fn effort(&self, default_depth: u8) -> Effort {
+impl EffortArgs {
+    pub fn or_depth(&self, default_depth: u8) -> Effort {
         Effort { depth: self.depth.unwrap_or(default_depth), nodes: self.nodes }
     }
+}
 
+impl RecordArgs {
     /// Runs `work` on each finished match in parallel, and passes the results to `consume` in the file's order.
     pub fn each<T: Send>(
         &self,
@@ -57,7 +65,7 @@ impl RecordArgs {
             let done = done.map_err(|cause| anyhow!("line {}: match {}: {cause}", document.line, record.id))?;
             Ok(done.map(|done| (record, done)))
         };
-        let (mut documents, threads) = (Documents::open(&self.file)?, self.threads.count());
+        let (mut documents, threads) = (Documents::open(&self.file)?, self.effort.threads.count());
         let (progress, mut unfinished) = (output::counter("matches"), 0);
         loop {
             let batch = documents.by_ref().take(RECORDS_PER_THREAD * threads).collect::<Result<Vec<_>>>()?;

@@ -62,6 +62,10 @@ impl<T> FairQueue<T> {
         if is_urgent { &mut account.urgent } else { &mut account.other }.push_back(work);
     }
 
+    pub fn has_waiters(&self) -> bool {
+        self.accounts.values().any(Account::is_waiting)
+    }
+
     /// The next work that may start now. Call `finish` when it has ended.
     pub fn start_next(&mut self) -> Option<(Requester, T)> {
         if self.running > self.threads {

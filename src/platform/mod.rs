@@ -7,5 +7,5 @@ mod random;
 
 pub use error::PlatformError;
 pub use fair_queue::Requester;
-pub use pool::Pool;
+pub use pool::{Permit, Pool};
 pub use random::os_random;

@@ -22,7 +22,7 @@ pub struct Pool {
 }
 
 /// The right to use a thread. The time until it is dropped is charged to its requester.
-struct Permit {
+pub struct Permit {
     /// `None` in one that was never handed over.
     waiting: Option<Waiting>,
     requester: Requester,
@@ -84,16 +84,25 @@ impl Pool {
         std::thread::available_parallelism().map_or(1, usize::from)
     }
 
+    /// Waits for this requester's turn.
+    pub async fn acquire(&self) -> Permit {
+        let (waiter, permit) = oneshot::channel();
+        self.waiting.lock().push(self.requester, self.is_urgent, waiter);
+        hand_out_permits(&self.waiting);
+        permit.await.expect("the queue keeps a waiter until it has been sent a permit")
+    }
+
+    pub fn has_waiters(&self) -> bool {
+        self.waiting.lock().has_waiters()
+    }
+
     /// Runs `work` once a thread is free, and raises its stop signal `time` after that.
     pub async fn run<T: Send + 'static>(
         &self,
         time: Option<Duration>,
         work: impl FnOnce(&AtomicBool) -> T + Send + 'static,
     ) -> Result<T, PlatformError> {
-        let (waiter, permit) = oneshot::channel();
-        self.waiting.lock().push(self.requester, self.is_urgent, waiter);
-        hand_out_permits(&self.waiting);
-        let permit = permit.await;
+        let permit = self.acquire().await;
         let signal = StopOnDrop(Arc::default());
         let stop = signal.0.clone();
         let mut task = tokio::task::spawn_blocking(move || {

@@ -6,10 +6,10 @@ use std::time::Duration;
 use async_trait::async_trait;
 
 use super::restore::respond_by_asking;
-use super::{Answer, BotRequest, Player, Question, Reply};
+use super::{Answer, Player, Question, Reply};
 use crate::engine::{BuiltIn, Choice};
 use crate::platform::{PlatformError, Pool};
-use crate::protocol::{Pick, SeatInfo, SeatKind};
+use crate::protocol::{BotRequest, Pick, SeatInfo, SeatKind};
 
 pub struct BuiltInPlayer {
     pub built_in: BuiltIn,

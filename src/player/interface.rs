@@ -4,11 +4,12 @@ use std::any::Any;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use uuid::Uuid;
 
-use super::{BotRequest, Question, Reply};
+use super::{Question, Reply};
 use crate::game::GameId;
 use crate::platform::PlatformError;
-use crate::protocol::SeatInfo;
+use crate::protocol::{BotRequest, SeatInfo};
 
 #[async_trait]
 pub trait Player: Any + Send + Sync {
@@ -25,6 +26,14 @@ pub trait Player: Any + Send + Sync {
     async fn wake(&self, request: &BotRequest, longest: Duration) -> Result<Reply, PlatformError> {
         self.respond(request, longest).await
     }
+
+    /// Whether the player starts off the clock anyway, so that a first request needs no more time than another.
+    fn loads_off_the_clock(&self) -> bool {
+        false
+    }
+
+    /// Frees what the player holds for a match that is over, or that will be waiting for a while.
+    fn end_match(&self, _match_id: Uuid) {}
 
     /// If the player has answered before and is down now, waits up to `longest` for it. Says whether it came back.
     async fn wait_out_outage(&self, _game: GameId, _longest: Duration) -> bool {

@@ -1,13 +1,19 @@
 //! Turns the text that names a player on the command line into the player.
 
+use std::collections::HashMap;
+use std::path::Path;
 use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use super::remote::{Availability, BotUrl, CallLimiters, CallLimits, Caller, Credentials};
 use super::uci::{Spec, UciEngine};
-use super::{BuiltInPlayer, Player, Remote};
+use super::{BuiltInPlayer, CommandPlayer, Player, Remote, SandboxedPlayer};
+use crate::code::Code;
 use crate::engine::BuiltIn;
 use crate::game::GameId;
 use crate::platform::Pool;
+use crate::sandbox::{Program, Sandbox, Share};
 
 /// Calls per second to a bot off loopback, unless the user says otherwise.
 const POLITE_RATE: f64 = 10.0;
@@ -16,17 +22,22 @@ pub struct LocalPlayers {
     caller: Arc<Caller>,
     pool: Pool,
     limiters: CallLimiters,
+    sandbox: Arc<Sandbox>,
+    /// By path, so that code which plays several games is read once.
+    programs: Mutex<HashMap<String, Arc<Program>>>,
     pub credentials: Credentials,
     pub rate: Option<f64>,
     pub after: bool,
 }
 
 impl LocalPlayers {
-    pub fn new(caller: Arc<Caller>) -> Self {
+    pub fn new(caller: Arc<Caller>, sandbox: Arc<Sandbox>) -> Self {
         Self {
             caller,
             pool: Pool::new(Pool::cores()),
             limiters: CallLimiters::sole(),
+            sandbox,
+            programs: Mutex::default(),
             credentials: Credentials::default(),
             rate: None,
             after: false,
@@ -42,21 +53,38 @@ impl LocalPlayers {
         if Spec::is_meant_by(text) {
             return Ok(Box::new(UciEngine::new(game, text.parse()?)?));
         }
+        if CommandPlayer::is_meant_by(text) {
+            return Ok(Box::new(CommandPlayer::new(text, self.after, self.sandbox.config.log_bytes())?));
+        }
+        if Code::is_meant_by(text) {
+            let bot = self.sandbox.bot(self.program(text)?, Share::default());
+            return Ok(Box::new(SandboxedPlayer { bot, after: self.after }));
+        }
         if BotUrl::is_meant_by(text) {
             return Ok(Box::new(self.remote(text.parse()?)));
         }
         Err(format!(
-            "unknown player {text:?}: give {}, a URL, or uci:COMMAND; registered bots play on a server only",
+            "unknown player {text:?}: give {}, the path of a bot's code, a URL, cmd:COMMAND or uci:COMMAND; \
+             registered bots play on a server only",
             BuiltIn::NAMES.join(", ")
         ))
     }
 
     /// As `player`, but text that names nothing else is explained as a faulty URL.
     pub fn player_or_url(&self, game: GameId, text: &str) -> Result<Box<dyn Player>, String> {
-        if BuiltIn::is_named_by(text) || Spec::is_meant_by(text) {
+        if BuiltIn::is_named_by(text) || Spec::is_meant_by(text) || CommandPlayer::is_meant_by(text) || Code::is_meant_by(text) {
             return self.player(game, text);
         }
         Ok(Box::new(self.remote(text.parse()?)))
+    }
+
+    fn program(&self, path: &str) -> Result<Arc<Program>, String> {
+        let mut programs = self.programs.lock();
+        if let Some(program) = programs.get(path) {
+            return Ok(program.clone());
+        }
+        let code = Code::read(Path::new(path), self.sandbox.config.code_limits())?;
+        Ok(programs.entry(path.to_owned()).or_insert(Arc::new(Program::new(Arc::new(code)))).clone())
     }
 
     fn remote(&self, url: BotUrl) -> Remote {

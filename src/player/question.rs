@@ -12,7 +12,7 @@ pub struct Question<'a> {
     /// What is left of the move time and the bank.
     pub limit: Duration,
     pub wait: WaitAllowance,
-    /// Derived from the match's seed, for built-in players.
+    /// Derived from the match's seed, for built-in players and bots in the sandbox.
     pub entropy: u64,
 }
 
@@ -44,6 +44,12 @@ pub enum Answer {
     Pending,
 }
 
+impl From<Result<Pick, Fault>> for Answer {
+    fn from(outcome: Result<Pick, Fault>) -> Self {
+        outcome.map_or_else(Self::Fault, Self::Pick)
+    }
+}
+
 pub struct Reply {
     pub answer: Answer,
     /// `None` for players without a clock.
@@ -51,14 +57,16 @@ pub struct Reply {
     /// Time off the clock, such as for the bot to wake up.
     pub waited: Duration,
     pub calls: u32,
+    /// What the bot printed meanwhile.
+    pub log: Option<String>,
 }
 
 impl Reply {
     pub fn untimed(answer: Answer) -> Self {
-        Self { answer, latency: None, waited: Duration::ZERO, calls: 0 }
+        Self { answer, latency: None, waited: Duration::ZERO, calls: 0, log: None }
     }
 
     pub fn timed(answer: Answer, latency: Duration, calls: u32) -> Self {
-        Self { answer, latency: Some(latency), waited: Duration::ZERO, calls }
+        Self { answer, latency: Some(latency), waited: Duration::ZERO, calls, log: None }
     }
 }

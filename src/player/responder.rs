@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::fmt;
+use std::io::Write;
 use std::time::Instant;
 
 use serde::Deserialize;
@@ -10,10 +11,10 @@ use uuid::Uuid;
 
 use super::remote::LONGEST_WAKE;
 use super::restore::{ParsedRequest, parse};
-use super::{Answer, BotRequest, LocalPlayers, Player};
+use super::{Answer, LocalPlayers, Player};
 use crate::game::GameId;
 use crate::platform::PlatformError;
-use crate::protocol::{Fault, Pick, Settings, Time};
+use crate::protocol::{BotRequest, Fault, Pick, Settings, Time};
 
 pub struct ProtocolResponder {
     /// By game: the player, or why it cannot play that game.
@@ -37,6 +38,7 @@ impl From<String> for NoPick {
 impl fmt::Display for NoPick {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::Fault(fault) if fault.has_traceback() => f.write_str(&fault.in_full()),
             Self::Fault(fault) => fault.fmt(f),
             Self::Other(cause) => f.write_str(cause),
         }
@@ -85,7 +87,7 @@ impl ProtocolResponder {
         }
     }
 
-    /// The pick for a request's body, or why there is none.
+    /// The pick for a request's body, or why there is none. What the bot prints goes to standard error.
     pub async fn answer(&self, body: &str) -> Result<Pick, NoPick> {
         let envelope: Envelope = parse(body.as_bytes())?;
         if envelope.steps.is_empty() {
@@ -101,6 +103,7 @@ impl ProtocolResponder {
             turn: envelope.turn,
             moves: envelope.steps.len(),
             body: body.to_owned().into(),
+            seed: fastrand::u64(..),
         };
         let limit = envelope.time.map_or(Settings::usual(game).longest_decision(), Time::limit);
         let started = Instant::now();
@@ -108,6 +111,10 @@ impl ProtocolResponder {
         let mut reply = player.respond(&request, limit).await?;
         if !matches!(reply.answer, Answer::Pick(_)) && player.wait_out_outage(game, time_left()).await {
             reply = player.respond(&request, time_left()).await?;
+        }
+        if let Some(log) = reply.log {
+            // A failed write must not take the bot down, as `eprintln!` would.
+            let _ = writeln!(std::io::stderr(), "{log}");
         }
         match reply.answer {
             Answer::Pick(pick) => Ok(pick),

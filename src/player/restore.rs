@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Answer, BotRequest, Player, Question, Reply, WaitAllowance};
+use super::{Answer, Player, Question, Reply, WaitAllowance};
 use crate::game::{Dice, GameId, Move, Options, Phase, Position, Setup};
 use crate::platform::PlatformError;
-use crate::protocol::{Decision, Pick, Time};
+use crate::protocol::{BotRequest, Decision, Pick, Time};
 
 #[derive(Deserialize)]
 pub struct ParsedRequest {
@@ -37,8 +37,10 @@ impl ParsedRequest {
     /// A request may leave the dice out too. They are then those that give its steps.
     fn position(&self, setup: &Setup) -> Result<Position, String> {
         let restored = setup.restore(&self.board)?;
-        if restored.phase() != Phase::Chance {
-            return Ok(restored);
+        match restored.phase() {
+            Phase::Over(_) => return Err("the match is already over on this board".to_owned()),
+            Phase::Choose(_) => return Ok(restored),
+            Phase::Chance => {}
         }
         let fits = |rolled: &Position| match self.dice {
             Some(dice) => rolled.dice() == Some(dice),
@@ -46,6 +48,14 @@ impl ParsedRequest {
         };
         let found = restored.after_each_chance().find(fits);
         found.ok_or_else(|| "the request has no dice, and no roll gives its steps".to_owned())
+    }
+
+    /// The setup, the position and the moves on offer.
+    pub fn restore(self) -> Result<(Setup, Position, Vec<Move>), String> {
+        let setup = Setup::new(self.game(), &self.options, None)?;
+        let position = self.position(&setup)?;
+        let offered = self.steps.into_iter().map(|step| setup.game.rules().respell(step)).collect();
+        Ok((setup, position, offered))
     }
 }
 
@@ -56,9 +66,8 @@ pub async fn respond_by_asking(
     limit: Duration,
 ) -> Result<Reply, PlatformError> {
     let parsed: ParsedRequest = parse(&request.body).map_err(PlatformError)?;
-    let setup = Setup::new(parsed.game(), &parsed.options, None).map_err(PlatformError)?;
-    let position = parsed.position(&setup).map_err(PlatformError)?;
-    let offered: Vec<_> = parsed.steps.into_iter().map(|step| setup.game.rules().respell(step)).collect();
+    let time = parsed.time;
+    let (setup, position, offered) = parsed.restore().map_err(PlatformError)?;
 
     // Where the board hides something, some offered moves may look illegal on it.
     let mut legal = position.moves();
@@ -69,7 +78,7 @@ pub async fn respond_by_asking(
 
     let mut decision = Decision::outside_a_match(&setup, &position, &legal);
     (decision.match_id, decision.turn) = (request.match_id, request.turn);
-    decision.clock.time = parsed.time.unwrap_or(decision.clock.time);
+    decision.clock.time = time.unwrap_or(decision.clock.time);
     let question = Question { seat, decision, limit, wait: WaitAllowance::default(), entropy: fastrand::u64(..) };
     let started = Instant::now();
     let mut reply = player.ask(question).await?;

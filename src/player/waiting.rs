@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 
-use super::{Answer, BotRequest, Player, Question, Reply};
+use super::{Answer, Player, Question, Reply};
 use crate::platform::PlatformError;
-use crate::protocol::{SeatInfo, SeatKind};
+use crate::protocol::{BotRequest, SeatInfo, SeatKind};
 
 pub struct WaitingSeat;
 

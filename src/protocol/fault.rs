@@ -22,10 +22,12 @@ pub enum FaultKind {
     NoIndex,
     BadIndex,
     BlockedAddress,
+    Crashed,
+    OutOfMemory,
 }
 
 impl FaultKind {
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 13] = [
         Self::Timeout,
         Self::Unreachable,
         Self::Tls,
@@ -37,10 +39,12 @@ impl FaultKind {
         Self::NoIndex,
         Self::BadIndex,
         Self::BlockedAddress,
+        Self::Crashed,
+        Self::OutOfMemory,
     ];
 
     pub fn because(self, detail: impl Into<String>) -> Fault {
-        Fault { kind: self, detail: detail.into(), status: None, body: None, hint: None, cloudflare_error: None }
+        Fault { kind: self, detail: detail.into(), status: None, body: None, hint: None, cloudflare_error: None, file: None, line: None }
     }
 }
 
@@ -57,19 +61,35 @@ pub struct Fault {
     pub detail: String,
     /// The HTTP status, if a reply came.
     pub status: Option<u16>,
-    /// The start of the reply's body.
+    /// The start of the reply's body, or the traceback of a bot that crashed.
     pub body: Option<String>,
     /// The likely cause and what to do.
     pub hint: Option<String>,
     /// The code that Cloudflare's error page gave, such as 1027.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cloudflare_error: Option<u32>,
+    /// The file of an uploaded bot in which it failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    /// The line in that file, counted from 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
 }
 
 impl Fault {
+    /// Adds the line that a process gave as its reply.
+    pub fn in_line(self, reply: &[u8]) -> Self {
+        Self { body: Some(super::text::excerpt(&String::from_utf8_lossy(reply), MAX_REPORTED_CHARS)), ..self }
+    }
+
+    pub fn has_traceback(&self) -> bool {
+        matches!(self.kind, FaultKind::Crashed | FaultKind::OutOfMemory)
+    }
+
     /// With the start of the reply, in which a bot often says what is wrong. A page of HTML is left out.
     pub fn in_full(&self) -> String {
         match self.body.as_deref().map(str::trim).filter(|body| !body.is_empty() && !body.starts_with('<')) {
+            Some(body) if self.has_traceback() => format!("{self}\n    {}", body.replace('\n', "\n    ")),
             // Several lines are probably a traceback, which ends with what matters most.
             Some(body) if body.contains('\n') => {
                 format!("{self}. The reply was:\n    {}", body.replace('\n', "\n    "))
@@ -87,14 +107,7 @@ impl Fault {
         }
         let Self { kind, detail, status, body, hint, .. } = serde_json::from_slice::<Report>(body).ok()?.fault;
         let cut = |text: String| super::text::excerpt(&text, MAX_REPORTED_CHARS);
-        Some(Self {
-            kind,
-            detail: cut(detail),
-            status,
-            body: body.map(cut),
-            hint: hint.map(cut),
-            cloudflare_error: None,
-        })
+        Some(Self { status, body: body.map(cut), hint: hint.map(cut), ..kind.because(cut(detail)) })
     }
 }
 

@@ -1,6 +1,7 @@
 //! What goes over the wire and into files: requests, replies, faults and match records. No I/O;
 //! uses `game`.
 
+mod bot_request;
 mod fault;
 pub mod hints;
 mod json;
@@ -13,6 +14,7 @@ mod request;
 pub mod text;
 mod timestamp;
 
+pub use bot_request::BotRequest;
 pub use fault::{Fault, FaultKind};
 pub use json::{Input, from_json, from_query};
 pub use latency::{Latencies, Percentiles, tenths_of_ms};

@@ -92,6 +92,8 @@ pub enum SeatKind {
     Url,
     Uci,
     Person,
+    Code,
+    Command,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -201,6 +203,12 @@ pub struct Turn {
     /// How long the match waited off the clock on this turn. Left out when it did not.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub waited_ms: u32,
+    /// What the player said of its move. Only records of local matches have it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+    /// What the bot printed. Only records of local matches have it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub log: Option<String>,
 }
 
 fn is_zero(number: &u32) -> bool {

@@ -11,7 +11,7 @@ use super::runtimes::Runtimes;
 use super::slots::{BotKey, SlotKey, Slots};
 use super::{CpuMeter, Program, SandboxConfig};
 use crate::code::Language;
-use crate::platform::{PlatformError, Requester};
+use crate::platform::{PlatformError, Pool, Requester};
 use crate::protocol::{BotRequest, Fault, Pick};
 
 /// It starts no process until it is first used.
@@ -56,6 +56,11 @@ impl Sandbox {
     /// At most `slots` matches have processes at once.
     pub fn new(config: SandboxConfig, slots: usize, is_confined: bool) -> Arc<Self> {
         Arc::new(Self { config, slots, is_confined, started: OnceCell::new(), next_key: AtomicU64::new(0) })
+    }
+
+    /// Enough that the cores have work while some processes start or wait for an opponent.
+    pub fn usual_slots() -> usize {
+        4 * Pool::cores()
     }
 
     /// Starts the language's runtime and tests its confinement, the first time. The error says why it cannot run here.
@@ -108,7 +113,7 @@ impl SandboxedBot {
                 process
             }
         };
-        let (cpu, outcome) = process.decide(request.seed, &request.body, request.moves, limit).await;
+        let (cpu, outcome) = process.decide(request, limit).await;
         let decided = Decided { outcome: outcome?, cpu, log: process.take_log() };
         slot.processes.insert(self.key, decided.outcome.is_ok().then_some(process));
         slots.put_back(key, slot);

@@ -8,22 +8,21 @@ use clap::value_parser;
 use crate::code::CodeLimits;
 
 #[derive(Clone, clap::Args)]
-#[command(next_help_heading = "Sandbox")]
 pub struct SandboxConfig {
     /// The Python that runs bots, with the packages that are installed for it
-    #[arg(long, env = "BOTYARD_PYTHON", default_value = "python3", value_name = "PATH")]
+    #[arg(long, help_heading = "Sandbox", env = "BOTYARD_PYTHON", default_value = "python3", value_name = "PATH")]
     pub python: PathBuf,
     /// The memory that a bot may use in each match
-    #[arg(long, env = "BOTYARD_MEMORY_MIB", default_value_t = 256, value_name = "N", value_parser = value_parser!(u32).range(8..=65_536))]
+    #[arg(long, help_heading = "Sandbox", env = "BOTYARD_MEMORY_MIB", default_value_t = 256, value_name = "N", value_parser = value_parser!(u32).range(8..=65_536))]
     memory_mib: u32,
     /// The CPU time that a bot may take to load, off the clock
-    #[arg(long, env = "BOTYARD_LOAD_SECONDS", default_value_t = 10, value_name = "N", value_parser = value_parser!(u32).range(1..=30))]
+    #[arg(long, help_heading = "Sandbox", env = "BOTYARD_LOAD_SECONDS", default_value_t = 10, value_name = "N", value_parser = value_parser!(u32).range(1..=30))]
     load_seconds: u32,
     /// How much of what a bot prints is kept for each decision
-    #[arg(long, env = "BOTYARD_LOG_KIB", default_value_t = 4, value_name = "N", value_parser = value_parser!(u32).range(1..=1_024))]
+    #[arg(long, help_heading = "Sandbox", env = "BOTYARD_LOG_KIB", default_value_t = 4, value_name = "N", value_parser = value_parser!(u32).range(1..=1_024))]
     log_kib: u32,
     /// The size of a bot's code; a zip may hold five times as much, in 50 files for each MiB
-    #[arg(long, env = "BOTYARD_UPLOAD_MIB", default_value_t = CodeLimits::USUAL_UPLOAD_MIB, value_name = "N",
+    #[arg(long, help_heading = "Sandbox", env = "BOTYARD_UPLOAD_MIB", default_value_t = CodeLimits::USUAL_UPLOAD_MIB, value_name = "N",
         value_parser = value_parser!(u32).range(1..=CodeLimits::LARGEST_UPLOAD_MIB.into()))]
     upload_mib: u32,
 }

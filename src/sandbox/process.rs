@@ -19,7 +19,7 @@ use super::program::Installed;
 use crate::code::Language;
 use crate::platform::PlatformError;
 use crate::protocol::text::excerpt;
-use crate::protocol::{Fault, FaultKind, Pick, read_pick};
+use crate::protocol::{BotRequest, Fault, FaultKind, Pick, read_pick};
 
 const LONGEST_START: Duration = Duration::from_secs(60);
 /// A bot that sleeps is waited for this many times its time, within the bounds below.
@@ -100,19 +100,16 @@ impl Process {
     }
 
     /// Gives the CPU time since the last reply too. After a fault the process is of no more use.
-    pub async fn decide(&mut self, seed: u64, request: &[u8], moves: usize, limit: Duration) -> (Duration, Attempt<Pick>) {
+    pub async fn decide(&mut self, request: &BotRequest, limit: Duration) -> (Duration, Attempt<Pick>) {
         if std::mem::take(&mut self.is_stopped) {
             self.handle.signal(Signal::CONT);
         }
-        let mut message = format!("{seed} ").into_bytes();
-        // A request that came from a file or another server may be indented.
-        message.extend(request.iter().filter(|byte| !b"\r\n".contains(byte)));
-        message.push(b'\n');
+        let message = request.as_line(&format!("{} ", request.seed));
         let patience = (SLEEP_FACTOR * limit).clamp(LEAST_SLEEP, MOST_SLEEP);
         let (cpu, heard) = self.exchange(&message, limit, patience, "the move").await;
         self.meter.add(Duration::ZERO, 1);
         let read = |line: Vec<u8>| match line.strip_prefix(b"reply ") {
-            Some(reply) => read_pick(reply, moves).map_err(|fault| fault.in_line(reply)),
+            Some(reply) => read_pick(reply, request.moves).map_err(|fault| fault.in_line(reply)),
             None => Err(self.reported_fault(&line)),
         };
         (cpu, heard.map(|line| line.and_then(read)))

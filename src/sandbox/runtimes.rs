@@ -8,6 +8,7 @@ use std::time::Duration;
 use tempfile::TempDir;
 use tokio::process::Command;
 use tokio::sync::{Mutex, OnceCell};
+use uuid::Uuid;
 
 use super::launcher::Launcher;
 use super::meter::CpuMeter;
@@ -17,6 +18,7 @@ use super::python::Python;
 use super::{SandboxConfig, child, confinement};
 use crate::code::{Code, File, Language};
 use crate::platform::PlatformError;
+use crate::protocol::BotRequest;
 
 const PROBE: &str = include_str!("child/probe.py");
 const PROBE_TIME: Duration = Duration::from_secs(10);
@@ -125,11 +127,12 @@ impl Runtimes {
         let failed = |error: io::Error| format!("cannot write to {}: {error}", self.scratch().display());
         let canary = tempfile::NamedTempFile::new_in(self.scratch()).map_err(failed)?;
         let installed = Installed { language, ..Installed::write(&code, self.scratch()).map_err(failed)? };
-        let request = serde_json::json!({"canary": canary.path(), "too_many_bytes": 2 * self.config.memory_bytes() + (64 << 20)});
+        let body = serde_json::json!({"canary": canary.path(), "too_many_bytes": 2 * self.config.memory_bytes() + (64 << 20)});
+        let request = BotRequest { match_id: Uuid::nil(), turn: 0, moves: 1, body: body.to_string().into(), seed: 0 };
         let probe = async {
             let mut process = self.start_process(Arc::new(installed), 0, Arc::default()).await?;
             match process.load(PROBE_TIME).await? {
-                Ok(_) => process.decide(0, request.to_string().as_bytes(), 1, PROBE_TIME).await.1,
+                Ok(_) => process.decide(&request, PROBE_TIME).await.1,
                 Err(fault) => Ok(Err(fault)),
             }
         };

@@ -125,6 +125,8 @@ fn unpack(bytes: &mut impl Iterator<Item = u8>) -> Option<Turn> {
         latency_ms: latency.map(|tenths| f64::from(tenths) / 10.0),
         fault: fault.map_or(Some(None), |number| FaultKind::ALL.get(number as usize).copied().map(Some))?,
         waited_ms: waited_ms.unwrap_or(0),
+        note: None,
+        log: None,
     })
 }
 

@@ -11,6 +11,7 @@ use crate::cli::luck::{Mean, Results};
 use crate::cli::output::{count, figure, table};
 use crate::engine::analysis::{Analysis, Luck};
 use crate::game::{GameId, Move, Seat};
+use crate::protocol::text::excerpt;
 use crate::protocol::{By, Record};
 
 #[derive(Serialize)]
@@ -22,6 +23,13 @@ pub struct Mistake {
     pub played: Move,
     pub better: Move,
     pub request: Box<RawValue>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub log: Option<String>,
+    /// Of each move in the request, if a suite is to be written.
+    #[serde(skip)]
+    pub values: Option<Vec<f64>>,
 }
 
 impl Mistake {
@@ -93,6 +101,10 @@ impl Report {
         }
     }
 
+    pub fn worst(&self) -> impl Iterator<Item = &Mistake> {
+        self.players.iter().flat_map(|player| &player.worst)
+    }
+
     pub fn to_json(&self, seconds: f64) -> Value {
         let analyses = self.shown.iter().map(|(record, Analysis { turns, seats })| {
             json!({"match": record.id, "players": record.players, "seats": seats, "turns": turns})
@@ -112,19 +124,20 @@ impl Report {
             rows,
         ));
         for player in self.players.iter().filter(|player| !player.worst.is_empty()) {
-            let rows = player.worst.iter().map(|Mistake { match_id, turn, loss, played, better, .. }| {
+            let rows = player.worst.iter().map(|Mistake { match_id, turn, loss, played, better, note, .. }| {
                 vec![
                     match_id.to_string(),
                     turn.to_string(),
                     format!("{loss:.3}"),
                     played.to_string(),
                     better.to_string(),
+                    short_note(note),
                 ]
             });
             parts.push(format!(
                 "Worst decisions of {}:\n{}",
                 player.name,
-                table(&["Match", "Turn", "Loss", "Played", "Better"], rows)
+                table(&["Match", "Turn", "Loss", "Played", "Better", "Note"], rows)
             ));
         }
         let matches = count(self.matches, "match", "matches");
@@ -133,6 +146,10 @@ impl Report {
         ));
         parts.join("\n\n")
     }
+}
+
+fn short_note(note: &Option<String>) -> String {
+    excerpt(note.as_deref().unwrap_or_default(), 60).replace(['\n', '\t'], " ")
 }
 
 fn describe_turns(record: &Record, analysis: &Analysis) -> String {
@@ -147,8 +164,9 @@ fn describe_turns(record: &Record, analysis: &Analysis) -> String {
             judged.luck.map_or("-".to_owned(), |luck| format!("{luck:+.3}")),
             figure(judged.loss, 3),
             text(&judged.better),
+            short_note(&turn.note),
         ]
     });
-    let turns = table(&["Turn", "Seat", "Dice", "Move", "Seat 0 wins", "Luck", "Loss", "Better"], rows);
+    let turns = table(&["Turn", "Seat", "Dice", "Move", "Seat 0 wins", "Luck", "Loss", "Better", "Note"], rows);
     format!("Match {}: {} (seat 0) against {}\n{turns}", record.id, record.players[0], record.players[1])
 }

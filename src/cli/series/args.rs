@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use crate::cli::Usage;
+use crate::cli::{SandboxArgs, Usage};
 use crate::game::{GameId, Options, Setup};
 use crate::player::LocalPlayers;
 use crate::player::remote::{Caller, Credentials, CustomHeaders, Signer, parse_header, parse_rate};
@@ -50,6 +50,8 @@ pub struct CallArgs {
     /// Also trust the certificates in this PEM file
     #[arg(long, value_name = "FILE")]
     ca_cert: Option<PathBuf>,
+    #[command(flatten)]
+    sandbox: SandboxArgs,
 }
 
 impl CallArgs {
@@ -58,6 +60,7 @@ impl CallArgs {
         let roots = self.ca_cert.as_ref().map(read).transpose()?;
         let mut players = LocalPlayers::new(
             Caller::new(None, roots.as_deref()).map_err(|cause| Usage(format!("--ca-cert: {cause}")))?,
+            self.sandbox.sandbox(),
         );
         (players.rate, players.after, players.credentials) = (self.rate, self.after, self.credentials.credentials()?);
         Ok(players)
@@ -109,7 +112,7 @@ impl RuleArgs {
 
 #[derive(clap::Args)]
 pub struct SeriesArgs {
-    /// The first player: random, heuristic, engine[:SETTINGS], a URL, or uci:COMMAND
+    /// The first player: random, heuristic, engine[:SETTINGS], the path of a bot's code, a URL, cmd:COMMAND or uci:COMMAND
     pub a: String,
     /// The second player
     pub b: String,
@@ -124,7 +127,7 @@ pub struct SeriesArgs {
     /// Matches at once [default: one a core; with a bot 8, and as many calls at once as it is measured to take]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=20_000))]
     pub concurrency: Option<u32>,
-    /// Fixes the dice and the built-in players' choices [default: random]
+    /// Fixes the dice, the built-in players' choices and the random numbers of code in the sandbox [default: random]
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
     #[command(flatten)]

@@ -9,7 +9,8 @@ use super::Matchup;
 use crate::game::GameId;
 use crate::player::check::concurrency::{calls_at_once, measure};
 use crate::player::remote::{CallLimits, LONGEST_WAKE};
-use crate::player::{Answer, BotRequest, Player, Remote};
+use crate::player::{Answer, Player, Remote};
+use crate::protocol::BotRequest;
 
 /// A shorter wait is not worth a message.
 const NOTICEABLE: Duration = Duration::from_secs(2);

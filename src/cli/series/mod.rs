@@ -44,6 +44,8 @@ pub struct Series {
     /// Where each match's luck is judged, if it is.
     judges: Option<Pool>,
     pgn: Option<File>,
+    /// How many of the first matches keep what the bots said and printed, even if they are not recorded.
+    pub shown_matches: u64,
 }
 
 impl Series {
@@ -77,6 +79,7 @@ impl Series {
             max_calls: counted.contains(&true).then(|| args.max_calls.unwrap_or(POLITE_MAX_CALLS)),
             records: args.record.as_deref().map(create).transpose()?.map(BufWriter::new),
             judges: None,
+            shown_matches: 0,
             pgn: args.pgn.as_deref().map(create).transpose()?,
         })
     }
@@ -127,8 +130,8 @@ impl Series {
                 && !self.is_out_of_calls()
             {
                 let (matchup, (setup, seed), index) = (self.matchup.clone(), setup_of(self, started), started);
-                let judges = self.judges.clone();
-                running.spawn(async move { (index, matchup.play(index, setup, seed, judges).await) });
+                let (judges, keeps_remarks) = (self.judges.clone(), self.records.is_some() || index < self.shown_matches);
+                running.spawn(async move { (index, matchup.play(index, setup, seed, judges, keeps_remarks).await) });
                 started += 1;
             }
             let (index, finished) = tokio::select! {

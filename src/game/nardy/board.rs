@@ -34,6 +34,9 @@ impl Board {
             return Err(format!("a nardy board is a JSON object such as {SHAPE}"));
         }
         let (white, black) = (read_side(board, "white")?, read_side(board, "black")?);
+        if white == Side::EMPTY && black == Side::EMPTY {
+            return Err("neither side has any checkers".to_owned());
+        }
         if let Some(point) = each_point(white.held() & to_other_side(black.held())).next() {
             return Err(format!("both sides stand on one point: white's {point} is black's {}", (point + 12) % OFF));
         }
@@ -75,7 +78,6 @@ fn read_side(board: &Value, name: &str) -> Result<Side, String> {
         side = side.with(point, count);
     }
     match total {
-        0 => Err(format!("{name} has no checkers left, so the match is already over")),
         1..CHECKERS if !side.is_home() => Err(format!(
             "{name} has only {total} of its 15 checkers, but none can be borne off until all are home (18 to 23)"
         )),

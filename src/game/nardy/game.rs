@@ -77,6 +77,9 @@ impl crate::game::Rules for LongNardy {
 
     fn check_start(&self, options: &Options, board: &Value) -> Result<Option<Value>, String> {
         let board = Board::read(Rules::new(options), board)?;
+        if [board.white, board.black].contains(&Side::EMPTY) {
+            return Err("one side has no checkers left, so the match is already over".to_owned());
+        }
         Ok((board != Board::START).then(|| json!(board)))
     }
 

@@ -34,11 +34,13 @@ impl Nardy {
         Self { rules, sides: [Side::START; 2], mover: Seat::FIRST, next: Next::OpeningRoll }
     }
 
-    /// The position of a request's `board`, with white as seat 0 and about to roll.
+    /// The position of a request's `board`, with white as seat 0 and about to roll unless the match is over.
     pub fn restore(options: &Options, board: &Value) -> Result<Self, String> {
         let rules = Rules::new(options);
         let Board { white, black } = Board::read(rules, board)?;
-        Ok(Self { rules, sides: [white, black], mover: Seat::FIRST, next: Next::Roll })
+        let next = if [white, black].contains(&Side::EMPTY) { Next::Nothing } else { Next::Roll };
+        let mover = if white == Side::EMPTY { Seat::SECOND } else { Seat::FIRST };
+        Ok(Self { rules, sides: [white, black], mover, next })
     }
 
     pub fn rules(&self) -> Rules {

@@ -12,8 +12,8 @@ use super::Trial;
 use crate::game::GameId;
 use crate::platform::PlatformError;
 use crate::player::remote::{CallLimiters, CallLimits};
-use crate::player::{BotRequest, Player, Remote};
-use crate::protocol::Settings;
+use crate::player::{Player, Remote};
+use crate::protocol::{BotRequest, Settings};
 
 /// The largest burst, which is also what a bot gets by default.
 pub const MOST_AT_ONCE: u32 = 8;

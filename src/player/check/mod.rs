@@ -8,10 +8,10 @@ use std::time::Duration;
 pub use report::{Report, Trial};
 
 use super::remote::{Credentials, LONGEST_WAKE, Secret, Signer};
-use super::{Answer, BotRequest, Player, Remote, Reply};
+use super::{Answer, Player, Remote, Reply};
 use crate::game::{GameId, Sample};
 use crate::platform::PlatformError;
-use crate::protocol::{Previous, Settings};
+use crate::protocol::{BotRequest, Previous, Settings};
 
 /// A match waits out a 429, so a check does too, briefly.
 const THROTTLE_RETRIES: u32 = 3;
@@ -139,7 +139,8 @@ async fn try_waking(
     plan: &Plan,
 ) -> Result<Trial, PlatformError> {
     let limit = Settings::usual(plan.game).longest_decision();
-    let reply = player.wake(request, plan.wake_within.max(limit)).await?;
+    let longest = if player.loads_off_the_clock() { limit } else { plan.wake_within.max(limit) };
+    let reply = player.wake(request, longest).await?;
     finish_trial(player, name, request, limit, reply).await
 }
 
@@ -178,5 +179,6 @@ async fn finish_trial(
         reply = player.respond(request, limit).await?;
         reply.calls += calls_before;
     }
+    player.end_match(request.match_id);
     Ok(Trial::of(name, request, reply))
 }

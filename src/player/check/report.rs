@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::game::GameId;
-use crate::player::{Answer, BotRequest, Reply};
-use crate::protocol::{Fault, FaultKind, tenths_of_ms};
+use crate::player::{Answer, Reply};
+use crate::protocol::{BotRequest, Fault, FaultKind, tenths_of_ms};
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct Report {
@@ -30,6 +30,9 @@ pub struct Trial {
     pub latency_ms: f64,
     pub calls: u32,
     pub fault: Option<Fault>,
+    /// What an uploaded bot printed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub log: Option<String>,
 }
 
 impl Report {
@@ -61,6 +64,7 @@ impl Trial {
             latency_ms: tenths_of_ms(reply.latency.unwrap_or_default()),
             calls: reply.calls,
             fault,
+            log: reply.log,
         }
     }
 }

@@ -6,7 +6,8 @@ use http::HeaderMap;
 use parking_lot::RwLock;
 
 use super::{CustomHeaders, Signer};
-use crate::player::BotRequest;
+
+use crate::protocol::BotRequest;
 
 #[derive(Clone, Default)]
 pub struct Credentials {

@@ -12,8 +12,8 @@ use super::caller::{Progress, Response, Route};
 use super::error::CallError;
 use super::{Availability, BotUrl, CallLimiter, Caller, HostQueue, SharedCredentials, response};
 use crate::platform::PlatformError;
-use crate::player::{Answer, BotRequest, Reply};
-use crate::protocol::{FaultKind, tenths_of_ms};
+use crate::player::{Answer, Reply};
+use crate::protocol::{BotRequest, FaultKind, tenths_of_ms};
 
 #[derive(Clone)]
 pub struct Remote {

@@ -10,8 +10,8 @@ use super::exchange::Exchange;
 use super::wake::{LONGEST_WAKE, OnRefusal};
 use crate::game::GameId;
 use crate::platform::PlatformError;
-use crate::player::{Answer, BotRequest, Player, Question, Reply};
-use crate::protocol::{SeatInfo, SeatKind};
+use crate::player::{Answer, Player, Question, Reply};
+use crate::protocol::{BotRequest, SeatInfo, SeatKind};
 
 #[async_trait]
 impl Player for Remote {

@@ -55,7 +55,6 @@ pub fn read(response: &Response, moves: usize, url: &BotUrl, sent: &CustomHeader
         is_challenge: header("cf-mitigated") == Some("challenge"),
     };
     let fault = Fault {
-        kind: fault.kind,
         detail: if fault.kind == FaultKind::Redirect { fault.detail } else { url.redact(&sent.redact(&fault.detail)) },
         status: Some(status.as_u16()),
         // Compressed bytes would only show as noise.
@@ -67,6 +66,7 @@ pub fn read(response: &Response, moves: usize, url: &BotUrl, sent: &CustomHeader
         }),
         hint: fault.hint.or_else(|| hints::hint(&evidence)),
         cloudflare_error: evidence.cloudflare_error(),
+        ..fault
     };
     match fault.kind {
         FaultKind::Throttled => {

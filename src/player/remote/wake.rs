@@ -12,8 +12,8 @@ use super::availability::{Reach, Waking};
 use super::exchange::{Exchange, Remote};
 use crate::game::GameId;
 use crate::platform::PlatformError;
-use crate::player::{Answer, BotRequest, Question, Reply};
-use crate::protocol::{Fault, FaultKind};
+use crate::player::{Answer, Question, Reply};
+use crate::protocol::{BotRequest, Fault, FaultKind};
 
 /// Free hosts take up to about a minute to start a bot.
 pub const LONGEST_WAKE: Duration = Duration::from_secs(60);

@@ -16,12 +16,12 @@ use tokio::time::timeout;
 use uuid::Uuid;
 
 use super::restore::respond_by_asking;
-use super::{Answer, BotRequest, Player, Question, Reply};
+use super::{Answer, Player, Question, Reply};
 use crate::game::GameId;
 use crate::game::chess::uci_engine;
 use crate::game::chess::uci_engine::Dialect;
 use crate::platform::{PlatformError, Pool};
-use crate::protocol::{Decision, Fault, FaultKind, Pick, SeatInfo, SeatKind, text};
+use crate::protocol::{BotRequest, Decision, Fault, FaultKind, Pick, SeatInfo, SeatKind, text};
 
 /// Starting up is not on the engine's clock. It may take as long as a move, within these bounds.
 const START_UP: [Duration; 2] = [Duration::from_secs(5), Duration::from_secs(60)];
@@ -76,7 +76,7 @@ impl Player for UciEngine {
             self.idle.lock().push((decision.match_id, process));
             Ok(Pick { index, note: None })
         };
-        let answer = picked.await.map_or_else(Answer::Fault, Answer::Pick);
+        let answer = Answer::from(picked.await);
         Ok(Reply::timed(answer, clock.elapsed(), 1))
     }
 

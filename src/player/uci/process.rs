@@ -1,24 +1,20 @@
 //! One running engine and the UCI dialogue with it. Callers bound every wait.
 
 use std::process::Stdio;
-use std::time::Duration;
 
-use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
-use tokio::process::{Child, ChildStdin, ChildStdout, Command};
+use tokio::process::{ChildStdin, ChildStdout};
 
 use super::Spec;
+use crate::player::child::ProcessGroup;
 use crate::protocol::{Fault, FaultKind};
 
 const MAX_LINE_BYTES: u64 = 64 << 10;
 const MAX_OPTIONS: usize = 1000;
-/// How long an engine that has closed its pipes is given to tell its exit status.
-const EXITING: Duration = Duration::from_millis(200);
 
 /// Dropping it kills the engine and whatever that started.
 pub struct Process {
-    child: Child,
-    group: Option<Pid>,
+    group: ProcessGroup,
     input: ChildStdin,
     output: BufReader<ChildStdout>,
 }
@@ -47,15 +43,13 @@ impl From<NoStart> for Fault {
 impl Process {
     /// Starts the engine, and sets its options once it has listed them.
     pub async fn start(spec: &Spec, chess960: bool) -> Result<Self, NoStart> {
-        let mut command = Command::new(&spec.program);
-        command.args(&spec.arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).process_group(0).kill_on_drop(true);
         let unreachable =
-            |cause: String| FaultKind::Unreachable.because(format!("cannot run {}: {cause}", spec.program));
-        let mut child = command.spawn().map_err(|error| unreachable(error.to_string()))?;
-        let pipes = child.stdin.take().zip(child.stdout.take());
+            |cause: String| FaultKind::Unreachable.because(format!("cannot run {}: {cause}", spec.command.program));
+        let started = spec.command.start(|command| command.stdin(Stdio::piped()).stdout(Stdio::piped()));
+        let mut group = started.map_err(|error| unreachable(error.to_string()))?;
+        let pipes = group.leader.stdin.take().zip(group.leader.stdout.take());
         let (input, output) = pipes.ok_or_else(|| unreachable("it has no pipes".to_owned()))?;
-        let group = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
-        let mut process = Self { child, group, input, output: BufReader::new(output) };
+        let mut process = Self { group, input, output: BufReader::new(output) };
 
         process.send("uci").await?;
         let mut offered = Vec::new();
@@ -71,7 +65,7 @@ impl Process {
         }
         for (name, value) in &spec.options {
             let name = check_option(&offered, name, value)
-                .map_err(|cause| NoStart::WrongOption(format!("cannot run the engine {}: {cause}", spec.program)))?;
+                .map_err(|cause| NoStart::WrongOption(format!("cannot run the engine {}: {cause}", spec.command.program)))?;
             process.send(&format!("setoption name {name} value {value}")).await?;
         }
         Ok(process)
@@ -118,25 +112,10 @@ impl Process {
     }
 
     async fn exited(&mut self) -> Fault {
-        FaultKind::Unreachable.because(match tokio::time::timeout(EXITING, self.child.wait()).await {
-            Ok(Ok(status)) => format!("the engine ended without an answer ({status})"),
-            _ => "the engine closed its input or output".to_owned(),
+        FaultKind::Unreachable.because(match self.group.exit_status().await {
+            Some(status) => format!("the engine ended without an answer ({status})"),
+            None => "the engine closed its input or output".to_owned(),
         })
-    }
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        if let Some(group) = self.group {
-            let _ = kill_process_group(group, Signal::KILL);
-        }
-        // The runtime would reap the process later, but may itself be about to end. A killed process exits at once.
-        for _ in 0..50 {
-            if !matches!(self.child.try_wait(), Ok(None)) {
-                break;
-            }
-            std::thread::sleep(Duration::from_millis(1));
-        }
     }
 }
 

@@ -1,16 +1,15 @@
 //! The text `uci:COMMAND,NAME=VALUE,…` that names an engine.
 
-use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
 use std::str::FromStr;
+
+use crate::player::child::CommandLine;
 
 const PREFIX: &str = "uci:";
 /// Settings that go into `go` rather than `setoption`.
 const LIMITS: [&str; 3] = ["movetime", "depth", "nodes"];
 
 pub struct Spec {
-    pub program: String,
-    pub arguments: Vec<String>,
+    pub command: CommandLine,
     pub options: Vec<(String, String)>,
     limits: Vec<String>,
 }
@@ -47,16 +46,8 @@ impl FromStr for Spec {
     fn from_str(text: &str) -> Result<Self, String> {
         let text = text.trim();
         let mut parts = split_at_commas(if Self::is_meant_by(text) { &text[PREFIX.len()..] } else { text });
-        let command = parts.next().unwrap_or_default();
-        // A path with spaces works without quotes too.
-        let words =
-            if is_executable(Path::new(command)) { Some(vec![command.to_owned()]) } else { shlex::split(command) };
-        let mut words = words.ok_or_else(|| format!("the command {command:?} has a quote that is never closed"))?;
-        if words.is_empty() {
-            return Err("uci: needs a command, as in uci:stockfish".to_owned());
-        }
-        let mut spec =
-            Self { program: locate(words.remove(0))?, arguments: words, options: Vec::new(), limits: Vec::new() };
+        let command = CommandLine::parse(parts.next().unwrap_or_default(), "the engine", "uci:stockfish")?;
+        let mut spec = Self { command, options: Vec::new(), limits: Vec::new() };
         parts.filter(|setting| !setting.is_empty()).try_for_each(|setting| spec.set(setting))?;
         Ok(spec)
     }
@@ -75,22 +66,3 @@ fn split_at_commas(text: &str) -> impl Iterator<Item = &str> {
     parts.map(str::trim)
 }
 
-/// Names a missing program before any match starts. A shell does not expand a `~` that follows `uci:`.
-fn locate(program: String) -> Result<String, String> {
-    let in_home = program.strip_prefix("~/").zip(dirs::home_dir()).map(|(rest, home)| home.join(rest));
-    let program = in_home.map_or(program, |path| path.display().to_string());
-    let folders = std::env::var_os("PATH").unwrap_or_default();
-    let path = Path::new(&program);
-    let cause = match program.contains('/') {
-        true if is_executable(path) => return Ok(program),
-        true if path.exists() => "it is not an executable file".to_owned(),
-        true => "there is no such file".to_owned(),
-        false if std::env::split_paths(&folders).any(|folder| is_executable(&folder.join(path))) => return Ok(program),
-        false => format!("it is not on PATH; give its path, as in uci:./{program}"),
-    };
-    Err(format!("cannot run the engine {program}: {cause}"))
-}
-
-fn is_executable(path: &Path) -> bool {
-    path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
-}

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use wasmi::errors::LinkerError;
 use wasmi::{Caller, Error, Extern, Linker, ResourceLimiter};
-use wasmi_core::LimiterError;
+use wasmi::errors::LimiterError;
 
 use super::channel::{Channel, cpu_time, log};
 use crate::protocol::MAX_REPLY_BYTES;

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use crate::game::Seat;
-use crate::player::BotRequest;
+
+use crate::protocol::BotRequest;
 use crate::player::remote::Credentials;
 use crate::service::Result;
 use crate::service::state::credentials_of;

@@ -92,7 +92,7 @@ impl View {
     fn shown(&self, turn: &Turn) -> Option<Turn> {
         match self.seat() {
             _ if !self.hides_moves() => Some(turn.clone()),
-            Some(seat) => Some(Turn { chosen: turn.chosen.clone().filter(|_| turn.seat == seat), ..*turn }),
+            Some(seat) => Some(Turn { chosen: turn.chosen.clone().filter(|_| turn.seat == seat), ..turn.clone() }),
             None => None,
         }
     }

@@ -28,6 +28,6 @@ pub fn player(record: &Record, seat: Seat) -> Markup {
     match record.seats[seat.index()].kind {
         SeatKind::Bot | SeatKind::BuiltIn => bot(name, record.game),
         SeatKind::Person => html! { a.name href={ "/matches?person=" (encoded(name)) } { (name) } },
-        SeatKind::Url | SeatKind::Uci => html! { span.name { (name) } },
+        SeatKind::Url | SeatKind::Uci | SeatKind::Code | SeatKind::Command => html! { span.name { (name) } },
     }
 }

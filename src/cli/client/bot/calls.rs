@@ -1,6 +1,7 @@
 //! `botyard bot calls`
 
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::{Result, anyhow, bail};
@@ -12,7 +13,7 @@ use crate::cli::client::connect::local_players;
 use crate::cli::client::render::{labelled_lines, one_line, or_dash};
 use crate::cli::output::{self, figure};
 use crate::cli::series::CredentialArgs;
-use crate::cli::{Outcome, Usage};
+use crate::cli::{Outcome, SandboxArgs, Usage, suite};
 use crate::client::{Client, JsonReply};
 use crate::game::Move;
 use crate::player::{NoPick, ProtocolResponder};
@@ -50,13 +51,18 @@ pub struct Args {
     /// Send each from here to a URL under development, or any local player; exit with 1 on a fault
     #[arg(long, group = "use", value_name = "PLAYER")]
     to: Option<String>,
+    /// Write their requests to this file, for `botyard test`
+    #[arg(long, group = "use", value_name = "FILE")]
+    suite: Option<PathBuf>,
     #[command(flatten)]
     credentials: CredentialArgs,
+    #[command(flatten)]
+    sandbox: SandboxArgs,
 }
 
 pub async fn run(args: Args, server: &ServerArgs) -> Outcome {
     let target = match &args.to {
-        Some(player) => Some(ProtocolResponder::new(&local_players(&args.credentials)?, player).await.map_err(Usage)?),
+        Some(player) => Some(ProtocolResponder::new(&local_players(&args.credentials, &args.sandbox)?, player).await.map_err(Usage)?),
         None => None,
     };
     let client = server.logged_in()?;
@@ -71,14 +77,18 @@ pub async fn run(args: Args, server: &ServerArgs) -> Outcome {
     if calls.is_empty() && args.repeats_calls() {
         bail!("there is no such call. {if_empty}");
     }
+    if let Some(path) = &args.suite {
+        let calls = calls.iter().map(JsonReply::read).collect::<Result<Vec<Call>, _>>()?;
+        suite::write(path, calls.iter().map(|call| (&*call.request, None)))?;
+    }
     if args.resend || target.is_some() {
         let (mut replies, mut resent_calls) = (Vec::new(), Vec::new());
         for call in &calls {
             let call: Call = call.read()?;
             let reply = send_again(&client, &args.name, target.as_ref(), &call).await?;
-            let Resent { index, note, latency_ms, fault } = reply.read()?;
+            let Resent { index, note, log, latency_ms, fault } = reply.read()?;
             replies.push(reply.with("match", call.match_id).with("turn", call.turn).with("request", &call.request));
-            resent_calls.push(Call { index, note, latency_ms: Some(latency_ms), fault, ..call });
+            resent_calls.push(Call { index, note, log, latency_ms: Some(latency_ms), fault, ..call });
         }
         server.print_message(json!({"items": replies}), &paragraphs(&resent_calls, describe))?;
         return Ok(resent_calls.iter().all(|call| call.fault.is_none()));
@@ -125,7 +135,7 @@ async fn send_again(client: &Client, bot: &str, target: Option<&ProtocolResponde
         Err(NoPick::Fault(fault)) => (None, None, Some(fault)),
         Err(NoPick::Other(cause)) => return Err(anyhow!(excerpt(&cause, 1_000))),
     };
-    Ok(JsonReply::default().with_keys_of(Resent { index, note, latency_ms: tenths_of_ms(started.elapsed()), fault }))
+    Ok(JsonReply::default().with_keys_of(Resent { index, note, log: None, latency_ms: tenths_of_ms(started.elapsed()), fault }))
 }
 
 fn paragraphs(calls: &[Call], describe: impl Fn(&Call) -> String) -> String {
@@ -152,12 +162,13 @@ fn describe(call: &Call) -> String {
     };
     if let Some(fault) = &call.fault {
         lines.push(("Fault", format!("{}: {}", fault.kind, one_line(&fault.detail))));
-        lines.extend(multiline("Reply", &fault.body));
+        lines.extend(multiline(if fault.has_traceback() { "Traceback" } else { "Reply" }, &fault.body));
         lines.extend(multiline("Hint", &fault.hint));
     } else {
         lines.push(("Answer", format!("index {}, which is {}", or_dash(call.index), chosen_move(call))));
     }
     lines.extend(multiline("Note", &call.note));
+    lines.extend(multiline("Printed", &call.log));
     labelled_lines(lines)
 }
 
@@ -174,10 +185,10 @@ fn table(calls: &[Call]) -> String {
             figure(call.latency_ms, 1),
             or_dash(call.index),
             call.fault.as_ref().map_or_else(|| chosen_move(call), |fault| fault.kind.to_string()),
-            excerpt(&one_line(call.note.as_deref().unwrap_or_default()), 60),
+            excerpt(&one_line(call.note.as_deref().or(call.log.as_deref()).unwrap_or_default()), 60),
         ]
     };
-    output::table(&["Match", "Turn", "Version", "ms", "Index", "Move or fault", "Note"], calls.iter().map(row))
+    output::table(&["Match", "Turn", "Version", "ms", "Index", "Move or fault", "Note or log"], calls.iter().map(row))
 }
 
 fn mistakes_table(calls: &[Call]) -> String {

@@ -15,7 +15,7 @@ use super::login::read_password;
 use super::render::{one_line, or_dash, print_notice};
 use super::{ServerArgs, env_var};
 use crate::cli::series::CredentialArgs;
-use crate::cli::{Outcome, Usage, interrupted};
+use crate::cli::{Outcome, SandboxArgs, Usage, interrupted};
 use crate::client::{Error, ReconnectingClient};
 use crate::game::GameId;
 use crate::platform::Pool;
@@ -33,7 +33,7 @@ const WITHDRAW_TIMEOUT: Duration = Duration::from_secs(3);
 #[derive(clap::Args)]
 #[command(after_help = "With --user or BOTYARD_PASSWORD, it logs in again whenever its token expires.")]
 pub struct Args {
-    /// A built-in player, uci:COMMAND, or a URL that this machine can reach
+    /// A built-in player, the path of a bot's code, cmd:COMMAND, uci:COMMAND, or a URL that this machine can reach
     player: String,
     /// The polling bot to play as; it is registered if it is missing [default: USER-GAME]
     #[arg(long, value_name = "NAME")]
@@ -54,16 +54,18 @@ pub struct Args {
     credentials: CredentialArgs,
     #[command(flatten)]
     server: ServerArgs,
+    #[command(flatten)]
+    sandbox: SandboxArgs,
 }
 
-pub(super) fn local_players(credentials: &CredentialArgs) -> Result<LocalPlayers, Usage> {
-    let mut players = LocalPlayers::new(Caller::new(None, None).map_err(Usage)?);
+pub(super) fn local_players(credentials: &CredentialArgs, sandbox: &SandboxArgs) -> Result<LocalPlayers, Usage> {
+    let mut players = LocalPlayers::new(Caller::new(None, None).map_err(Usage)?, sandbox.sandbox());
     players.credentials = credentials.credentials()?;
     Ok(players)
 }
 
 pub async fn run(args: Args) -> Outcome {
-    let local = local_players(&args.credentials)?;
+    let local = local_players(&args.credentials, &args.sandbox)?;
     let player = ProtocolResponder::new(&local, &args.player).await.map_err(Usage)?;
     let server = connect(&args).await?;
     let (bot, game) = find_or_register_bot(&args, &server, &local).await?;
@@ -146,7 +148,7 @@ async fn find_or_register_bot(
 fn ensure_can_play_as(bot: &BotView, user: &str, wanted_game: Option<GameId>) -> Result<()> {
     let (name, game) = (one_line(&bot.name), bot.game);
     ensure!(bot.owner.as_deref() == Some(user), "{name} is not your bot: choose another name with --bot");
-    ensure!(bot.kind == BotKind::Polling, "{name} is called at its URL: choose another name with --bot");
+    ensure!(bot.kind == BotKind::Polling, "{name} is not a polling bot: choose another name with --bot");
     ensure!(wanted_game.is_none_or(|wanted| wanted == game), "{name} plays {game}: choose another name with --bot");
     Ok(())
 }
