@@ -1,9 +1,12 @@
+use std::time::Duration;
+
 use uuid::Uuid;
 
 use super::*;
 use crate::game::nardy::NARDY;
-use crate::game::{GameId, Options, Reason, Setup};
-use crate::protocol::{FaultKind, Pick, Settings};
+use crate::game::{GameId, Options, Reason, Seat, Seed, Setup};
+use crate::player::{Answer, Reply};
+use crate::protocol::{By, Fallback, FaultKind, Pick, Replay, Settings};
 
 fn referee(game: GameId, settings: Settings, number: u64) -> Referee {
     let seed = Seed::numbered(number, 0);
