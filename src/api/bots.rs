@@ -6,7 +6,7 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_axum::routes;
 
-use super::extract::{Body, ListQuery, MaybeUser, Path, Query, Session};
+use super::extract::{Body, BodyWithCode, ListQuery, MaybeUser, Path, Query, Session};
 use super::{AppState, CreatedResult, JsonResult, NoContentResult, Routes, created, no_content};
 use crate::game::GameId;
 use crate::player::check::Report;
@@ -34,8 +34,8 @@ pub fn routes() -> Routes {
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Path)]
-struct BotPath {
-    name: String,
+pub(super) struct BotPath {
+    pub name: String,
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -61,14 +61,13 @@ struct VersionQuery {
     version: Option<u32>,
 }
 
-/// Register a bot, once its URL has passed a short check
+/// Register a bot, once its URL or its code has passed a short check
 #[utoipa::path(post, path = "/bots", tag = "bots", security(("token" = [])), request_body = Registration, responses((status = 201, body = Registered)))]
 async fn register_bot(
     State(app): AppState,
-    session: Session,
-    Body(form): Body<Registration>,
+    BodyWithCode { user, form, place: _place }: BodyWithCode<Registration>,
 ) -> CreatedResult<Registered> {
-    app.register_bot(&session.user, form).await.map(created)
+    app.register_bot(&user, form).await.map(created)
 }
 
 /// List registered bots
@@ -114,11 +113,10 @@ async fn delete_bot(State(app): AppState, session: Session, Path(bot): Path<BotP
     responses((status = 201, body = Registered)))]
 async fn add_version(
     State(app): AppState,
-    session: Session,
     Path(bot): Path<BotPath>,
-    Body(form): Body<NewVersion>,
+    BodyWithCode { user, form, place: _place }: BodyWithCode<NewVersion>,
 ) -> CreatedResult<Registered> {
-    app.add_version(&session.user, &bot.name, form).await.map(created)
+    app.add_version(&user, &bot.name, form).await.map(created)
 }
 
 /// List a bot's versions, newest first

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use axum::body::Bytes;
 use axum::extract::{FromRequest, FromRequestParts, Request};
-use axum::http::StatusCode;
+use axum::http::{HeaderMap, StatusCode};
 use axum::http::header::CONTENT_LENGTH;
 use axum::http::request::Parts;
 use axum_extra::extract::cookie::{Cookie, CookieJar};
@@ -17,7 +17,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::problem::Problem;
 use crate::protocol::{from_json, from_query, text};
-use crate::service::{App, Error, Paging};
+use crate::service::{App, Error, Paging, Place};
 use crate::store::User;
 
 /// The cookie that holds a logged-in browser's token.
@@ -123,19 +123,26 @@ impl<S: Send + Sync> FromRequest<S> for RawBody {
     type Rejection = Problem;
 
     async fn from_request(request: Request, _: &S) -> Result<Self, Problem> {
-        let too_large =
-            || Problem::new(StatusCode::PAYLOAD_TOO_LARGE, format!("the body is over {} MiB", MAX_BODY_BYTES >> 20));
-        let declared =
-            request.headers().get(CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse::<usize>().ok());
+        Self::read(request, MAX_BODY_BYTES, format!("the body is over {} MiB", MAX_BODY_BYTES >> 20)).await
+    }
+}
+
+fn declared_length(headers: &HeaderMap) -> Option<usize> {
+    headers.get(CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse().ok())
+}
+
+impl RawBody {
+    async fn read(request: Request, most_bytes: usize, refusal: String) -> Result<Self, Problem> {
+        let too_large = || Problem::new(StatusCode::PAYLOAD_TOO_LARGE, refusal);
         // A client that is disconnected while it is still sending never sees the error. So a body that is too large is
         // read to its end and discarded, unless it is far too large.
-        if declared.is_some_and(|length| length > 8 * MAX_BODY_BYTES) {
+        if declared_length(request.headers()).is_some_and(|length| length > 8 * most_bytes) {
             return Err(too_large());
         }
         let mut body = request.into_body();
         let read = async {
-            let kept = Limited::new(&mut body, MAX_BODY_BYTES).collect().await;
-            let mut rest = Limited::new(&mut body, 8 * MAX_BODY_BYTES);
+            let kept = Limited::new(&mut body, most_bytes).collect().await;
+            let mut rest = Limited::new(&mut body, 8 * most_bytes);
             while kept.is_err() && rest.frame().await.is_some_and(|frame| frame.is_ok()) {}
             kept
         };
@@ -157,14 +164,43 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, state: &S) -> Result<Self, Problem> {
-        let RawBody(bytes) = RawBody::from_request(request, state).await?;
-        let body = text::decode(&bytes);
+        RawBody::from_request(request, state).await?.parse().map(Self)
+    }
+}
+
+/// As `Body`, for a logged-in user's request that may hold code, and so may be larger. Keep it until that is handled.
+pub struct BodyWithCode<T> {
+    pub user: User,
+    pub form: T,
+    pub place: Option<Place>,
+}
+
+impl<T: DeserializeOwned> FromRequest<Arc<App>> for BodyWithCode<T> {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, app: &Arc<App>) -> Result<Self, Problem> {
+        let (mut parts, body) = request.into_parts();
+        let Session { user, .. } = Session::from_request_parts(&mut parts, app).await?;
+        let may_be_large = declared_length(&parts.headers).is_none_or(|length| length > MAX_BODY_BYTES);
+        let place = may_be_large.then(|| app.open_requests.large_bodies.take(None, Some(&user))).transpose()?;
+        // Base64 and JSON's escapes make code longer.
+        let upload_bytes = app.uploads.code_limits().upload_bytes as usize;
+        let most_bytes = 2 * upload_bytes + MAX_BODY_BYTES;
+        let refusal = format!("the body is over {} MiB, and a bot's code may be {} MiB", most_bytes >> 20, upload_bytes >> 20);
+        let form = RawBody::read(Request::from_parts(parts, body), most_bytes, refusal).await?.parse()?;
+        Ok(Self { user, form, place })
+    }
+}
+
+impl RawBody {
+    fn parse<T: DeserializeOwned>(self) -> Result<T, Problem> {
+        let body = text::decode(&self.0);
         let body = Some(body.trim()).filter(|body| !body.is_empty()).unwrap_or("{}");
         serde_json::from_str::<IgnoredAny>(body)
             .map_err(|error| Error::Malformed(format!("the body is not valid JSON: {error}")))?;
         if !body.starts_with('{') {
             return Err(Error::Invalid("the body must be a JSON object".to_owned()).into());
         }
-        Ok(Self(from_json(body).map_err(Error::Invalid)?))
+        Ok(from_json(body).map_err(Error::Invalid)?)
     }
 }

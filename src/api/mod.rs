@@ -2,6 +2,7 @@
 
 mod accounts;
 mod bots;
+mod code;
 pub mod extract;
 mod games;
 mod lobby;
@@ -37,6 +38,7 @@ type AppState = State<Arc<App>>;
         problem::Problem,
         crate::service::matches::ExportFormat,
         crate::service::bots::Private,
+        code::CodeFormat,
         tournaments::TableFormat
     ))
 )]
@@ -48,6 +50,7 @@ pub fn routes() -> Router<Arc<App>> {
         accounts::routes(),
         games::routes(),
         bots::routes(),
+        code::routes(),
         matches::routes(),
         lobby::routes(),
         tournaments::routes(),

@@ -6,6 +6,7 @@ use axum::response::{IntoResponse, Response};
 use serde::{Serialize, Serializer};
 use utoipa::ToSchema;
 
+use crate::protocol::Fault;
 use crate::service::Error;
 
 pub const MEDIA_TYPE: &str = "application/problem+json";
@@ -20,6 +21,9 @@ pub struct Problem {
     pub status: StatusCode,
     /// The field, where there is one, and the cause.
     pub detail: String,
+    /// For uploaded code that failed its check: how, and at which line.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fault: Option<Box<Fault>>,
     #[serde(skip)]
     retry_after_s: Option<u64>,
 }
@@ -35,6 +39,7 @@ impl Problem {
             title: status.canonical_reason().unwrap_or_default(),
             status,
             detail: detail.into(),
+            fault: None,
             retry_after_s: None,
         }
     }
@@ -54,6 +59,9 @@ impl From<Error> for Problem {
             Error::NotFound(_) => StatusCode::NOT_FOUND,
             Error::Conflict(_) => StatusCode::CONFLICT,
             Error::Invalid(_) => StatusCode::UNPROCESSABLE_ENTITY,
+            Error::Faulted { cause, fault } => {
+                return Self { fault: Some(fault.clone()), ..Self::new(StatusCode::UNPROCESSABLE_ENTITY, cause) };
+            }
             Error::TooMany { cause, retry_after } => {
                 return Self {
                     retry_after_s: Some(retry_after.as_secs().max(1)),

@@ -17,6 +17,7 @@ use crate::client::Client;
 use crate::engine::BuiltIn;
 use crate::game::GameId;
 use crate::platform::os_random;
+use crate::sandbox::Sandbox;
 use crate::server::{self, Running, ServeConfig};
 use crate::service::accounts::Credentials;
 use crate::service::leaderboard::Ranked;
@@ -70,7 +71,7 @@ pub async fn run(args: Args) -> Outcome {
     let running = start_server(&args, &folder, &admin_token).await?;
     let mut address = running.address.context("the server does not listen")?;
     if !address.ip().is_loopback() {
-        eprintln!("Anyone who can reach {address} can sign up and have the server call this machine's own ports.");
+        eprintln!("Anyone who can reach {address} can sign up and have the server call this machine's own ports and run their code.");
     }
     if address.ip().is_unspecified() {
         address = SocketAddr::new(Ipv4Addr::LOCALHOST.into(), address.port());
@@ -88,12 +89,16 @@ pub async fn run(args: Args) -> Outcome {
     outcome.map(|()| true)
 }
 
+fn serve_config() -> Result<ServeConfig> {
+// Ignore the BOTYARD_* variables, which are meant for a real server.
+        let command = ServeConfig::augment_args(clap::Command::new("serve")).mut_args(|arg| arg.env(None::<&str>));
+        let flags = ["serve", "--allow-uploads", "--allow-net", "127.0.0.0/8,::1", "--log-level", "error"];
+        Ok(ServeConfig::from_arg_matches(&command.try_get_matches_from(flags)?)?)
+}
+
 async fn start_server(args: &Args, folder: &TempFolder, admin_token: &str) -> Result<Running> {
     let start = async |listen: &str| {
-        // Ignore the BOTYARD_* variables, which are meant for a real server.
-        let command = ServeConfig::augment_args(clap::Command::new("serve")).mut_args(|arg| arg.env(None::<&str>));
-        let flags = ["serve", "--allow-net", "127.0.0.0/8,::1", "--log-level", "error"];
-        let mut config = ServeConfig::from_arg_matches(&command.try_get_matches_from(flags)?)?;
+        let mut config = serve_config()?;
         config.common.database = format!("sqlite://{}", folder.0.join("botyard.db").display());
         (config.listen, config.admin_token) = (listen.to_owned(), Some(admin_token.to_owned()));
         (config.no_ladder, config.common.no_analysis) = (args.exit, args.exit);
@@ -139,7 +144,7 @@ async fn run_demo(args: &Args, operator: &Client) -> Result<()> {
 async fn add_sample_bot(client: &Client, name: &str, player: &str) -> Result<()> {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.context("cannot listen on 127.0.0.1")?;
     let address = listener.local_addr()?;
-    tokio::spawn(host::serve(listener, host::hosted(player).await?));
+    tokio::spawn(host::serve(listener, host::hosted(player, Sandbox::new(serve_config()?.common.sandbox, 1, true)).await?));
     let url = format!("http://{address}/");
     let bot = json!({"name": name, "game": GAME, "url": url, "limits": {"rate": null}, "ladder_share": 0});
     client.post(&["bots"], bot).send().await?;

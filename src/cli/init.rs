@@ -1,10 +1,6 @@
 //! `botyard init`
 
-use std::fs;
-use std::io::Write;
-use std::path::{Path, PathBuf};
-
-use anyhow::{Context, Result, ensure};
+use std::path::PathBuf;
 
 use super::{Outcome, output};
 use crate::code::Template;
@@ -60,24 +56,14 @@ impl Name {
 }
 
 pub fn run(args: &Args) -> Outcome {
-    let files: Vec<_> = args.template.template().files.iter().map(|&(name, text)| (args.dir.join(name), text)).collect();
-    for (path, _) in &files {
-        ensure!(path.symlink_metadata().is_err(), "{} already exists: choose a new or empty folder", path.display());
-    }
-    for (path, text) in &files {
-        create(path, text).with_context(|| format!("cannot write {}", path.display()))?;
-    }
-    for (path, _) in &files {
+    let files = args.template.template().files.iter().map(|&(name, text)| (name, text.as_bytes()));
+    let written = output::create_files(&args.dir, files)?;
+    for path in &written {
         output::print(format!("Wrote {}", path.display()))?;
     }
     output::print(format!(
         "\nEdit the function marked EDIT THIS in {}. README.md says how to run it.",
-        files[0].0.display()
+        written[0].display()
     ))?;
     Ok(true)
-}
-
-fn create(path: &Path, text: &str) -> Result<()> {
-    path.parent().map(fs::create_dir_all).transpose()?;
-    Ok(fs::File::create_new(path)?.write_all(text.as_bytes())?)
 }

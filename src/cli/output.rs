@@ -2,9 +2,10 @@
 
 use std::fmt::{self, Display};
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::fs;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use comfy_table::{CellAlignment, Table, presets};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
@@ -94,4 +95,20 @@ pub fn ensure_apart<'a>(
 
 pub fn indented(text: &str) -> String {
     format!("    {}", text.replace('\n', "\n    "))
+}
+
+/// Writes files into `folder` and gives their paths. If one of them exists already, it writes none.
+pub fn create_files<'a>(folder: &Path, files: impl Iterator<Item = (&'a str, &'a [u8])>) -> Result<Vec<PathBuf>> {
+    let files: Vec<_> = files.map(|(name, content)| (folder.join(name), content)).collect();
+    for (path, _) in &files {
+        ensure!(path.symlink_metadata().is_err(), "{} already exists: choose a new or empty folder", path.display());
+    }
+    for (path, content) in &files {
+        let create = || {
+            path.parent().map(fs::create_dir_all).transpose()?;
+            fs::File::create_new(path)?.write_all(content)
+        };
+        create().with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    Ok(files.into_iter().map(|(path, _)| path).collect())
 }

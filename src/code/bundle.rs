@@ -15,6 +15,8 @@ const ENTRY_POINTS: &str = "bot.js, bot.py or bot.wasm";
 pub struct Code {
     /// In order of path.
     files: Vec<File>,
+    /// Of each file.
+    hashes: Vec<String>,
     entry: String,
     language: Language,
 }
@@ -43,11 +45,16 @@ impl Code {
         check_distinct(&files)?;
         let (entry, language) = entry_point(&files)?;
         check_content(entry, language)?;
-        Ok(Self { entry: entry.path.clone(), language, files })
+        let hashes = files.iter().map(|file| hex::encode(Sha256::digest(&file.content))).collect();
+        Ok(Self { entry: entry.path.clone(), language, hashes, files })
     }
 
     pub fn files(&self) -> &[File] {
         &self.files
+    }
+
+    pub fn file_hashes(&self) -> &[String] {
+        &self.hashes
     }
 
     pub fn entry(&self) -> &str {
@@ -60,23 +67,15 @@ impl Code {
 
     /// Of a single file, its own. Of several, that of the lines that `sha256sum` prints for them in order of path.
     pub fn sha256(&self) -> String {
-        match &self.files[..] {
-            [only] => only.sha256(),
-            files => {
-                let listing: String = files.iter().map(|file| format!("{}  {}\n", file.sha256(), file.path)).collect();
-                hex::encode(Sha256::digest(listing))
-            }
+        if let [only] = &self.hashes[..] {
+            return only.clone();
         }
+        let lines = self.hashes.iter().zip(&self.files).map(|(hash, file)| format!("{hash}  {}\n", file.path));
+        hex::encode(Sha256::digest(lines.collect::<String>()))
     }
 
     pub fn to_zip(&self) -> Vec<u8> {
         archive::pack(&self.files)
-    }
-}
-
-impl File {
-    pub fn sha256(&self) -> String {
-        hex::encode(Sha256::digest(&self.content))
     }
 }
 

@@ -17,6 +17,7 @@ pub fn start_common(app: &Arc<App>, tasks: &mut JoinSet<()>, with_analysis: bool
     tasks.spawn(upkeep::advance_tournaments(app.clone()));
     tasks.spawn(upkeep::remove_dead_workers(app.clone()));
     tasks.spawn(upkeep::maintain_process(app.clone()));
+    tasks.spawn(upkeep::maintain_uploads(app.clone()));
     tasks.spawn(limits::follow_settings(app.clone()));
     if app.store.is_shared() {
         tasks.spawn(limits::lease_lanes(app.clone()));

@@ -61,6 +61,14 @@ pub async fn maintain_process(app: Arc<App>) {
     }
 }
 
+pub async fn maintain_uploads(app: Arc<App>) {
+    let mut ticker = Ticker::new(&app, "cpu", Duration::from_millis(500)).in_every_process();
+    while ticker.next().await {
+        app.uploads.forget_unused_programs();
+        ticker.report(app.uploads.store_cpu_time(&app.store).await);
+    }
+}
+
 pub async fn beat(app: Arc<App>) {
     // The ticker only reports: it would rest longer after a slow beat, and that would look like another stall.
     let mut ticker = Ticker::new(&app, "heartbeat", HEARTBEAT_EVERY);

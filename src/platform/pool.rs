@@ -76,6 +76,10 @@ impl Pool {
         Self { is_urgent, ..self }
     }
 
+    pub fn is_urgent(&self) -> bool {
+        self.is_urgent
+    }
+
     pub fn threads(&self) -> usize {
         self.threads
     }

@@ -2,10 +2,11 @@
 
 use std::time::{Duration, SystemTime};
 
+use tokio::time::{Instant, timeout_at};
 use uuid::Uuid;
 
 use super::{OpenTurn, Played, Referee, Step};
-use crate::game::{Outcome, Seed, Setup};
+use crate::game::{Seed, Setup};
 use crate::platform::PlatformError;
 use crate::player::Player;
 use crate::protocol::{FORMAT, Record, Replay, Settings, Status, Turn};
@@ -13,26 +14,38 @@ use crate::protocol::{FORMAT, Record, Replay, Settings, Status, Turn};
 /// How many times in a row a turn is put off after a failure of the platform before the match fails.
 const MOST_PLATFORM_ERRORS: u32 = 120;
 
+pub struct Terms {
+    pub setup: Setup,
+    pub settings: Settings,
+    pub seed: Seed,
+    /// A match that has not ended by then is cancelled.
+    pub until: Option<Instant>,
+}
+
 /// `names` and `players` are by seat. `on_turn` gives each turn as the record is to hold it.
 pub async fn play_out(
-    setup: Setup,
-    settings: Settings,
-    seed: Seed,
+    Terms { setup, settings, seed, until }: Terms,
     names: [String; 2],
     players: [&dyn Player; 2],
     mut on_turn: impl FnMut(Played) -> Turn,
-) -> Result<(Record, Outcome), PlatformError> {
+) -> Result<Record, PlatformError> {
     let (id, created_at, setup) = (Uuid::now_v7(), SystemTime::now().into(), setup.drawn(&seed));
     let replay = Replay::new(id, setup.clone(), settings, seed).map_err(PlatformError)?;
     let mut referee = Referee::new(replay, seed, OpenTurn::default());
     let (mut turns, mut platform_errors) = (Vec::with_capacity(128), 0);
-    let outcome = loop {
-        match referee.step(players).await {
+    let result = loop {
+        let step = match until {
+            Some(until) if until <= Instant::now() => break None,
+            Some(until) => timeout_at(until, referee.step(players)).await,
+            None => Ok(referee.step(players).await),
+        };
+        let Ok(step) = step else { break None };
+        match step {
             Ok(Step::Played(played)) => {
                 turns.push(on_turn(played));
                 platform_errors = 0;
             }
-            Ok(Step::Finished(outcome)) => break outcome,
+            Ok(Step::Finished(outcome)) => break Some(outcome),
             Ok(Step::Resting { pause, .. }) => tokio::time::sleep(pause).await,
             Ok(Step::Waiting(_)) => return Err(PlatformError("a local player gave no answer".to_owned())),
             Err(error) if platform_errors == MOST_PLATFORM_ERRORS => return Err(error),
@@ -43,13 +56,13 @@ pub async fn play_out(
         }
     };
     players.iter().for_each(|player| player.end_match(id));
-    let record = Record {
+    Ok(Record {
         format: FORMAT,
         id,
         game: setup.game,
         options: setup.options,
         players: names,
-        status: Status::Finished,
+        status: if result.is_some() { Status::Finished } else { Status::Cancelled },
         seats: players.map(Player::seat_info),
         rated: false,
         tournament: None,
@@ -58,8 +71,7 @@ pub async fn play_out(
         settings,
         dice_commit: seed.commitment(),
         dice_seed: Some(seed.to_hex()),
-        result: Some(outcome.clone()),
+        result,
         turns: Some(turns),
-    };
-    Ok((record, outcome))
+    })
 }

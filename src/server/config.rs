@@ -9,6 +9,7 @@ use clap::builder::BoolishValueParser;
 use clap::{Args, ValueEnum, value_parser};
 use ipnet::IpNet;
 
+use crate::sandbox::{Sandbox, SandboxConfig};
 use crate::service::Policy;
 use crate::store::USUAL_CONNECTIONS;
 
@@ -59,6 +60,14 @@ pub struct CommonConfig {
     /// error, warn, info, or debug, which adds a line for each request
     #[arg(long, env = "BOTYARD_LOG_LEVEL", default_value = "info", value_name = "LEVEL")]
     pub log_level: tracing::Level,
+    /// Run the code that users upload, in the sandbox
+    #[arg(long, help_heading = "Sandbox", env = "BOTYARD_ALLOW_UPLOADS", value_parser = BoolishValueParser::new())]
+    pub allow_uploads: bool,
+    /// The most matches whose uploaded bots have processes at once [default: 4 a core]
+    #[arg(long, help_heading = "Sandbox", env = "BOTYARD_SANDBOXES", value_name = "N", value_parser = value_parser!(u32).range(1..=4_096))]
+    sandboxes: Option<u32>,
+    #[command(flatten)]
+    pub sandbox: SandboxConfig,
 }
 
 #[derive(Args)]
@@ -92,6 +101,12 @@ pub struct ServeConfig {
     /// Delete the turns of ladder matches after this many days, and keep their results [default: keep them]
     #[arg(long, env = "BOTYARD_KEEP_LADDER_TURNS", value_name = "DAYS", value_parser = days)]
     keep_ladder_turns: Option<u32>,
+    /// The CPU time that one user's uploaded bots may use in a UTC day
+    #[arg(long, help_heading = "Sandbox", env = "BOTYARD_DAILY_CPU_SECONDS", default_value_t = 3_600, value_name = "N")]
+    daily_cpu_seconds: u32,
+    /// The code that is kept for one user, over all versions of all their bots
+    #[arg(long, help_heading = "Sandbox", env = "BOTYARD_CODE_MIB_PER_USER", default_value_t = 200, value_name = "N")]
+    code_mib_per_user: u32,
     /// Believe X-Forwarded-For from proxies in this network; repeatable
     #[arg(long, env = "BOTYARD_TRUSTED_PROXY", value_name = "CIDR", value_delimiter = ',', value_parser = network)]
     pub trusted_proxy: Vec<IpNet>,
@@ -127,6 +142,10 @@ fn host_rate(text: &str) -> Result<(String, f64), String> {
 }
 
 impl CommonConfig {
+    pub fn sandboxes(&self) -> usize {
+        self.sandboxes.map_or_else(Sandbox::usual_slots, |count| count as usize)
+    }
+
     /// The policy of a worker, which serves no users and so needs no limits for them.
     pub fn policy(&self) -> Policy {
         let (host_rates, abandon_after) =
@@ -141,6 +160,8 @@ impl CommonConfig {
             streams_per_client: usize::MAX,
             streams: usize::MAX,
             keep_ladder_turns: None,
+            daily_cpu: None,
+            code_bytes_per_user: 0,
         }
     }
 }
@@ -160,6 +181,8 @@ impl ServeConfig {
             tournaments_per_user: self.tournaments_per_user as usize,
             streams_per_client: self.streams_per_client as usize,
             keep_ladder_turns: self.keep_ladder_turns.map(|days| Duration::from_hours(24 * u64::from(days))),
+            daily_cpu: Some(Duration::from_secs(self.daily_cpu_seconds.into())),
+            code_bytes_per_user: u64::from(self.code_mib_per_user) << 20,
             ..self.common.policy()
         })
     }

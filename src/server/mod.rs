@@ -19,7 +19,8 @@ use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
 use crate::player::remote::{AddressGuard, Caller};
-use crate::service::{App, Policy, Quota};
+use crate::sandbox::Sandbox;
+use crate::service::{App, Policy, Quota, Uploads};
 use crate::store::{Access, Store};
 use crate::{api, jobs, web, worker};
 
@@ -27,6 +28,8 @@ use crate::{api, jobs, web, worker};
 const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(4);
 
 const LEAST_CONNECTIONS_PER_ADDRESS: usize = 64;
+/// Three pipes and a handle for each of two processes, and what one of them needs while it starts.
+const FILES_PER_SANDBOX: usize = 12;
 
 /// A server or worker that has started.
 pub struct Running {
@@ -108,9 +111,10 @@ impl Running {
         let roots = common.ca_cert.as_ref().map(read).transpose()?;
         monitoring::install(common.log_format, common.log_level);
         let plays = !matches!(role, Role::Server { has_worker: false });
+        let sandbox_files = if common.allow_uploads { common.sandboxes() * FILES_PER_SANDBOX } else { 0 };
         let files =
             OpenFiles::wanted(matches!(role, Role::Server { .. }), if plays { common.concurrency as usize } else { 0 })
-                .fitted_to_this_process(common.database_connections as usize);
+                .fitted_to_this_process(common.database_connections as usize + sandbox_files);
         // Streams leave some connections for other requests, and no client's streams take more than a quarter.
         let policy = Policy {
             streams: files.connections * 9 / 10,
@@ -121,7 +125,8 @@ impl Running {
         let guard = address_guard(&store, &common.allow_net, role).await?;
         let caller = Caller::new(Some(guard), roots.as_deref()).map_err(|cause| anyhow!("--ca-cert: {cause}"))?;
         caller.limit_idle_connections(files.idle_connections);
-        let app = App::start(store, caller, policy).await?;
+        let uploads = Uploads::start(Sandbox::new(common.sandbox.clone(), common.sandboxes(), true), common.allow_uploads).await;
+        let app = App::start(store, caller, uploads, policy).await?;
         let mut running = Self {
             app,
             address: None,
@@ -184,6 +189,7 @@ impl Running {
         let shut_down = async {
             while self.draining.join_next().await.is_some() {}
             self.jobs.shutdown().await;
+            self.app.uploads.store_cpu_time(&self.app.store).await?;
             let mut tx = self.app.store.write().await?;
             tx.release_leases(self.app.store.process()).await?;
             tx.commit().await?;

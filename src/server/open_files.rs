@@ -28,16 +28,16 @@ impl OpenFiles {
         }
     }
 
-    /// Warns if the limit allows less than half of what was wanted.
-    pub fn fitted_to_this_process(self, database_connections: usize) -> Self {
+    /// `set_aside` is for the database and the sandbox. Warns if the limit allows less than half of what was wanted.
+    pub fn fitted_to_this_process(self, set_aside: usize) -> Self {
         let limit = getrlimit(Resource::Nofile).current.map_or(usize::MAX, |limit| limit as usize);
-        let fitted = self.fitted_to(limit.saturating_sub(RESERVED + database_connections));
+        let fitted = self.fitted_to(limit.saturating_sub(RESERVED + set_aside));
         if fitted.total() < self.total() / 2 {
             tracing::warn!(
                 "the limit of {limit} open files allows {} matches and {} connections at once; raise it to {} with ulimit -n",
                 fitted.matches,
                 fitted.connections,
-                self.total() + RESERVED + database_connections
+                self.total() + RESERVED + set_aside
             );
         }
         fitted

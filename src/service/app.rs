@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use tokio::sync::Mutex as AsyncMutex;
 use tokio_util::sync::CancellationToken;
 
-use super::state::{Analyses, CredentialsInUse, Feeds, OpenRequests, RequestLimits, Tables};
+use super::state::{Analyses, CredentialsInUse, Feeds, OpenRequests, RequestLimits, Tables, Uploads};
 use crate::events::Events;
 use crate::platform::Pool;
 use crate::player::remote::{Availabilities, CallLimiters, Caller};
@@ -30,6 +30,9 @@ pub struct Policy {
     pub streams: usize,
     /// `None` keeps them for ever.
     pub keep_ladder_turns: Option<Duration>,
+    /// What each user's uploaded bots may use in a day. `None` in a worker, which follows the server.
+    pub daily_cpu: Option<Duration>,
+    pub code_bytes_per_user: u64,
 }
 
 pub struct App {
@@ -39,6 +42,7 @@ pub struct App {
     pub limiters: CallLimiters,
     pub availabilities: Availabilities,
     pub credentials_in_use: CredentialsInUse,
+    pub uploads: Uploads,
     pub started_at: Timestamp,
     /// Cancelled when the process should wind down.
     pub stopping: CancellationToken,

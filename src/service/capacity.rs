@@ -1,8 +1,10 @@
-//! Whether a bot can start another match: its daily calls, its owner's, and how busy it is.
+//! Whether a bot can start another match: its daily calls, its owner's calls or CPU time, and how busy it is.
 
 use std::collections::HashMap;
 use std::fmt;
+use std::time::Duration;
 
+use super::cpu_budget::CpuBudgets;
 use super::limits::{limits_in_force, tighter};
 use super::{Result, player_lookup};
 use crate::protocol::Timestamp;
@@ -19,10 +21,14 @@ pub enum Obstacle {
     Gone,
     Paused,
     Offline,
+    /// No worker runs its language.
+    NoSandbox,
     OverQuota,
     DailyCalls,
     OwnerCalls,
     Share,
+    OwnerCpu,
+    CpuShare,
     /// It has as many matches as its limits can feed. Unlike the others, this soon ends by itself.
     Busy,
 }
@@ -33,6 +39,9 @@ impl fmt::Display for Obstacle {
             Self::Gone => "was removed",
             Self::Paused => "is paused",
             Self::Offline => "is not connected",
+            Self::NoSandbox => "waits for a worker that runs its language, as one started with --allow-uploads does",
+            Self::OwnerCpu => "has used its owner's CPU time until 00:00 UTC",
+            Self::CpuShare => "has used the share of its owner's CPU time that it gives to such matches, until 00:00 UTC",
             Self::OverQuota => "is over its host's quota until 00:00 UTC",
             Self::DailyCalls => "has too few of its daily_calls left until 00:00 UTC",
             Self::OwnerCalls => "has too few of its owner's daily_calls left until 00:00 UTC",
@@ -54,7 +63,8 @@ pub struct BotUsage {
     /// Those of its ladder matches that wait on it.
     pub ladder_to_move: u32,
     by_budget: HashMap<CallBudget, u64>,
-    searches: bool,
+    /// For a player that runs on the server: how many matches may wait on it.
+    at_once: Option<u32>,
     matches: u32,
     to_move: u32,
 }
@@ -64,6 +74,7 @@ pub struct Capacity {
     by_bot: HashMap<BotId, BotUsage>,
     /// The calls that each owner's bots have used or reserved.
     by_owner: HashMap<UserId, u64>,
+    pub cpu: CpuBudgets,
 }
 
 pub fn is_connected(bot: &Bot, now: Timestamp) -> bool {
@@ -72,18 +83,23 @@ pub fn is_connected(bot: &Bot, now: Timestamp) -> bool {
 
 impl BotUsage {
     fn expected_calls(&self) -> u64 {
-        if self.bot.kind == BotKind::BuiltIn { 0 } else { self.bot.game.info().expected_calls.into() }
+        if self.bot.kind.is_limited_by_calls() { self.bot.game.info().expected_calls.into() } else { 0 }
     }
 
-    /// The calls a day that `budget` may take; `None` is any number.
-    pub fn allowance(&self, budget: CallBudget) -> Option<u64> {
-        let share = match budget {
-            CallBudget::Own => return self.in_force.limits.daily_calls.map(u64::from),
+    /// The part of its daily calls, or of its owner's CPU time, that `budget` may take.
+    pub fn share(&self, budget: CallBudget) -> f64 {
+        match budget {
+            CallBudget::Own => 1.0,
             CallBudget::Guest => self.in_force.guest_share,
             CallBudget::Ladder => {
                 self.bot.settings.ladder_share.unwrap_or(if self.bot.standing.settled { 0.1 } else { 0.5 })
             }
-        };
+        }
+    }
+
+    /// The calls a day that `budget` may take; `None` is any number.
+    pub fn allowance(&self, budget: CallBudget) -> Option<u64> {
+        let share = self.share(budget);
         self.in_force.limits.daily_calls.map(|calls| (f64::from(calls) * share) as u64).or((share == 0.0).then_some(0))
     }
 
@@ -93,9 +109,7 @@ impl BotUsage {
         let Limits { rate, concurrency, .. } = self.in_force.limits;
         let (most, taken) = match self.bot.kind {
             BotKind::Polling => (concurrency, self.matches),
-            BotKind::BuiltIn => {
-                (Some(if self.searches { SEARCHES_AT_ONCE } else { QUICK_MATCHES_AT_ONCE }), self.to_move)
-            }
+            BotKind::BuiltIn | BotKind::Upload => (self.at_once, self.to_move),
             BotKind::Http | BotKind::BareUrl => {
                 // More matches than calls at once, so that the next is ready when one ends.
                 let by_concurrency = concurrency.map(|calls| calls.saturating_mul(3));
@@ -108,10 +122,14 @@ impl BotUsage {
 
 impl Capacity {
     pub async fn of(db: &mut Conn, bots: Vec<Bot>, now: Timestamp) -> Result<Self> {
-        let in_force = limits_in_force(db, &bots).await?;
+        let (in_force, cpu) = (limits_in_force(db, &bots).await?, CpuBudgets::of(db, &bots, now).await?);
         let usage = |bot: Bot| {
-            let (in_force, searches) =
-                (in_force[&bot.id], player_lookup::built_in(&bot).is_some_and(|built_in| built_in.searches()));
+            let at_once = match player_lookup::built_in(&bot) {
+                Some(built_in) if built_in.searches() => Some(SEARCHES_AT_ONCE),
+                _ if bot.kind == BotKind::BuiltIn => Some(QUICK_MATCHES_AT_ONCE),
+                _ => (bot.kind == BotKind::Upload).then(|| cpu.matches_at_once(&bot)),
+            };
+            let in_force = in_force[&bot.id];
             (
                 bot.id,
                 BotUsage {
@@ -122,18 +140,22 @@ impl Capacity {
                     ladder_matches: 0,
                     ladder_to_move: 0,
                     by_budget: HashMap::new(),
-                    searches,
+                    at_once,
                     matches: 0,
                     to_move: 0,
                 },
             )
         };
-        let mut capacity = Self { now, by_bot: bots.into_iter().map(usage).collect(), by_owner: HashMap::new() };
+        let mut capacity = Self { now, by_bot: bots.into_iter().map(usage).collect(), by_owner: HashMap::new(), cpu };
         for spent in db.budget_use(now.day(), in_force.keys().copied().collect()).await? {
             let expected = u64::from(spent.matches) * u64::from(spent.game.info().expected_calls);
             let (used, reserved) =
                 (spent.ended_calls + spent.running_calls, expected.saturating_sub(spent.running_calls));
-            capacity.charge(spent.bot_id, spent.owner_id, spent.budget, used, reserved);
+            if let Some(owner_id) = spent.owner_id.filter(|_| spent.kind == BotKind::Upload) {
+                capacity.cpu.reserve(spent.bot_id, owner_id, spent.game, spent.budget, spent.matches);
+            } else {
+                capacity.charge(spent.bot_id, spent.owner_id, spent.budget, used, reserved);
+            }
             capacity.occupy(spent.bot_id, spent.budget, spent.matches, spent.to_move);
         }
         Ok(capacity)
@@ -181,6 +203,7 @@ impl Capacity {
                 bot.health.paused_by().is_some_and(|by| by != PausedBy::Faults || budget == CallBudget::Ladder),
             ),
             (Obstacle::Offline, bot.kind == BotKind::Polling && !is_connected(bot, self.now)),
+            (Obstacle::NoSandbox, !self.cpu.can_run(bot)),
             (Obstacle::OverQuota, bot.health.over_quota_until.is_some_and(|until| until > self.now)),
             (Obstacle::DailyCalls, exceeds(usage.used + usage.reserved, usage.allowance(CallBudget::Own))),
             (Obstacle::OwnerCalls, exceeds(self.owner_calls(bot), usage.in_force.owner_daily_calls.map(u64::from))),
@@ -189,7 +212,26 @@ impl Capacity {
         checks
             .into_iter()
             .find_map(|(obstacle, applies)| applies.then_some(obstacle))
+            .or_else(|| self.cpu_obstacle(usage, budget))
             .or_else(|| (usage.room() == 0).then_some(Obstacle::Busy))
+    }
+
+    /// The CPU time a day that `budget` may take for an uploaded bot; `None` is any amount.
+    pub fn cpu_allowance(&self, usage: &BotUsage, budget: CallBudget) -> Option<Duration> {
+        let share = usage.share(budget);
+        self.cpu.daily_limit(&usage.bot).map(|limit| limit.mul_f64(share)).or((share == 0.0).then_some(Duration::ZERO))
+    }
+
+    /// A share is of what all the owner's bots use, so that guests cannot spend the whole budget through several bots.
+    fn cpu_obstacle(&self, usage: &BotUsage, budget: CallBudget) -> Option<Obstacle> {
+        let bot = Some(&usage.bot).filter(|bot| bot.kind == BotKind::Upload)?;
+        let shared = (budget != CallBudget::Own).then(|| (Obstacle::CpuShare, Some(budget), self.cpu_allowance(usage, budget)));
+        let limits = [(Obstacle::OwnerCpu, None, self.cpu.daily_limit(bot))].into_iter().chain(shared);
+        let reached = limits.filter_map(|(obstacle, budget, limit)| {
+            let (used, limit) = (self.cpu.used(bot, budget), limit?);
+            if used >= limit { Some(obstacle) } else { (used + self.cpu.reserved(bot, budget) >= limit).then_some(Obstacle::Busy) }
+        });
+        reached.min()
     }
 
     /// Reserves calls and room for one match between these bots, and says whether there were enough.
@@ -199,6 +241,7 @@ impl Capacity {
         }
         if let [first, second] = seats.iter().map(|(bot_id, _)| self.usage(*bot_id)).collect::<Vec<_>>()[..]
             && first.bot.owner_id == second.bot.owner_id
+            && [first, second].iter().all(|usage| usage.bot.kind.is_limited_by_calls())
             && first
                 .in_force
                 .owner_daily_calls
@@ -208,7 +251,10 @@ impl Capacity {
         }
         for &(bot_id, budget) in seats {
             let usage = self.usage(bot_id);
-            self.charge(bot_id, usage.bot.owner_id, budget, 0, usage.expected_calls());
+            match usage.bot.owner_id.filter(|_| usage.bot.kind == BotKind::Upload) {
+                Some(owner_id) => self.cpu.reserve(bot_id, owner_id, usage.bot.game, budget, 1),
+                None => self.charge(bot_id, usage.bot.owner_id, budget, 0, usage.expected_calls()),
+            }
             self.occupy(bot_id, budget, 1, 1);
         }
         true

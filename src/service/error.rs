@@ -4,6 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use crate::platform::PlatformError;
+use crate::protocol::Fault;
 use crate::store;
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -18,6 +19,11 @@ pub enum Error {
     /// The request is valid, but the present state does not allow it.
     Conflict(String),
     Invalid(String),
+    /// Uploaded code failed its check.
+    Faulted {
+        cause: String,
+        fault: Box<Fault>,
+    },
     TooMany {
         cause: String,
         retry_after: Duration,
@@ -49,6 +55,7 @@ impl fmt::Display for Error {
             | Self::NotFound(cause)
             | Self::Conflict(cause)
             | Self::Invalid(cause)
+            | Self::Faulted { cause, .. }
             | Self::TooMany { cause, .. }
             | Self::Damaged(cause)
             | Self::Internal(cause) => f.write_str(cause),

@@ -10,6 +10,7 @@ use super::{Error, Result};
 use crate::store::{Bot, BotId, BotSettings, CommittedLimits, Conn, Limits};
 
 pub const USUAL_LIMITS: Limits = Limits { rate: Some(10.0), concurrency: Some(8), daily_calls: Some(50_000) };
+pub const NO_LIMITS: Limits = Limits { rate: None, concurrency: None, daily_calls: None };
 pub const USUAL_SETTINGS: BotSettings =
     BotSettings { limits: USUAL_LIMITS, auto_concurrency: false, after: false, ladder_share: None, guest_share: 0.25 };
 /// A vendor's quota covers a whole account, so one owner's bots share this many calls a day.

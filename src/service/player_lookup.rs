@@ -5,13 +5,14 @@ use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 
-use super::limits::USUAL_SETTINGS;
+use super::limits::{NO_LIMITS, USUAL_SETTINGS};
 use super::{Error, Result, names, now};
 use crate::engine::{BuiltIn, landmarks};
 use crate::game::GameId;
+use crate::player::CommandPlayer;
 use crate::player::remote::BotUrl;
 use crate::protocol::{SeatInfo, SeatKind};
-use crate::store::{Bot, BotKind, BotSettings, Limits, NewBot, Source, Transaction};
+use crate::store::{Bot, BotKind, BotSettings, NewBot, Source, Transaction};
 
 /// No built-in player holds a server's thread longer than this for one move.
 pub(super) const LONGEST_SEARCH: Duration = Duration::from_secs(5);
@@ -40,8 +41,10 @@ impl Named {
             parse_built_in(game, text).map(Self::BuiltIn).map_err(Error::in_field(field))
         } else if text.trim().to_ascii_lowercase().starts_with("uci:") {
             refuse("a server runs no UCI engines: serve yours with `botyard host`, or `botyard connect` it")
+        } else if CommandPlayer::is_meant_by(text) {
+            refuse("a server runs no commands: upload the bot's code, or `botyard connect` it")
         } else if BotUrl::is_meant_by(text) {
-            refuse("give the name of a registered bot here, not a URL")
+            refuse("give the name of a registered bot here, not a URL or a path")
         } else {
             Ok(Self::Bot(text.to_owned()))
         }
@@ -57,19 +60,18 @@ impl Named {
 
     /// The row that it gets on first use.
     fn new_row(&self, game: GameId) -> Option<NewBot<'_>> {
-        let no_limits = Limits { rate: None, concurrency: None, daily_calls: None };
-        let (kind, name, settings, version, source) = match self {
+        let (kind, name, settings, version, url) = match self {
             Self::BuiltIn(built_in) => (
                 BotKind::BuiltIn,
                 built_in.name(),
-                BotSettings { limits: no_limits, ..USUAL_SETTINGS },
+                BotSettings { limits: NO_LIMITS, ..USUAL_SETTINGS },
                 built_in.version(),
-                Source::BuiltIn(built_in.name().to_owned()),
+                None,
             ),
-            Self::Url(url) => (BotKind::BareUrl, "url", USUAL_SETTINGS, 1, Source::Url(url.expose().to_owned())),
+            Self::Url(url) => (BotKind::BareUrl, "url", USUAL_SETTINGS, 1, Some(url.expose())),
             Self::Bot(_) => return None,
         };
-        Some(NewBot { kind, name, key: self.key(game), game, owner_id: None, settings, secrets: None, version, source })
+        Some(NewBot { kind, name, key: self.key(game), game, owner_id: None, settings, secrets: None, version, url })
     }
 }
 
@@ -121,7 +123,7 @@ pub(super) async fn insert_built_ins(tx: &mut Transaction, game: GameId) -> Resu
     let outdated = tx.bots_of_game(game).await?.into_iter().filter(|bot| newer_version(bot).is_some());
     for bot in tx.lock_bots(outdated.map(|bot| bot.id).collect()).await? {
         if let Some(version) = newer_version(&bot) {
-            tx.add_version(bot.id, version, &bot.version.source, now()).await?;
+            tx.add_version(bot.id, version, None, now()).await?;
         }
     }
     // This release may know other ratings than the last, or fit them differently.
@@ -130,7 +132,7 @@ pub(super) async fn insert_built_ins(tx: &mut Transaction, game: GameId) -> Resu
 
 pub fn seat_info(bot: &Bot, version: u32) -> SeatInfo {
     let kind = match bot.kind {
-        BotKind::Http | BotKind::Polling => SeatKind::Bot,
+        BotKind::Http | BotKind::Polling | BotKind::Upload => SeatKind::Bot,
         BotKind::BuiltIn => SeatKind::BuiltIn,
         BotKind::BareUrl => SeatKind::Url,
     };

@@ -1,12 +1,12 @@
 //! Turns a stored version of a bot into a player that can be asked. Each kind of source has one arm here.
 
 use super::limits::limits_in_force;
-use super::state::credentials_of;
+use super::state::{Payer, credentials_of};
 use super::{App, Error, Result, player_lookup};
 use crate::platform::Pool;
 use crate::player::remote::{BotUrl, CallLimits, SharedCredentials};
-use crate::player::{BuiltInPlayer, Player, Remote, WaitingSeat};
-use crate::store::{Bot, BotId, Limits, Source, UserId};
+use crate::player::{BuiltInPlayer, Player, Remote, SandboxedPlayer, WaitingSeat};
+use crate::store::{Bot, BotId, CallBudget, Limits, Source, UserId};
 
 pub fn bot_of_limiter(key: &str) -> Option<BotId> {
     key.strip_prefix("bot:")?.parse().ok().map(BotId)
@@ -20,18 +20,20 @@ pub fn call_limits(limits: Limits) -> CallLimits {
     CallLimits { rate: limits.rate, concurrency: limits.concurrency }
 }
 
+/// How a bot sits in one match.
+pub struct Seating<'a> {
+    pub source: &'a Source,
+    pub limits: Limits,
+    /// Whether its requests hold `after`.
+    pub after: bool,
+    pub budget: CallBudget,
+    /// Where it searches, if it is built in.
+    pub pool: &'a Pool,
+}
+
 impl App {
-    /// The player for a version of `bot` with this `source`. `after` says whether its requests hold that key. If it
-    /// searches, it does so on `pool`.
-    pub fn player(
-        &self,
-        bot: &Bot,
-        source: &Source,
-        limits: Limits,
-        after: bool,
-        pool: &Pool,
-    ) -> Result<Box<dyn Player>> {
-        self.player_with(bot, source, limits, after, pool, || self.credentials_in_use.share(bot))
+    pub fn player(&self, bot: &Bot, seating: &Seating) -> Result<Box<dyn Player>> {
+        self.player_with(bot, seating, || self.credentials_in_use.share(bot))
     }
 
     /// The player for calls outside a match, such as checks. These end too soon to need changed credentials.
@@ -39,19 +41,15 @@ impl App {
         if *source == Source::Polling {
             return Err(Error::Conflict(format!("{} is a polling bot, so the server cannot call it", bot.name)));
         }
-        let in_force = limits_in_force(&mut self.store.read().await?, std::slice::from_ref(bot)).await?;
-        self.player_with(bot, source, in_force[&bot.id].limits, bot.settings.after, &self.searches, || {
-            credentials_of(bot).into()
-        })
+        let limits = limits_in_force(&mut self.store.read().await?, std::slice::from_ref(bot)).await?[&bot.id].limits;
+        let seating = Seating { source, limits, after: bot.settings.after, budget: CallBudget::Own, pool: &self.searches };
+        self.player_with(bot, &seating, || credentials_of(bot).into())
     }
 
     fn player_with(
         &self,
         bot: &Bot,
-        source: &Source,
-        limits: Limits,
-        after: bool,
-        pool: &Pool,
+        &Seating { source, limits, after, budget, pool }: &Seating,
         credentials: impl FnOnce() -> SharedCredentials,
     ) -> Result<Box<dyn Player>> {
         Ok(match source {
@@ -65,6 +63,11 @@ impl App {
                 let url = url.parse().map_err(Error::Internal)?;
                 let unsigned = self.unsigned_remote(&limiter_key(bot.id), bot.owner_id, url, limits);
                 Box::new(Remote { after, credentials: credentials(), ..unsigned })
+            }
+            &Source::Upload(version_id, language) => {
+                let payer = Payer { owner_id: bot.owner_id.unwrap_or_default(), budget, version_id: Some(version_id) };
+                let program = self.uploads.stored_program(&self.store, version_id, language);
+                Box::new(SandboxedPlayer { bot: self.uploads.bot(program, payer, pool.is_urgent())?, after })
             }
             Source::Removed => return Err(Error::Conflict(format!("{} was deleted", bot.name))),
         })

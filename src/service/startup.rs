@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use tokio::sync::Mutex as AsyncMutex;
 use tokio_util::sync::CancellationToken;
 
-use super::state::{Analyses, CredentialsInUse, Feeds, OpenRequests, RequestLimits, Tables};
+use super::state::{Analyses, CredentialsInUse, Feeds, OpenRequests, RequestLimits, Tables, Uploads};
 use super::{App, Policy, Result, accounts, clock, now, player_lookup};
 use crate::events::Events;
 use crate::game::GameId;
@@ -15,7 +15,7 @@ use crate::player::remote::{Availabilities, CallLimiters, Caller};
 use crate::store::Store;
 
 impl App {
-    pub async fn start(store: Store, caller: Arc<Caller>, policy: Policy) -> Result<Arc<Self>> {
+    pub async fn start(store: Store, caller: Arc<Caller>, uploads: Uploads, policy: Policy) -> Result<Arc<Self>> {
         clock::synchronise(&store).await?;
         let app = Self {
             events: Events::start(&store),
@@ -25,6 +25,7 @@ impl App {
             policy,
             availabilities: Availabilities::default(),
             credentials_in_use: CredentialsInUse::default(),
+            uploads,
             started_at: now(),
             stopping: CancellationToken::new(),
             caller,
@@ -39,6 +40,9 @@ impl App {
         };
         let mut tx = app.store.write().await?;
         accounts::insert_operator(&mut tx).await?;
+        if let Some(limit) = app.policy.daily_cpu {
+            tx.set_daily_cpu_limit(limit).await?;
+        }
         tx.commit().await?;
         for game in GameId::all() {
             let mut tx = app.store.write().await?;

@@ -113,6 +113,14 @@ impl Argument for String {
     }
 }
 
+impl Argument for Vec<u8> {
+    type Stored = Self;
+
+    fn stored(&self) -> Self {
+        self.clone()
+    }
+}
+
 impl Argument for Uuid {
     type Stored = String;
 

@@ -11,7 +11,7 @@ use super::columns::Integer;
 use super::sql::{Sql, list, rows, sql, values};
 use super::versions::CurrentVersion;
 use super::{
-    BotHealth, BotId, BotKind, Change, Conn, Error, Json, LadderStanding, Result, Source, Transaction, UserId,
+    BotHealth, BotId, BotKind, Change, Conn, Error, Json, LadderStanding, Result, Transaction, UserId,
     VersionId, Window,
 };
 use crate::game::GameId;
@@ -70,6 +70,8 @@ pub struct Bot {
     #[sqlx(try_from = "Integer")]
     pub owner_banned: Option<bool>,
     #[sqlx(try_from = "Integer")]
+    pub owner_admin: Option<bool>,
+    #[sqlx(try_from = "Integer")]
     pub owner_daily_calls: Option<u32>,
     pub settings: Json<BotSettings>,
     pub secrets: Option<Json<Secrets>>,
@@ -100,13 +102,13 @@ pub struct NewBot<'a> {
     pub settings: BotSettings,
     pub secrets: Option<Secrets>,
     pub version: u32,
-    pub source: Source,
+    pub url: Option<&'a str>,
 }
 
 /// `table` has the columns of `bots`.
 fn bots_from(table: Sql) -> Sql {
-    let columns = "SELECT b.*, u.name AS owner, u.banned AS owner_banned, u.daily_calls AS owner_daily_calls,
-                   v.number AS version, v.url, v.rating, v.low, v.high, v.wins + v.draws + v.losses AS matches, v.settled FROM";
+    let columns = "SELECT b.*, u.name AS owner, u.banned AS owner_banned, u.admin AS owner_admin, u.daily_calls AS owner_daily_calls,
+                   v.number AS version, v.url, v.id AS source_id, v.language, v.rating, v.low, v.high, v.wins + v.draws + v.losses AS matches, v.settled FROM";
     sql!(columns)
         .and(table)
         .and(sql!("b JOIN versions v ON v.id = b.version_id LEFT JOIN users u ON u.id = b.owner_id"))
@@ -225,7 +227,7 @@ impl Transaction {
         let mut inserted: BTreeMap<String, BotId> = self.all(sql!(insert, values)).await?.into_iter().collect();
         let ids: Vec<_> = inserted.values().copied().collect();
         let first_version =
-            |new: &NewBot| inserted.remove(&new.key).map(|id| values![id, new.version, new.source.url(), now]);
+            |new: &NewBot| inserted.remove(&new.key).map(|id| values![id, new.version, new.url, now]);
         let versions = rows(new.iter().filter_map(first_version));
         self.run(sql!("INSERT INTO versions (bot_id, number, url, created_at) VALUES ?", versions)).await?;
         let update = "UPDATE bots SET version_id = (SELECT id FROM versions WHERE bot_id = bots.id) WHERE id IN ?";
@@ -236,13 +238,13 @@ impl Transaction {
     }
 
     /// Makes a new version current. It has no rank until it has a rating. The bot must be locked.
-    pub async fn add_version(&mut self, bot_id: BotId, number: u32, source: &Source, now: Timestamp) -> Result<Bot> {
+    pub async fn add_version(&mut self, bot_id: BotId, number: u32, url: Option<&str>, now: Timestamp) -> Result<Bot> {
         let version: VersionId = self
             .value(sql!(
                 "INSERT INTO versions (bot_id, number, url, created_at) VALUES (?, ?, ?, ?) RETURNING id",
                 bot_id,
                 number,
-                source.url(),
+                url,
                 now
             ))
             .await?;
@@ -264,7 +266,7 @@ impl Transaction {
         .map(drop)
     }
 
-    /// Its matches and results stay; its name is freed and its URLs and secrets are forgotten. It needs `Lock::Tallies`,
+    /// Its matches and results stay; its name is freed and its URLs, code and secrets are forgotten. It needs `Lock::Tallies`,
     /// under which the bot's versions and notes are otherwise changed.
     pub async fn delete_bot(&mut self, id: BotId) -> Result<()> {
         self.run(sql!(
@@ -272,7 +274,8 @@ impl Transaction {
             id
         ))
         .await?;
-        self.run(sql!("UPDATE versions SET url = NULL WHERE bot_id = ?", id)).await?;
+        self.run(sql!("UPDATE versions SET url = NULL, language = NULL WHERE bot_id = ?", id)).await?;
+        self.delete_code(id).await?;
         self.run(sql!("UPDATE games SET duty_bot_id = NULL WHERE duty_bot_id = ?", id)).await?;
         self.run(sql!("DELETE FROM offers WHERE bot_id = ?", id)).await?;
         self.run(sql!("DELETE FROM remarks WHERE bot_id = ?", id)).await.map(drop)

@@ -1,4 +1,4 @@
-//! What is kept beside the records for a bot's owner: its notes and the details of its faults.
+//! What is kept beside the records for a bot's owner: its notes, what it printed, and the details of its faults.
 
 use std::collections::BTreeSet;
 
@@ -20,6 +20,7 @@ pub struct CallNote {
     pub turn: u32,
     pub bot_id: BotId,
     pub note: Option<String>,
+    pub log: Option<String>,
     pub fault: Option<Json<Fault>>,
 }
 
@@ -27,7 +28,7 @@ impl CallNote {
     /// What is worth keeping of a registered bot's turn.
     pub fn of(stored: &Match, played: &Played) -> Option<Self> {
         let seat = played.turn.seat;
-        let is_kept = (played.note.is_some() || played.fault.is_some())
+        let is_kept = (played.note.is_some() || played.log.is_some() || played.fault.is_some())
             && stored.header.seats[seat.index()].kind == SeatKind::Bot;
         let bot_id = stored.bot(seat).filter(|_| is_kept)?;
         Some(Self {
@@ -35,6 +36,7 @@ impl CallNote {
             turn: played.number,
             bot_id,
             note: played.note.clone(),
+            log: played.log.clone(),
             fault: played.fault.clone().map(Json),
         })
     }
@@ -56,10 +58,10 @@ impl Conn {
 impl Transaction {
     pub async fn insert_call_notes(&mut self, call_notes: &[CallNote], now: Timestamp) -> Result<()> {
         let values = rows(call_notes.iter().map(|each| {
-            values![each.match_id, each.turn, each.bot_id, each.fault.is_some(), now, each.note, each.fault]
+            values![each.match_id, each.turn, each.bot_id, each.fault.is_some(), now, each.note, each.log, each.fault]
         }));
         let insert =
-            "INSERT INTO remarks (match_id, turn, bot_id, is_fault, at, note, fault) VALUES ? ON CONFLICT DO NOTHING";
+            "INSERT INTO remarks (match_id, turn, bot_id, is_fault, at, note, log, fault) VALUES ? ON CONFLICT DO NOTHING";
         self.run(sql!(insert, values)).await.map(drop)
     }
 

@@ -11,6 +11,7 @@ use sqlx::{Database, Decode, Type};
 use uuid::Uuid;
 
 use super::arguments::Argument;
+use crate::code::Language;
 use crate::game::{GameId, Seat, Seed};
 use crate::protocol::{Status, Timestamp};
 
@@ -52,6 +53,7 @@ stored_as!(Timestamp as i64: |time| time.0, |ms| Ok(Timestamp(ms)));
 stored_as!(Seat as i64: |seat| seat.index() as i64, |number| Ok(u8::try_from(number)?.try_into()?));
 stored_as!(Seed as Vec<u8>: |seed| seed.0.into(), |bytes| Ok(Seed(bytes[..].try_into()?)));
 stored_as!(GameId as String: ToString::to_string, |name| Ok(name.parse()?));
+stored_as!(Language as String: |language| language.to_string().to_lowercase(), |name| Ok(serde_json::from_value(name.into())?));
 stored_as!(Status as String: ToString::to_string, |name| Ok(serde_json::from_value(name.into())?));
 
 /// A BIGINT column. A field of an unsigned or boolean type is read through it, with `#[sqlx(try_from = "Integer")]`.

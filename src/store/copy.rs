@@ -15,6 +15,8 @@ use super::sql::{rows, sql};
 use super::sqlite::OWNER_ONLY;
 
 const ROWS_AT_ONCE: i64 = 2_000;
+/// An uploaded file can be tens of megabytes.
+const FILES_AT_ONCE: i64 = 4;
 /// These tables describe running processes or the schema, so they are not copied.
 const LEFT_BEHIND: [&str; 5] = ["_sqlx_migrations", "workers", "job_leases", "lanes", "heartbeats"];
 
@@ -69,7 +71,7 @@ impl Store {
                     .rows(sql!(
                         format!("SELECT rowid AS position, * FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT ?"),
                         last,
-                        ROWS_AT_ONCE
+                        if table == "files" { FILES_AT_ONCE } else { ROWS_AT_ONCE }
                     ))
                     .await?;
                 let Rows::Sqlite(page) = page else { break };

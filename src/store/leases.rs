@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 use super::columns::Integer;
 use super::locks::LIMITER_LOCKS;
 use super::sql::{list, rows, sql, values};
-use super::{Conn, ProcessId, Result, Transaction, WorkerId};
+use super::{Conn, ProcessId, Result, Runtimes, Transaction, WorkerId};
 use crate::protocol::Timestamp;
 
 #[derive(Serialize, ToSchema, FromRow)]
@@ -80,10 +80,11 @@ impl Conn {
 }
 
 impl Transaction {
-    pub async fn insert_worker(&mut self, name: &str, lease_ms: i64) -> Result<WorkerId> {
+    pub async fn insert_worker(&mut self, name: &str, runs: Runtimes, lease_ms: i64) -> Result<WorkerId> {
         self.value(sql!(
-            "INSERT INTO workers (name, started_at, expires_at) VALUES (?, {now}, {now} + ?) RETURNING id",
+            "INSERT INTO workers (name, runs, started_at, expires_at) VALUES (?, ?, {now}, {now} + ?) RETURNING id",
             name,
+            runs,
             lease_ms
         ))
         .await

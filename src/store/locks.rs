@@ -6,7 +6,7 @@
 //! 1. One `Lock`, or the locks of call limiters
 //! 2. `users`
 //! 3. `bots`
-//! 4. `usage`
+//! 4. `usage`, `cpu_usage` and then `version_cpu`
 //! 5. `tournaments`, whose row also guards its entries and the plans of its meetings
 //! 6. `heartbeats` and `workers`
 //! 7. `queue`, whose row also guards its match

@@ -137,6 +137,7 @@ pub struct NewMatch {
     pub creator_id: Option<UserId>,
     /// Whether its players have room for it already.
     pub admitted: bool,
+    pub has_uploaded_bots: bool,
 }
 
 #[derive(Clone, Default)]
@@ -259,6 +260,7 @@ impl Transaction {
             ]
         }));
         self.run(sql!("INSERT INTO queue (match_id, creator_id, bot_a, bot_b, purse_a, purse_b, admitted, wake_at, packed) VALUES ?", values)).await?;
+        self.note_needed_runtimes(new.iter().zip(&ids).filter(|(new, _)| new.has_uploaded_bots).map(|(_, id)| *id).collect()).await?;
         new.iter().for_each(|new| self.announce(if new.admitted { Change::Work } else { Change::Room }));
         Ok(ids)
     }

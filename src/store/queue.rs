@@ -5,7 +5,7 @@ use sqlx::FromRow;
 use super::columns::{Integer, OrDamaged};
 use super::sql::{Sql, list, rows, sql, values};
 use super::{
-    BotId, CallBudget, Change, Conn, Json, MatchId, PackedTurns, Result, TournamentId, Transaction, UserId, WorkerId,
+    BotId, CallBudget, Change, Conn, Json, MatchId, PackedTurns, Result, Runtimes, TournamentId, Transaction, UserId, WorkerId,
 };
 use crate::game::Seat;
 use crate::protocol::Timestamp;
@@ -134,12 +134,12 @@ impl Suspension {
 }
 
 impl Conn {
-    pub async fn work_on_offer(&mut self, now: Timestamp) -> Result<WorkOnOffer> {
+    pub async fn work_on_offer(&mut self, now: Timestamp, runs: Runtimes) -> Result<WorkOnOffer> {
         let query = "SELECT next_wake, CASE WHEN next_wake <= ? AND workers > 1
                                        THEN (SELECT count(*) FROM queue WHERE worker_id IS NOT NULL OR wake_at <= ?) / workers + 1 END AS even_share
-                     FROM (SELECT (SELECT min(wake_at) FROM queue WHERE wake_at IS NOT NULL) AS next_wake,
-                                  (SELECT count(*) FROM workers) AS workers) known";
-        self.one(sql!(query, now, now)).await
+                     FROM (SELECT (SELECT min(wake_at) FROM queue WHERE wake_at IS NOT NULL AND needs <= ?) AS next_wake,
+                                  (SELECT count(*) FROM workers WHERE runs >= ?) AS workers) known";
+        self.one(sql!(query, now, now, runs, runs)).await
     }
 
     pub async fn queue_rows(&mut self, ids: Vec<MatchId>) -> Result<Vec<QueueRow>> {
@@ -150,9 +150,10 @@ impl Conn {
         self.all(sql!("SELECT * FROM queue WHERE admitted = 0 ORDER BY match_id LIMIT ?", limit)).await
     }
 
-    /// How many matches wait for a worker right now.
+    /// How many matches wait for a worker right now. Those that no worker could run must not hold the others up.
     pub async fn backlog(&mut self, now: Timestamp) -> Result<usize> {
-        self.count(sql!("SELECT count(*) FROM queue WHERE wake_at <= ?", now)).await
+        let query = "SELECT count(*) FROM queue WHERE wake_at <= ? AND needs <= (SELECT coalesce(max(runs), 0) FROM workers)";
+        self.count(sql!(query, now)).await
     }
 
     pub async fn has_unadmitted(&mut self) -> Result<bool> {
@@ -207,12 +208,12 @@ impl Transaction {
     }
 
     /// A worker that has lost its lease gets none.
-    pub async fn claim(&mut self, worker: WorkerId, now: Timestamp, most: usize) -> Result<Vec<QueueRow>> {
-        let claim = "WITH due AS MATERIALIZED (SELECT match_id FROM queue WHERE wake_at <= ? ORDER BY wake_at, match_id LIMIT ? {skip locked})
+    pub async fn claim(&mut self, worker: WorkerId, runs: Runtimes, now: Timestamp, most: usize) -> Result<Vec<QueueRow>> {
+        let claim = "WITH due AS MATERIALIZED (SELECT match_id FROM queue WHERE wake_at <= ? AND needs <= ? ORDER BY wake_at, match_id LIMIT ? {skip locked})
                      UPDATE queue SET worker_id = ?, wake_at = NULL
                      WHERE match_id IN (SELECT match_id FROM due) AND EXISTS (SELECT 1 FROM workers WHERE id = ? {for key share})
                      RETURNING *";
-        let claimed: Vec<QueueRow> = self.all(sql!(claim, now, most, worker, worker)).await?;
+        let claimed: Vec<QueueRow> = self.all(sql!(claim, now, runs, most, worker, worker)).await?;
         let new = list(claimed.iter().filter(|queued| queued.mover.is_none()).map(|queued| queued.match_id));
         // A row that is locked belongs to a match that is being ended.
         let update = "UPDATE matches SET status = 'running'

@@ -26,6 +26,9 @@ impl Transaction {
     pub async fn forget_usage_before(&mut self, day: i64) -> Result<()> {
         let delete = "DELETE FROM usage WHERE (day, bot_id, purse) IN
                       (SELECT day, bot_id, purse FROM usage WHERE day < ? {skip locked})";
+        self.run(sql!(delete, day)).await?;
+        let delete = "DELETE FROM cpu_usage WHERE (day, owner_id, purse) IN
+                      (SELECT day, owner_id, purse FROM cpu_usage WHERE day < ? {skip locked})";
         self.run(sql!(delete, day)).await.map(drop)
     }
 

@@ -7,7 +7,7 @@ use sqlx::FromRow;
 use super::arguments::encoded_by_sqlx;
 use super::columns::Integer;
 use super::sql::{list, rows, sql, values};
-use super::{BotId, Conn, Result, Transaction, UserId};
+use super::{BotId, BotKind, Conn, Result, Transaction, UserId};
 use crate::game::GameId;
 
 /// The part of a bot's daily calls that a match is paid from.
@@ -28,6 +28,7 @@ pub struct BudgetUse {
     pub bot_id: BotId,
     pub owner_id: Option<UserId>,
     pub game: GameId,
+    pub kind: BotKind,
     #[sqlx(rename = "purse")]
     pub budget: CallBudget,
     /// In ended matches and checks.
@@ -46,15 +47,15 @@ impl Conn {
     /// Of these bots, and of their owners' others. A match's calls move from the queue to the pending results and on to
     /// `usage`, so all three are read in one statement.
     pub async fn budget_use(&mut self, day: i64, bot_ids: Vec<BotId>) -> Result<Vec<BudgetUse>> {
-        let query = "WITH asked AS (SELECT id, owner_id, game FROM bots WHERE id IN ?),
-            related AS (SELECT * FROM asked UNION SELECT id, owner_id, game FROM bots WHERE owner_id IN (SELECT owner_id FROM asked)),
+        let query = "WITH asked AS (SELECT id, owner_id, game, kind FROM bots WHERE id IN ?),
+            related AS (SELECT * FROM asked UNION SELECT id, owner_id, game, kind FROM bots WHERE owner_id IN (SELECT owner_id FROM asked)),
             parts (bot_id, purse, ended, running, matches, to_move) AS (
                 SELECT bot_id, purse, calls, 0, 0, 0 FROM related CROSS JOIN usage WHERE day = ? AND bot_id = related.id
                 UNION ALL SELECT bot_a, purse_a, calls_a, 0, 0, 0 FROM pending_results WHERE day = ?
                 UNION ALL SELECT bot_b, purse_b, calls_b, 0, 0, 0 FROM pending_results WHERE day = ?
                 UNION ALL SELECT bot_a, purse_a, 0, calls_a, 1, 1 - coalesce(mover, 0) FROM queue WHERE admitted = 1
                 UNION ALL SELECT bot_b, purse_b, 0, calls_b, 1, coalesce(mover, 1) FROM queue WHERE admitted = 1)
-            SELECT sums.*, related.owner_id, related.game FROM (
+            SELECT sums.*, related.owner_id, related.game, related.kind FROM (
                 SELECT bot_id, purse, CAST(sum(ended) AS BIGINT) AS ended_calls, CAST(sum(running) AS BIGINT) AS running_calls,
                        CAST(sum(matches) AS BIGINT) AS matches, CAST(sum(to_move) AS BIGINT) AS to_move
                 FROM parts GROUP BY bot_id, purse

@@ -10,6 +10,7 @@ use super::arguments::encoded_by_sqlx;
 use super::columns::Integer;
 use super::sql::{Sql, list, rows, sql, values};
 use super::{BotId, Conn, Json, Result, Transaction, VersionId, Window};
+use crate::code::Language;
 use crate::game::GameId;
 use crate::protocol::{FaultKind, Timestamp};
 use crate::rating::Rating;
@@ -22,6 +23,8 @@ pub enum Source {
     Polling,
     /// The player with these settings, such as `engine:level=5`.
     BuiltIn(String),
+    /// Code that botyard runs. It is stored under this version's id.
+    Upload(VersionId, Language),
     /// The bot was deleted, and its source forgotten.
     Removed,
 }
@@ -31,6 +34,8 @@ pub struct SourceColumns {
     kind: BotKind,
     url: Option<String>,
     name_key: Option<String>,
+    source_id: VersionId,
+    language: Option<Language>,
 }
 
 impl From<SourceColumns> for Source {
@@ -38,6 +43,7 @@ impl From<SourceColumns> for Source {
         match columns.kind {
             BotKind::Http | BotKind::BareUrl => columns.url.map_or(Self::Removed, Self::Url),
             BotKind::Polling => Self::Polling,
+            BotKind::Upload => columns.language.map_or(Self::Removed, |language| Self::Upload(columns.source_id, language)),
             BotKind::BuiltIn => columns.name_key.as_deref().map_or(Self::Removed, Self::of_built_in_key),
         }
     }
@@ -59,6 +65,13 @@ impl Source {
             _ => None,
         }
     }
+
+    pub fn language(&self) -> Option<Language> {
+        match self {
+            Self::Upload(_, language) => Some(*language),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type)]
@@ -72,8 +85,17 @@ pub enum BotKind {
     BuiltIn,
     /// A URL that someone named in a match.
     BareUrl,
+    /// Registered with its code, which the server runs.
+    Upload,
 }
 encoded_by_sqlx!(BotKind);
+
+impl BotKind {
+    /// The others run on the server.
+    pub fn is_limited_by_calls(self) -> bool {
+        !matches!(self, Self::BuiltIn | Self::Upload)
+    }
+}
 
 /// The version that a bot plays new matches with.
 #[derive(Clone, FromRow)]
@@ -93,6 +115,8 @@ pub struct Version {
     pub number: u32,
     #[sqlx(flatten, try_from = "SourceColumns")]
     pub source: Source,
+    /// Of an uploaded version's code.
+    pub sha256: Option<String>,
     pub created_at: Timestamp,
     pub rating: Option<f64>,
     pub low: Option<f64>,
@@ -131,7 +155,7 @@ struct VersionSource {
 }
 
 fn versions(condition: Sql) -> Sql {
-    sql!("SELECT v.*, b.kind, b.name_key FROM versions v JOIN bots b ON b.id = v.bot_id WHERE").and(condition)
+    sql!("SELECT v.*, v.id AS source_id, b.kind, b.name_key FROM versions v JOIN bots b ON b.id = v.bot_id WHERE").and(condition)
 }
 
 impl Conn {

@@ -6,6 +6,7 @@ use crate::game::Seat;
 use crate::platform::Requester;
 use crate::player::{Player, WaitingSeat};
 use crate::service::limits::limits_in_force;
+use crate::service::players::Seating;
 use crate::service::{App, Error, Result};
 use crate::store::{Bot, BotId, CommittedLimits, Conn, Match, QueueRow, Source, VersionId};
 
@@ -39,7 +40,9 @@ impl SeatedBots {
             let found = self.bots.get(&bot_id).zip(self.sources.get(&version_id));
             let (bot, source) =
                 found.ok_or_else(|| Error::Damaged("the match names a bot that does not exist".to_owned()))?;
-            app.player(bot, source, self.in_force[&bot_id].limits, stored.header.seats[seat.index()].after, &pool)
+            let (limits, after) = (self.in_force[&bot_id].limits, stored.header.seats[seat.index()].after);
+            let budget = [queued.budget_a, queued.budget_b][seat.index()];
+            app.player(bot, &Seating { source, limits, after, budget, pool: &pool })
         };
         Ok([player(Seat::FIRST)?, player(Seat::SECOND)?])
     }

@@ -76,7 +76,7 @@ impl WorkerSession {
             tx.remove_all_workers().await?
         };
         let id = tx
-            .insert_worker(&format!("{}:{}", host.trim(), std::process::id()), options.lease.as_millis() as i64)
+            .insert_worker(&format!("{}:{}", host.trim(), std::process::id()), app.uploads.runtimes(), options.lease.as_millis() as i64)
             .await?;
         tx.commit().await?;
         tracing::info!(worker = %id, "the worker is ready");
@@ -159,7 +159,7 @@ impl WorkerSession {
                 continue;
             }
             let next_claim = Instant::now() + CLAIM_GAP;
-            let WorkOnOffer { next_wake, even_share } = self.app.store.read().await?.work_on_offer(now()).await?;
+            let WorkOnOffer { next_wake, even_share } = self.app.store.read().await?.work_on_offer(now(), self.app.uploads.runtimes()).await?;
             // Workers share a bot's limits evenly, so each needs its share of the matches in order to use its part.
             let is_left_over = next_wake.is_some_and(|at| at.plus_ms(LEFT_OVER_MS) < now());
             let room = even_share
@@ -179,7 +179,7 @@ impl WorkerSession {
 
     async fn claim(&self, most: usize, matches: &mut JoinSet<()>) -> Result<usize> {
         let mut tx = self.app.store.autocommit().await?;
-        let claimed = tx.claim(self.id, now(), most).await?;
+        let claimed = tx.claim(self.id, self.app.uploads.runtimes(), now(), most).await?;
         tx.commit().await?;
         let claimed = playing::prepare(&self.app, claimed).await?;
         let count = claimed.len();

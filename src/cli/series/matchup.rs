@@ -9,7 +9,7 @@ use crate::game::{Outcome, Seat, Seed, Setup};
 use crate::platform::Pool;
 use crate::player::Player;
 use crate::protocol::{Fault, Record, Settings, Turn};
-use crate::referee::{Played, play_out};
+use crate::referee::{Played, Terms, play_out};
 
 pub struct Matchup {
     pub names: [String; 2],
@@ -48,7 +48,8 @@ impl Matchup {
             if keeps_remarks { Turn { note, log, ..turn } } else { turn }
         };
         let names = seated.map(|side| self.names[side].clone());
-        let (record, outcome) = play_out(setup, self.settings, seed, names, players, on_turn).await?;
+        let record = play_out(Terms { setup, settings: self.settings, seed, until: None }, names, players, on_turn).await?;
+        let outcome = record.result.clone().expect("a match without a deadline has a result");
         let mut finished = Finished { record, outcome, seats, calls, faults, luck: None };
         let Some(judges) = judges else { return Ok(finished) };
         let judge = move |stop: &AtomicBool| {

@@ -151,21 +151,21 @@ fn why_idle(bots: &[Bot], capacity: &Capacity) -> &'static str {
     let states: Vec<_> =
         registered.map(|bot| (bot.standing.settled, capacity.obstacle(bot.id, CallBudget::Ladder))).collect();
     let is_out_of_calls = |obstacle| {
-        matches!(obstacle, Some(Obstacle::DailyCalls | Obstacle::OwnerCalls | Obstacle::Share | Obstacle::OverQuota))
+        matches!(obstacle, Some(Obstacle::DailyCalls | Obstacle::OwnerCalls | Obstacle::Share | Obstacle::OverQuota | Obstacle::OwnerCpu | Obstacle::CpuShare))
     };
     if states.is_empty() {
         NO_BOTS
     } else if states.iter().any(|state| matches!(state, (false, None | Some(Obstacle::Busy)))) {
         "the active bots are busy with other matches"
     } else if states.iter().any(|&(settled, obstacle)| !settled && is_out_of_calls(obstacle)) {
-        "the active bots have used the calls that they give the ladder, until 00:00 UTC"
+        "the active bots have used the calls or CPU time that they give the ladder, until 00:00 UTC"
     } else if states
         .iter()
         .any(|state| matches!(state, (true, None | Some(Obstacle::Busy))) || is_out_of_calls(state.1))
     {
         "the ratings of the active bots have settled, so they play only now and then"
     } else {
-        "every bot is paused or not connected"
+        "every bot is paused or not connected, or no worker runs its language"
     }
 }
 

@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use crate::platform::Pool;
 use crate::protocol::Timestamp;
 use crate::service::capacity::BotUsage;
-use crate::store::{BotId, CallBudget};
+use crate::service::limits::USUAL_LIMITS;
+use crate::store::{BotId, BotKind, CallBudget};
 
 const DAY_MS: i64 = 86_400_000;
 /// The least pause between the matches of a bot whose rating has settled.
@@ -22,8 +23,10 @@ const MOST_PATIENCE_MS: i64 = 120_000;
 
 /// A bot plays as fast as its limits allow until its rating has settled, and then spreads its share over the day.
 pub fn wants_a_match(usage: &BotUsage, now: Timestamp) -> bool {
-    let matches_a_day = usage
-        .allowance(CallBudget::Ladder)
+    // However little an uploaded bot costs, it keeps the pace of a bot with the usual limits.
+    let as_usual = USUAL_LIMITS.daily_calls.filter(|_| usage.bot.kind == BotKind::Upload);
+    let matches_a_day = (as_usual.map(|calls| (f64::from(calls) * usage.share(CallBudget::Ladder)) as u64))
+        .or(usage.allowance(CallBudget::Ladder))
         .map(|calls| (calls / u64::from(usage.bot.game.info().expected_calls)).max(1));
     let pause = matches_a_day.map_or(0, |matches| DAY_MS / matches as i64).max(SETTLED_PAUSE_MS);
     !usage.bot.standing.settled || usage.bot.standing.ladder_at.is_none_or(|last| last.plus_ms(pause) <= now)

@@ -38,12 +38,15 @@ pub struct Call {
     pub latency_ms: Option<f64>,
     pub waited_ms: u32,
     pub note: Option<String>,
+    /// What an uploaded bot printed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub log: Option<String>,
     /// Its details expire; its kind does not.
     pub fault: Option<Fault>,
     /// The body exactly as it was sent.
     #[schema(value_type = Object)]
     pub request: Box<RawValue>,
-    /// A shell command that sends it again, signed for the next few minutes; `null` for a polling bot.
+    /// A shell command that sends it again, signed for the next few minutes; `null` for a bot without a URL.
     pub curl: Option<String>,
     /// In a list of mistakes: how much the choice lost.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -68,6 +71,9 @@ pub struct CallFilter {
 pub struct Resent {
     pub index: Option<usize>,
     pub note: Option<String>,
+    /// What an uploaded bot printed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub log: Option<String>,
     pub latency_ms: f64,
     pub fault: Option<Fault>,
 }
@@ -93,8 +99,8 @@ async fn calls_in(
         if let Some((seat, decision)) = replay.decision().filter(is_call) {
             let info = stored.header.seats[seat.index()];
             let request = BotRequest::new(&decision, info.after);
-            let (note, fault) =
-                call_notes.remove(&decision.turn).map_or((None, None), |call_note| (call_note.note, call_note.fault));
+            let (note, log, fault) =
+                call_notes.remove(&decision.turn).map_or((None, None, None), |kept| (kept.note, kept.log, kept.fault));
             calls.push(Call {
                 match_id: stored.uuid,
                 turn: decision.turn,
@@ -107,6 +113,7 @@ async fn calls_in(
                 latency_ms: turn.latency_ms,
                 waited_ms: turn.waited_ms,
                 note,
+                log,
                 fault: turn
                     .fault
                     .map(|kind| fault.map_or_else(|| kind.because("the details have expired"), |fault| fault.0)),
@@ -204,7 +211,10 @@ impl App {
             replay_of(&stored, turns.get(..turn as usize).filter(|_| is_call).ok_or_else(|| no_call(&bot, turn))?)?;
         let (seat, decision) = replay.decision().ok_or_else(|| no_call(&bot, turn))?;
         self.request_limits.probe(user)?;
-        let request = BotRequest::new(&decision, stored.header.seats[seat.index()].after);
+        let _place = self.admit_run_of(user, &bot).await?;
+        let mut request = BotRequest::new(&decision, stored.header.seats[seat.index()].after);
+        // With the same random numbers, a fault happens again.
+        request.seed = stored.seed.draw("choice", turn.into());
         let player = self.player_outside_a_match(&bot, &bot.version.source).await?;
         let reply = player.respond(&request, decision.clock.time.limit().min(LONGEST_RESEND)).await?;
         let mut tx = self.store.autocommit().await?;
@@ -219,6 +229,7 @@ impl App {
         Ok(Resent {
             index: pick.as_ref().map(|pick| pick.index),
             note: pick.and_then(|pick| pick.note),
+            log: reply.log,
             latency_ms,
             fault,
         })

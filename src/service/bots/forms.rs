@@ -6,6 +6,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::CodeForm;
+use super::credentials::needless_headers;
 use crate::game::GameId;
 use crate::service::limits::LimitsPatch;
 use crate::service::patch::nullable;
@@ -21,8 +23,11 @@ pub struct Registration {
     #[schema(pattern = "^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$")]
     pub name: String,
     pub game: GameId,
-    /// Without one, the bot fetches its decisions from `GET /me/turns`.
+    /// Without this or `code`, the bot fetches its decisions from `GET /me/turns`.
     pub url: Option<String>,
+    /// For the server to run, in place of `url`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub code: Option<CodeForm>,
     /// For a bot that already checks signatures: `whsec_` and 24 to 64 bytes in base64. Without it, one is made.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub secret: Option<String>,
@@ -69,6 +74,9 @@ pub struct BotPatch {
 pub struct NewVersion {
     /// By default, the current version's.
     pub url: Option<String>,
+    /// Needed for an uploaded bot, and refused for any other.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub code: Option<CodeForm>,
 }
 
 impl Registration {
@@ -92,6 +100,17 @@ impl BotPatch {
                 paused: _
             }
         )
+    }
+
+    /// Refuses the settings that are about calls over HTTP.
+    pub(super) fn ensure_fits_an_upload(&self) -> Result<()> {
+        if self.limits.is_some_and(|limits| [limits.rate.flatten().is_some(), limits.concurrency.flatten().is_some(), limits.daily_calls.flatten().is_some()].contains(&true)) {
+            return Err(Error::invalid("limits", "an uploaded bot is limited by its owner's CPU time, not by calls"));
+        }
+        if self.headers.iter().flatten().any(|headers| !headers.is_empty()) {
+            return Err(needless_headers());
+        }
+        Ok(())
     }
 
     pub(super) fn over(&self, old: BotSettings) -> Result<BotSettings> {

@@ -39,6 +39,9 @@ impl App {
                 format!("a version's URL never changes: add a version with POST /bots/{}/versions", bot.name),
             ));
         }
+        if bot.kind == BotKind::Upload {
+            patch.ensure_fits_an_upload()?;
+        }
         bot.settings = Json(patch.over(*bot.settings)?);
         if let (Some(headers), Some(secrets)) = (&patch.headers, &mut bot.secrets) {
             patch_headers(&mut secrets.0, headers.as_ref())?;

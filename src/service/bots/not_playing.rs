@@ -33,6 +33,10 @@ pub enum Cause {
     OverQuota,
     /// By its own daily limit, its owner's, or the share of it that the ladder gets.
     OutOfCalls,
+    /// An uploaded bot whose owner's CPU time for the day is spent, or the share of it that the ladder gets.
+    OutOfCpu,
+    /// An uploaded bot whose language no worker runs.
+    NoSandbox,
 }
 
 impl NotPlaying {
@@ -48,6 +52,7 @@ impl NotPlaying {
                 (Cause::OutOfCalls, format!("it has used {spent}"), Some(now().next_midnight()))
             }
         };
+        let out_of_cpu = |spent: &str| (Cause::OutOfCpu, format!("it has used {spent}"), Some(now().next_midnight()));
         let (cause, reason, until) = match stops_everything.or_else(|| lasting(CallBudget::Ladder))? {
             Obstacle::Busy => return None,
             Obstacle::Gone => (Cause::Paused, "its owner's account is closed".to_owned(), None),
@@ -63,6 +68,12 @@ impl NotPlaying {
                 }
             }
             Obstacle::Offline => (Cause::Offline, "it is not connected to ask for its turns".to_owned(), None),
+            Obstacle::NoSandbox => (Cause::NoSandbox, "no worker of this server runs its language".to_owned(), None),
+            Obstacle::OwnerCpu => out_of_cpu("the daily CPU time that its owner's bots share"),
+            Obstacle::CpuShare if usage.share(CallBudget::Ladder) == 0.0 => {
+                (Cause::OutOfCpu, "it gives the ladder no share of its owner's CPU time".to_owned(), None)
+            }
+            Obstacle::CpuShare => out_of_cpu("the ladder's share of its owner's daily CPU time"),
             Obstacle::OverQuota => (
                 Cause::OverQuota,
                 "its host says that the day's quota is spent".to_owned(),

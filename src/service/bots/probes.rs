@@ -6,7 +6,7 @@ use crate::engine::BuiltIn;
 use crate::game::Setup;
 use crate::player::check::concurrency::{MOST_AT_ONCE, calls_at_once};
 use crate::player::check::{Depth, PastFailure, Plan, Report, check};
-use crate::player::{Remote};
+use crate::player::Remote;
 use crate::protocol::{BotRequest, By, Settings, Turn};
 use crate::service::capacity::Capacity;
 use crate::service::lookup::find_own_bot;
@@ -107,6 +107,7 @@ impl App {
     pub async fn probe(&self, bot: &Bot) -> Result<()> {
         let report = match bot.version.source {
             Source::Polling => None,
+            Source::Upload(_, language) if self.uploads.ensure_runs(Some(language)).is_err() => None,
             _ => Some(self.check_current_version(bot, Depth::Short).await?),
         };
         let mut tx = self.store.write().await?;
@@ -139,6 +140,7 @@ impl App {
     pub async fn check_bot(&self, user: &User, name: &str) -> Result<Report> {
         let bot = find_own_bot(&mut self.store.read().await?, user, name).await?;
         self.request_limits.probe(user)?;
+        let _place = self.admit_run_of(user, &bot).await?;
         let mut report = self.check_current_version(&bot, Depth::Full).await?;
         let mut tx = self.store.write_for(user.id).await?;
         let mut bot = tx.lock_bot(bot.id).await?;

@@ -1,17 +1,17 @@
-//! Registering a bot and adding versions to it, each after a check of its URL.
+//! Registering a bot and adding versions to it, each after a check of its URL or its code.
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::credentials::{first_secrets, needless_headers};
 use super::probes::fit_concurrency;
-use super::{NewVersion, NotPlaying, Registration};
+use super::{BotPatch, CodeForm, NewVersion, NotPlaying, Registration};
 use crate::game::GameId;
 use crate::player::check::{Depth, Plan, Report, check};
 use crate::player::remote::BotUrl;
 use crate::player::{Player, Remote};
 use crate::service::capacity::Capacity;
-use crate::service::limits::USUAL_SETTINGS;
+use crate::service::limits::{NO_LIMITS, USUAL_SETTINGS};
 use crate::service::lookup::{find_own_bot, lock_bot, owned_by, write_as};
 use crate::service::state::credentials;
 use crate::service::{App, Error, Result, names, now};
@@ -21,6 +21,9 @@ use crate::store::{Bot, BotKind, BotSettings, Conn, NewBot, Source, Transaction,
 pub struct Registered {
     pub name: String,
     pub version: u32,
+    /// Of an uploaded version's code.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sha256: Option<String>,
     /// The signing secret. Shown only on registration.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub secret: Option<String>,
@@ -53,11 +56,15 @@ fn source_at(url: Option<&BotUrl>) -> Source {
 async fn registered(tx: &mut Transaction, bot: Bot, check: Option<Report>) -> Result<Registered> {
     tx.add_own_calls(now().day(), bot.id, check.as_ref().map_or(0, Report::calls)).await?;
     let not_playing = NotPlaying::of(&Capacity::of(tx, vec![bot.clone()], now()).await?, &bot, true);
-    Ok(Registered { name: bot.name, version: bot.version.number, secret: None, check, not_playing })
+    let sha256 = tx.versions_with_ids(vec![bot.version.id]).await?.pop().and_then(|version| version.sha256);
+    Ok(Registered { name: bot.name, version: bot.version.number, sha256, secret: None, check, not_playing })
 }
 
 impl App {
-    pub async fn register_bot(&self, user: &User, form: Registration) -> Result<Registered> {
+    pub async fn register_bot(&self, user: &User, mut form: Registration) -> Result<Registered> {
+        if let Some(code) = form.code.take() {
+            return self.register_upload(user, form, code).await;
+        }
         let name = names::name(&form.name)?;
         let url: Option<BotUrl> = form.url.as_deref().map(str::parse).transpose().map_err(Error::in_field("url"))?;
         let mut settings = USUAL_SETTINGS;
@@ -93,12 +100,44 @@ impl App {
             settings,
             secrets: Some(secrets),
             version: 1,
-            source: source_at(url.as_ref()),
+            url: url.as_ref().map(BotUrl::expose),
         };
         let bot = tx.insert_bots(vec![new], now()).await?.pop().ok_or_else(|| name_taken(name))?;
         let registered = registered(&mut tx, bot, report).await?;
         tx.commit().await?;
         Ok(Registered { secret: Some(secret), ..registered })
+    }
+
+    async fn register_upload(&self, user: &User, form: Registration, code: CodeForm) -> Result<Registered> {
+        let name = names::name(&form.name)?;
+        if form.url.is_some() || form.secret.is_some() {
+            return Err(Error::invalid("code", "an uploaded bot has neither a url nor a secret"));
+        }
+        let patch = BotPatch { headers: Some(form.headers.clone()), ..form.settings() };
+        patch.ensure_fits_an_upload()?;
+        let settings = patch.over(BotSettings { limits: NO_LIMITS, ..USUAL_SETTINGS })?;
+        self.check_room_for_bot(&mut self.store.read().await?, user, name).await?;
+        self.request_limits.probe(user)?;
+        let checked = self.checked_upload(user, code, form.game, settings.after).await?;
+
+        let mut tx = write_as(&self.store, user).await?;
+        self.check_room_for_bot(&mut tx, user, name).await?;
+        let new = NewBot {
+            kind: BotKind::Upload,
+            name,
+            key: name.to_lowercase(),
+            game: form.game,
+            owner_id: Some(user.id),
+            settings,
+            secrets: None,
+            version: 1,
+            url: None,
+        };
+        let bot = tx.insert_bots(vec![new], now()).await?.pop().ok_or_else(|| name_taken(name))?;
+        let bot = self.store_upload(&mut tx, user, &bot, &checked).await?;
+        let registered = registered(&mut tx, bot, Some(checked.1)).await?;
+        tx.commit().await?;
+        Ok(registered)
     }
 
     async fn check_room_for_bot(&self, db: &mut Conn, user: &User, name: &str) -> Result<()> {
@@ -116,11 +155,15 @@ impl App {
 
     pub async fn add_version(&self, user: &User, name: &str, form: NewVersion) -> Result<Registered> {
         let bot = find_own_bot(&mut self.store.read().await?, user, name).await?;
-        if bot.kind == BotKind::Polling && form.url.is_some() {
-            return Err(Error::invalid(
-                "url",
-                format!("{} is a polling bot: register another bot for a URL", bot.name),
-            ));
+        let refuse = |field, cause: &str| Err(Error::invalid(field, format!("{} {cause}", bot.name)));
+        match (bot.kind, &form.url, &form.code) {
+            (BotKind::Polling, Some(_), _) => return refuse("url", "is a polling bot: register another bot for a URL"),
+            (BotKind::Upload, Some(_), _) => return refuse("url", "is uploaded: register another bot for a URL"),
+            (BotKind::Upload, None, None) => return refuse("code", "is uploaded, so a new version needs its code"),
+            (BotKind::Http | BotKind::Polling, _, Some(_)) => {
+                return refuse("code", "was not uploaded: register another bot for code");
+            }
+            _ => {}
         }
         let url: Option<BotUrl> = form
             .url
@@ -133,13 +176,23 @@ impl App {
         self.request_limits.probe(user)?;
         let source = source_at(url.as_ref());
         let mut report = None;
-        if source != Source::Polling {
+        let mut checked = None;
+        if let Some(code) = form.code {
+            checked = Some(self.checked_upload(user, code, bot.game, bot.settings.after).await?);
+        } else if source != Source::Polling {
             let player = self.player_outside_a_match(&bot, &source).await?;
             report = Some(short_check(&*player, bot.game, &bot.settings).await?);
         }
         let mut tx = self.store.write_for(user.id).await?;
         let current = owned_by(user, lock_bot(&mut tx, name).await?)?;
-        let mut bot = tx.add_version(current.id, current.version.number + 1, &source, now()).await?;
+        if current.id != bot.id {
+            return Err(Error::Conflict(format!("{} was removed while its new version was checked", bot.name)));
+        }
+        let mut bot = tx.add_version(current.id, current.version.number + 1, source.url(), now()).await?;
+        if let Some(checked) = checked {
+            bot = self.store_upload(&mut tx, user, &bot, &checked).await?;
+            report = Some(checked.1);
+        }
         bot.health.recover();
         bot.health.over_quota_until = None;
         report.iter_mut().for_each(|report| fit_concurrency(&mut bot.settings.0, report));

@@ -8,6 +8,7 @@ use utoipa::openapi::{ObjectBuilder, Ref, RefOr, Schema};
 use utoipa::{IntoParams, PartialSchema, ToSchema};
 
 use super::NotPlaying;
+use crate::code::Language;
 use crate::game::GameId;
 use crate::protocol::Timestamp;
 use crate::rating::{EloInterval, Estimate};
@@ -32,6 +33,11 @@ pub struct BotView {
     /// For a polling bot: whether it is asking for turns.
     pub connected: Option<bool>,
     pub created_at: Timestamp,
+    /// Of an uploaded bot's current version, as is `sha256`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub language: Option<Language>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sha256: Option<String>,
     #[serde(flatten)]
     pub figures: Figures,
     #[serde(flatten)]
@@ -67,7 +73,7 @@ pub struct Private {
     pub today: Today,
 }
 
-/// Calls since 00:00 UTC.
+/// Calls and CPU time since 00:00 UTC.
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct Today {
     pub calls: u64,
@@ -76,6 +82,12 @@ pub struct Today {
     /// Calls and reservations of all the owner's bots.
     pub owner_calls: u64,
     pub owner_daily_calls: Option<u32>,
+    /// For an uploaded bot: the CPU time that all the owner's bots have used.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub owner_cpu_seconds: Option<f64>,
+    /// Its limit, unless the owner is an administrator.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub owner_daily_cpu_seconds: Option<u64>,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -84,6 +96,11 @@ pub struct VersionView {
     /// For the owner alone.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub url: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub language: Option<Language>,
+    /// Of an uploaded version's code.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sha256: Option<String>,
     #[serde(flatten)]
     pub figures: Figures,
 }
@@ -121,7 +138,7 @@ pub(super) async fn views(db: &mut Conn, viewer: Viewer<'_>, bots: Vec<Bot>) -> 
     let view = |bot: Bot| {
         let capacity = capacity.as_ref().filter(|_| bot.owner_id.is_some());
         let private = capacity.filter(|_| owns(viewer, &bot)).map(|capacity| {
-            let usage = capacity.usage(bot.id);
+            let (usage, cpu) = (capacity.usage(bot.id), Some(&capacity.cpu).filter(|_| bot.kind == BotKind::Upload));
             Private {
                 url: bot.version.source.url().map(str::to_owned),
                 headers: bot.secrets.as_ref().map(|secrets| secrets.headers.clone()).unwrap_or_default(),
@@ -135,6 +152,8 @@ pub(super) async fn views(db: &mut Conn, viewer: Viewer<'_>, bots: Vec<Bot>) -> 
                     reserved: usage.reserved,
                     owner_calls: capacity.owner_calls(&bot),
                     owner_daily_calls: bot.owner_daily_calls,
+                    owner_cpu_seconds: cpu.map(|cpu| cpu.used(&bot, None).as_millis() as f64 / 1e3),
+                    owner_daily_cpu_seconds: cpu.and_then(|cpu| cpu.daily_limit(&bot)).map(|limit| limit.as_secs()),
                 },
             }
         });
@@ -143,6 +162,8 @@ pub(super) async fn views(db: &mut Conn, viewer: Viewer<'_>, bots: Vec<Bot>) -> 
             paused: bot.health.pause.is_some() || bot.is_gone(),
             not_playing: capacity.and_then(|capacity| NotPlaying::of(capacity, &bot, private.is_some())),
             figures: Figures::of(&versions[&bot.version.id]),
+            language: bot.version.source.language(),
+            sha256: versions[&bot.version.id].sha256.clone(),
             name: bot.name,
             game: bot.game,
             kind: bot.kind,
@@ -199,6 +220,8 @@ impl App {
             figures: Figures::of(&version),
             created_at: version.created_at,
             url: version.source.url().map(str::to_owned).filter(|_| owns(viewer, &bot)),
+            language: version.source.language(),
+            sha256: version.sha256,
         }))
     }
 

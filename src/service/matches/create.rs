@@ -120,7 +120,7 @@ impl App {
                 None => {}
                 Some(Obstacle::Busy) if bot.kind != BotKind::Polling || duty_level.is_some() => {}
                 Some(Obstacle::Busy | Obstacle::Offline) => admitted = false,
-                Some(obstacle @ (Obstacle::Gone | Obstacle::Paused)) => {
+                Some(obstacle @ (Obstacle::Gone | Obstacle::Paused | Obstacle::NoSandbox)) => {
                     return Err(Error::Conflict(format!("players: {} {obstacle}", bot.name)));
                 }
                 Some(obstacle) => {

@@ -7,7 +7,7 @@ use crate::game::{Seed, Setup};
 use crate::platform::os_random;
 use crate::protocol::{SeatInfo, SeatKind, Settings};
 use crate::service::{Error, Result, player_lookup};
-use crate::store::{Bot, CallBudget, MatchHeader, NewMatch, User, UserId, VersionId};
+use crate::store::{Bot, BotKind, CallBudget, MatchHeader, NewMatch, User, UserId, VersionId};
 
 #[derive(Clone, Copy)]
 pub enum Participant<'a> {
@@ -67,6 +67,7 @@ pub fn new_match(setup: Setup, settings: Settings, sides: [Participant; 2]) -> N
         swapped: false,
         creator_id: None,
         admitted: true,
+        has_uploaded_bots: sides.iter().filter_map(Participant::booking).any(|(bot, _)| bot.kind == BotKind::Upload),
     }
 }
 

@@ -6,6 +6,7 @@ mod feeds;
 mod open_requests;
 mod request_limits;
 mod tables;
+mod uploads;
 
 pub use analyses::Analyses;
 pub use credentials::{CredentialsInUse, credentials, credentials_of, in_grace};
@@ -13,3 +14,4 @@ pub use feeds::{Feed, FeedKey, Feeds};
 pub use open_requests::{OpenRequests, Place, Quota};
 pub use request_limits::RequestLimits;
 pub use tables::{CachedTable, Tables};
+pub use uploads::{Payer, Uploads};

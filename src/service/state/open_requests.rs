@@ -14,6 +14,11 @@ use crate::store::User;
 /// Each export holds a few megabytes until its client has read them.
 const EXPORTS_PER_CLIENT: usize = 8;
 const EXPORTS: usize = 64;
+const RUNS_PER_USER: usize = 4;
+const RUNS: usize = 256;
+/// Such a body can take several times its size in memory while it is read.
+const LARGE_BODIES_PER_USER: usize = 2;
+const LARGE_BODIES: usize = 8;
 /// A flood of refusals gives one line in the log this often.
 const LOG_EVERY: Duration = Duration::from_secs(10);
 
@@ -21,6 +26,9 @@ pub struct OpenRequests {
     /// Event streams and long polls.
     pub streams: Quota,
     pub exports: Quota,
+    /// Requests that run code outside a match.
+    pub runs: Quota,
+    pub large_bodies: Quota,
 }
 
 impl OpenRequests {
@@ -28,6 +36,8 @@ impl OpenRequests {
         Self {
             streams: Quota::new("event streams and long polls", streams_per_client, streams),
             exports: Quota::new("exports", EXPORTS_PER_CLIENT, EXPORTS),
+            runs: Quota::new("checks and trials of code", RUNS_PER_USER, RUNS),
+            large_bodies: Quota::new("large uploads", LARGE_BODIES_PER_USER, LARGE_BODIES),
         }
     }
 }

@@ -102,7 +102,7 @@ pub(super) fn entry(user: &User, tournament: &Tournament, bot: &Bot, entrant: us
     let expected = f64::from(tournament.game.info().expected_calls);
     let too_few = own.daily_calls.is_some_and(|calls| f64::from(calls) * share < expected)
         || bot.owner_daily_calls.is_some_and(|calls| f64::from(calls) < 2.0 * expected);
-    if bot.kind != BotKind::BuiltIn && too_few {
+    if bot.kind.is_limited_by_calls() && too_few {
         return refuse(format!("allows too few daily_calls for one match, which needs about {expected}"));
     }
     Ok(Entry {

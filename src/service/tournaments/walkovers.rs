@@ -39,6 +39,10 @@ impl Absence {
         tournament.deadline.filter(|&deadline| deadline <= now())?;
         // At the deadline, a bot that is merely busy is blamed only if its opponent has no lasting obstacle.
         let obstacles = seated.map(obstacle);
+        if obstacles.contains(&Some(Obstacle::NoSandbox)) {
+            // That is the platform's fault.
+            return Some(Self([false; 2]));
+        }
         let unable = obstacles.map(|obstacle| obstacle.is_some_and(|obstacle| obstacle != Obstacle::Busy));
         Some(Self(if unable.contains(&true) { unable } else { obstacles.map(|obstacle| obstacle.is_some()) }))
     }

@@ -1,9 +1,11 @@
 //! `botyard bot`
 
 mod calls;
+mod code;
 mod settings;
 mod views;
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -30,7 +32,7 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Action {
-    /// Register a bot, and print its signing secret
+    /// Register a bot: upload its code, or give its URL and get its signing secret
     Add(Add),
     /// Print a new signing secret, for a bot that is to check signatures before it is registered
     Secret,
@@ -53,6 +55,8 @@ enum Action {
     },
     /// Read a bot's call log, and send calls from it again
     Calls(calls::Args),
+    /// Download the code of an uploaded bot
+    Code(code::Args),
 }
 
 #[derive(clap::Args)]
@@ -61,7 +65,10 @@ struct Add {
     name: String,
     #[arg(long, default_value_t, help = GameId::names())]
     game: GameId,
-    /// Where the server calls it; without one it is a polling bot, for `botyard connect`
+    /// Its file, folder or zip, for the server to run
+    #[arg(long, value_name = "PATH", conflicts_with = "url")]
+    code: Option<PathBuf>,
+    /// Where the server calls it; without this or --code it is a polling bot, for `botyard connect`
     #[arg(long)]
     url: Option<String>,
     /// The signing secret that the bot already checks [default: a new one]
@@ -94,6 +101,9 @@ struct Update {
     /// Start a new, separately rated version at this URL
     #[arg(long)]
     url: Option<String>,
+    /// Start a new, separately rated version with this file, folder or zip
+    #[arg(long, value_name = "PATH", conflicts_with = "url")]
+    code: Option<PathBuf>,
     /// Start no more matches; those of its tournaments are lost by walkover
     #[arg(long, conflicts_with = "resume")]
     pause: bool,
@@ -121,27 +131,30 @@ pub async fn run(Args { action, server }: Args) -> Outcome {
             server.logged_in()?.delete(&["bots", &name]).send().await?;
             server.print_message(json!({"name": name, "removed": true}), &format!("Removed {name}."))?;
         }
+        Action::Code(args) => code::download(args, &server).await?,
         Action::Calls(args) => return calls::run(args, &server).await,
     }
     Ok(true)
 }
 
-async fn add(Add { name, game, url, secret, settings }: Add, server: &ServerArgs) -> Result<()> {
+async fn add(Add { name, game, code, url, secret, settings }: Add, server: &ServerArgs) -> Result<()> {
     let client = server.logged_in()?;
     let BotPatch { limits, after, ladder_share, guest_share, headers, .. } = settings.to_patch()?;
     let (ladder_share, headers) = (ladder_share.flatten(), headers.flatten());
-    let form = Registration { name, game, url, secret, headers, limits, after, ladder_share, guest_share };
+    let code = code.as_deref().map(code::form).transpose()?;
+    let form = Registration { name, game, code, url, secret, headers, limits, after, ladder_share, guest_share };
     let reply = wait_for_check(client.post(&["bots"], &form)).await?;
     let printed = server.print_reply(&reply, |registered: Registered| {
         let name = one_line(&registered.name);
         let mut lines = vec![format!("Registered {name} for {game}: {}/bots/{name}", client.server())];
         lines.extend(warnings(&registered));
-        if let (Some(_), Some(why)) = (&form.url, &registered.not_playing) {
+        if let Some(why) = registered.not_playing.as_ref().filter(|_| form.url.is_some() || form.code.is_some()) {
             lines.push(format!("It is {}", views::describe_not_playing(why)));
         }
         lines.push(match form.url {
             Some(_) if form.secret.is_some() => "Its requests are signed with the secret that you gave.".to_owned(),
             Some(_) => format!("Its signing secret is shown only this once:\n  {}", or_dash(registered.secret)),
+            None if form.code.is_some() => format!("The SHA-256 of its code is {}.", or_dash(registered.sha256)),
             None => format!("It has no URL, so it plays while this runs:\n  botyard connect PLAYER --bot {name}"),
         });
         lines.join("\n")
@@ -158,7 +171,7 @@ fn warn_if_unreadable(error: anyhow::Error) -> Result<()> {
     Ok(())
 }
 
-/// Sends a request that makes the server check a bot's URL. That can take a minute, so a long wait is explained.
+/// Sends a request that makes the server check a bot. That can take a minute, so a long wait is explained.
 async fn wait_for_check(request: Request) -> Result<JsonReply, Error> {
     let mut reply = std::pin::pin!(request.send());
     if let Ok(reply) = tokio::time::timeout(SLOW_CHECK, &mut reply).await {
@@ -193,7 +206,8 @@ async fn show(name: &str, game: Option<GameId>, server: &ServerArgs) -> Result<(
 
 async fn update(args: Update, server: &ServerArgs) -> Result<()> {
     let patch = BotPatch { paused: (args.pause || args.resume).then_some(args.pause), ..args.settings.to_patch()? };
-    let (has_settings, has_version) = (patch != BotPatch::default(), args.new_version || args.url.is_some());
+    let code = args.code.as_deref().map(code::form).transpose()?;
+    let (has_settings, has_version) = (patch != BotPatch::default(), args.new_version || args.url.is_some() || code.is_some());
     if !(has_settings || has_version || args.rotate_secret) {
         return Err(Usage("there is nothing to change: `botyard bot update --help` lists the flags".to_owned()).into());
     }
@@ -203,7 +217,7 @@ async fn update(args: Update, server: &ServerArgs) -> Result<()> {
         client.patch(&["bots", name], patch).send().await?;
     }
     if has_version {
-        let reply = wait_for_check(client.post(&["bots", name, "versions"], NewVersion { url: args.url })).await;
+        let reply = wait_for_check(client.post(&["bots", name, "versions"], NewVersion { url: args.url, code })).await;
         let reply = reply.context(if has_settings {
             "the settings were changed, but there is no new version"
         } else {

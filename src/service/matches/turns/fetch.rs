@@ -59,7 +59,7 @@ impl App {
         if let Some(bot) = bot.as_ref().filter(|bot| bot.kind != BotKind::Polling) {
             return Err(Error::invalid(
                 "bot",
-                format!("{} is called at its URL; register a bot without one to poll", bot.name),
+                format!("{} does not poll; register a bot without a URL or code for that", bot.name),
             ));
         }
         let mut changed =
