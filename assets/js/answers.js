@@ -32,7 +32,7 @@ function check(report) {
   if (!report) return [];
   const row = (trial) =>
     html("tr", {},
-      html("td", { class: "wraps" }, trial.name, trial.fault && html("small", {}, trial.fault.detail)),
+      html("td", { class: "wraps" }, trial.name, trial.fault && html("small", {}, trial.fault.detail), trial.log && html("pre", {}, trial.log)),
       html("td", { class: "right muted" }, `${trial.latency_ms} ms`),
       html("td", { class: "right" }, html("span", { class: trial.ok ? "tag active" : "tag fault" }, trial.ok ? "ok" : (trial.fault?.kind ?? "failed"))));
   return [
@@ -69,8 +69,11 @@ export function token(made, form) {
   return shownOnce("The token", made.token);
 }
 
-export function resent({ index, note, latency_ms, fault }) {
-  if (!fault) return [success(`It answered index ${index} in ${latency_ms} ms.${note ? ` Note: ${note}` : ""}`)];
-  const lines = [html("p", { class: "error" }, `${fault.kind}: ${fault.detail}. ${fault.hint ?? ""}`)];
-  return fault.body ? [...lines, html("pre", {}, fault.body)] : lines;
+export function faultLines({ kind, detail, hint, body }) {
+  return [html("p", { class: "error", role: "alert" }, `${kind}: ${detail}`, hint && `. ${hint}.`), ...(body ? [html("pre", {}, body)] : [])];
+}
+
+export function resent({ index, note, log, latency_ms, fault }) {
+  const lines = fault ? faultLines(fault) : [success(`It answered index ${index} in ${latency_ms} ms.${note ? ` Note: ${note}` : ""}`)];
+  return log ? [...lines, html("pre", {}, log)] : lines;
 }

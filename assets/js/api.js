@@ -3,9 +3,11 @@
 export const API = "/api/v1";
 
 export class ApiError extends Error {
-  constructor(status, detail) {
+  /** `fault` is there for code that failed its check. */
+  constructor(status, detail, fault) {
     super(detail);
     this.status = status;
+    this.fault = fault;
   }
 
   /** Whether the same call may succeed if it is retried. */
@@ -24,7 +26,7 @@ export async function call(method, url, body) {
     throw new ApiError(0, "The server cannot be reached.");
   }
   const answer = text && response.headers.get("content-type")?.includes("json") ? JSON.parse(text) : null;
-  if (!response.ok) throw new ApiError(response.status, answer?.detail ?? `The server answered ${response.status}.`);
+  if (!response.ok) throw new ApiError(response.status, answer?.detail ?? `The server answered ${response.status}.`, answer?.fault);
   return answer;
 }
 

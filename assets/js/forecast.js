@@ -16,6 +16,7 @@ function describe(forecast) {
     ["Matches", forecast.matches.toLocaleString("en")],
     ["Time", duration(forecast.seconds)],
     ["Calls per bot", forecast.calls_per_bot === 0 ? "none" : `up to ${forecast.calls_per_bot.toLocaleString("en")}`],
+    ...(forecast.cpu_seconds === undefined ? [] : [["CPU time of uploaded bots", duration(forecast.cpu_seconds)]]),
     ["Tells apart", forecast.resolvable_elo === null ? "too few matches" : `gaps of ${Math.round(forecast.resolvable_elo)} Elo`],
   ];
   return [

@@ -7,6 +7,7 @@ const WIDGETS = {
   still: () => import("./still.js"),
   featured: () => import("./featured.js"),
   match: () => import("./match.js"),
+  editor: () => import("./editor/index.js"),
   forecast: () => import("./forecast.js"),
 };
 

@@ -4,10 +4,11 @@ import { createBoard } from "./boards/index.js";
 import { Timeline } from "./timeline.js";
 
 export class Stage {
-  static async load(element, { id, board }) {
+  /** It shows the stored match with this `id`, unless it is given a `timeline`. */
+  static async load(element, { id, board, timeline = Timeline.load(id) }) {
     const stage = new Stage();
     stage.element = element;
-    [stage.timeline, stage.board] = await Promise.all([Timeline.load(id), createBoard(board, element.querySelector(".board"))]);
+    [stage.timeline, stage.board] = await Promise.all([timeline, createBoard(board, element.querySelector(".board"))]);
     stage.timeline.paceMs = () => stage.board.paceMs;
     return stage;
   }

@@ -25,6 +25,11 @@ export class Timeline extends EventTarget {
     return timeline;
   }
 
+  /** Of a match that is not stored, such as a trial. */
+  static of({ start, turns }) {
+    return Object.assign(new Timeline(), { record: { status: "finished" }, start, frames: turns });
+  }
+
   /** How long to show the turn before `frame`. */
   paceMs = () => 1000;
 

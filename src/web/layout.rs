@@ -16,6 +16,10 @@ const SECTIONS: [(&str, &str); 6] = [
 ];
 
 impl Visit {
+    pub fn takes_uploads(&self) -> bool {
+        self.app.uploads.ensure_runs(None).is_ok()
+    }
+
     pub fn page(&self, title: &str, content: Markup) -> Html {
         let page = html! {
             (DOCTYPE)
@@ -26,7 +30,7 @@ impl Visit {
                     meta name="color-scheme" content="light dark";
                     title { (title) " · botyard" }
                     link rel="icon" href="/assets/logo.svg";
-                    @for sheet in ["base", "parts", "board"] {
+                    @for sheet in ["base", "parts", "board", "editor"] {
                         link rel="stylesheet" href={ "/assets/css/" (sheet) ".css" };
                     }
                     script type="module" src="/assets/js/site.js" {}

@@ -50,12 +50,12 @@ pub struct TrialMatch {
     pub seat: Seat,
     /// `null` if the trial's 20 seconds ran out first.
     pub result: Option<Outcome>,
-    /// The first fault ends the match, in its last frame.
+    /// The first fault ends the match, on its last turn.
     pub fault: Option<Fault>,
     /// The position before the first turn.
-    pub picture: Value,
+    pub start: Value,
     /// The code's turns have its `note` and its `log`.
-    pub frames: Vec<Frame>,
+    pub turns: Vec<Frame>,
 }
 
 impl App {
@@ -92,10 +92,10 @@ async fn play_trial(game: GameId, seat: Seat, code: &dyn Player, opponent: &dyn 
     let record = play_out(Terms { setup, settings, seed, until: Some(until) }, Default::default(), players, on_turn).await?;
 
     let mut replay = Replay::of(&record).map_err(Error::Internal)?;
-    let (picture, mut frames) = (replay.position().picture(Perspective::All), Vec::new());
+    let (start, mut frames) = (replay.position().picture(Perspective::All), Vec::new());
     for (number, turn) in (0..).zip(record.turns.into_iter().flatten()) {
         replay.apply(&turn).map_err(Error::Internal)?;
         frames.push(Frame { number, turn, picture: replay.position().picture(Perspective::All) });
     }
-    Ok(TrialMatch { seat, result: record.result, fault: last_fault, picture, frames })
+    Ok(TrialMatch { seat, result: record.result, fault: last_fault, start, turns: frames })
 }

@@ -12,6 +12,9 @@ use crate::service::{Figures, Paging, now};
 use crate::web::Visit;
 use crate::web::parts::{chart, empty, link, lists, pager, stat, table, text};
 
+const TABS: [(&str, &str); 5] =
+    [("", "Overview"), ("/code", "Code"), ("/calls", "Call log"), ("/mistakes", "Mistakes"), ("/settings", "Settings")];
+
 #[derive(Deserialize)]
 struct Query {
     game: Option<GameId>,
@@ -45,6 +48,12 @@ pub async fn page(visit: Visit, Path(name): Path<String>) -> PageResult {
         (pager(&visit, rivals.next.as_deref()))
         h2 { "Versions" }
         (version_table(&visit, &versions.items))
+        @if let Some(sha256) = selected.as_ref().and_then(|selected| selected.sha256.as_ref()) {
+            p.footnote.muted {
+                "The code of version " (figures.version) " has the SHA-256 " code { (sha256) } "."
+                @if bot.private.is_some() { " " a href={ "/api/v1/bots/" (name) "/code?format=zip&version=" (figures.version) } { "Download it" } "." }
+            }
+        }
         div.heading { h2 { "Latest matches" } a href={ "/matches?game=" (game) "&bot=" (link::encoded(name)) } { "All its matches" } }
         (lists::matches(&matches.items, "It has not played yet."))
     }))
@@ -60,6 +69,7 @@ pub fn heading(visit: &Visit, bot: &BotView) -> Markup {
                     h1 { (bot.name) }
                     p.muted {
                         a href={ "/leaderboards/" (bot.game) } { (bot.game.info().title) } " · version " (bot.figures.version) " · "
+                        @if let Some(language) = bot.language { (language) " · " }
                         @match &bot.owner { Some(owner) => { "by " a href={ "/bots?owner=" (owner) } { (owner) } } None => "built in" }
                         " " span id="bot-state" { (lists::bot_state(bot)) }
                     }
@@ -69,7 +79,7 @@ pub fn heading(visit: &Visit, bot: &BotView) -> Markup {
         }
         @if bot.private.is_some() {
             nav.tabs aria-label="Your bot" {
-                @for (page, label) in [("", "Overview"), ("/calls", "Call log"), ("/mistakes", "Mistakes"), ("/settings", "Settings")] {
+                @for (page, label) in TABS.into_iter().filter(|(page, _)| *page != "/code" || bot.language.is_some()) {
                     @let path = format!("/bots/{}{page}", bot.name);
                     a href=(path) aria-current=[path.eq_ignore_ascii_case(visit.uri.path()).then_some("page")] { (label) }
                 }

@@ -8,7 +8,7 @@ use crate::api::extract::Path;
 use crate::service::Error;
 use crate::service::bots::Private;
 use crate::web::Visit;
-use crate::web::parts::form::{Action, bot_settings, field, headers};
+use crate::web::parts::form::{Action, bot_settings, field, headers, shares};
 use crate::web::parts::{stat, text};
 
 pub async fn page(visit: Visit, Path(name): Path<String>) -> PageResult {
@@ -19,6 +19,7 @@ pub async fn page(visit: Visit, Path(name): Path<String>) -> PageResult {
         .as_ref()
         .ok_or_else(|| Error::Forbidden(format!("{name} is not your bot: only its owner sees its settings")))?;
     let api = |method, rest: &str| Action::new(method, format!("/bots/{name}{rest}"));
+    let is_uploaded = bot.language.is_some();
     let set_paused = |paused: bool| api("PATCH", "").body(json!({"paused": paused}));
     Ok(visit.page(&format!("Settings of {name}"), html! {
         (bot::heading(&visit, &bot))
@@ -32,22 +33,28 @@ pub async fn page(visit: Visit, Path(name): Path<String>) -> PageResult {
                 (api("PATCH", "").render_with("saved").form(html! {
                     // Only changed fields are sent, because the server treats any concurrency that it is sent as
                     // the owner's own choice.
-                    div.fields data-optional { (bot_settings(&private.settings)) }
+                    div.fields data-optional {
+                        @if is_uploaded { (shares(&private.settings, "your daily CPU time")) } @else { (bot_settings(&private.settings)) }
+                    }
                     button.primary { "Save" }
                 }))
             }
             section.card id="version" {
                 h3 { "New version" }
                 p.muted { "Each version is rated apart, so add one whenever the bot's play changes." }
-                (api("POST", "/versions").render_with("version").form(html! {
-                    @if let Some(url) = &private.url { (field("URL", "Only you see it.", html! { input type="url" name="url" value=(url) required; })) }
-                    button { "Add a version" }
-                }))
+                @if is_uploaded {
+                    a.button href={ "/bots/" (name) "/code" } { "Edit the code" }
+                } @else {
+                    (api("POST", "/versions").render_with("version").form(html! {
+                        @if let Some(url) = &private.url { (field("URL", "Only you see it.", html! { input type="url" name="url" value=(url) required; })) }
+                        button { "Add a version" }
+                    }))
+                }
             }
             section.card id="check" {
-                @if private.url.is_some() {
+                @if private.url.is_some() || is_uploaded {
                     h3 { "Check" }
-                    p.muted { "The server tries the bot on ordinary and extreme positions, and measures how many calls it can take at once." }
+                    p.muted { "The server tries the bot on ordinary and extreme positions" @if !is_uploaded { ", and measures how many calls it can take at once" } "." }
                     (api("POST", "/check").render_with("checked").form(html! { button { "Run the check" } }))
                 } @else {
                     h3 { "Polling" }
@@ -60,10 +67,12 @@ pub async fn page(visit: Visit, Path(name): Path<String>) -> PageResult {
                     (api("PATCH", "").render_with("saved").form(html! { (headers(&private.headers)) button { "Save the headers" } }))
                 }
             }
-            section.card id="secret" {
-                h3 { "Signing secret" }
-                p.muted { "After a rotation, requests also carry the old secret's signature for a day." }
-                (api("POST", "/secret").render_with("secret").confirm("Replace the signing secret?").form(html! { button { "Rotate the secret" } }))
+            @if !is_uploaded {
+                section.card id="secret" {
+                    h3 { "Signing secret" }
+                    p.muted { "After a rotation, requests also carry the old secret's signature for a day." }
+                    (api("POST", "/secret").render_with("secret").confirm("Replace the signing secret?").form(html! { button { "Rotate the secret" } }))
+                }
             }
             section.card {
                 h3 { "Pause or remove" }
@@ -82,6 +91,10 @@ fn usage(private: &Private) -> Markup {
     let out_of =
         |limit: Option<u32>| limit.map_or("no limit".to_owned(), |limit| format!("of {}", text::count(limit.into())));
     let today = &private.today;
+    if let Some(used) = today.owner_cpu_seconds {
+        let limit = today.owner_daily_cpu_seconds.map_or("no limit".to_owned(), |limit| format!("of {} s", text::count(limit)));
+        return html! { div.figures { (stat("CPU time of all your bots today", format!("{used:.1} s"), limit)) } };
+    }
     html! {
         div.figures {
             (stat("Calls today", text::count(today.calls), out_of(private.limits_in_force.daily_calls)))

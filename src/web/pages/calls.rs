@@ -4,7 +4,7 @@ use maud::{Markup, html};
 
 use super::{PageResult, bot};
 use crate::api::extract::Path;
-use crate::service::bots::{Call, CallFilter};
+use crate::service::bots::{BotView, Call, CallFilter};
 use crate::service::{Page, Paging, Result};
 use crate::web::Visit;
 use crate::web::parts::form::Action;
@@ -44,12 +44,12 @@ async fn render(
     Ok(visit.page(&format!("{title} of {}", bot.name), html! {
         (bot::heading(visit, &bot))
         div.heading { (intro) }
-        @if calls.items.is_empty() { (empty(empty_message)) } @else { div.calls { @for call in &calls.items { (entry(&bot.name, call)) } } }
+        @if calls.items.is_empty() { (empty(empty_message)) } @else { div.calls { @for call in &calls.items { (entry(&bot, call)) } } }
         (pager(visit, calls.next.as_deref()))
     }))
 }
 
-fn entry(bot: &str, call: &Call) -> Markup {
+fn entry(bot: &BotView, call: &Call) -> Markup {
     html! {
         details.call {
             summary {
@@ -58,6 +58,7 @@ fn entry(bot: &str, call: &Call) -> Markup {
                     @if let Some(fault) = &call.fault { span.tag.fault { (fault.kind) } }
                     @if let Some(index) = call.index { "index " (index) }
                     @if let Some(loss) = call.loss { " " span.tag.fault { (format!("lost {loss:.2}")) } }
+                    @if let Some(log) = &call.log { small.printed { (log.lines().next().unwrap_or_default()) } }
                 }
                 span.muted { (text::milliseconds(call.latency_ms)) }
                 span.muted.wide { (text::relative_time(call.match_created_at)) @if let Some(version) = call.version { " · v" (version) } }
@@ -66,18 +67,19 @@ fn entry(bot: &str, call: &Call) -> Markup {
                 @if let Some(fault) = &call.fault {
                     dt { "Fault" } dd { (fault.detail) }
                     @if let Some(hint) = &fault.hint { dt { "Advice" } dd { (hint) } }
-                    @if let Some(body) = &fault.body { dt { "Reply" } dd { pre { (body) } } }
+                    @if let Some(body) = &fault.body { dt { @if fault.has_traceback() { "Traceback" } @else { "Reply" } } dd { pre { (body) } } }
                 }
                 @if call.waited_ms > 0 { dt { "Waited" } dd { (call.waited_ms) " ms off the clock" } }
                 @if let Some(note) = &call.note { dt { "Note" } dd { (note) } }
+                @if let Some(log) = &call.log { dt { "Printed" } dd { pre { (log) } } }
                 @if let Some(better) = &call.better { dt { "Better" } dd { code { (better) } } }
                 dt { "Request" } dd { pre { (call.request.get()) } }
             }
             div.buttons {
                 a.button.small href={ "/matches/" (call.match_id) "?turn=" (call.turn) } { "See on the board" }
-                @if let Some(curl) = &call.curl {
-                    button.small type="button" data-copy=(curl) { "Copy as curl" }
-                    (Action::new("POST", format!("/bots/{bot}/calls/{}/{}/resend", call.match_id, call.turn)).render_with("resent").button("Send again", "small"))
+                @if let Some(curl) = &call.curl { button.small type="button" data-copy=(curl) { "Copy as curl" } }
+                @if call.curl.is_some() || bot.language.is_some() {
+                    (Action::new("POST", format!("/bots/{}/calls/{}/{}/resend", bot.name, call.match_id, call.turn)).render_with("resent").button("Send again", "small"))
                 }
             }
         }

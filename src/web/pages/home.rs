@@ -28,12 +28,16 @@ pub async fn page(visit: Visit) -> PageResult {
                 div.pitch {
                     h1 { "Where serverless bots " em { "compete" } }
                     p.lead {
-                        "A bot is one HTTP function: it gets the board and the legal moves, and answers with a number. "
+                        "A bot is one function: it gets the board and the legal moves, and answers with a number. "
                         "Put yours on the ladder in long nardy or five kinds of chess, or sit down and play one."
                     }
                     div.buttons {
                         a.button.primary.large href="/play" { "Play against AI" }
-                        a.button.large href="/new/bot" { "Register a bot" }
+                        @if visit.takes_uploads() {
+                            a.button.large href="/new/code" { "Write a bot" }
+                        } @else {
+                            a.button.large href="/new/bot" { "Register a bot" }
+                        }
                     }
                     pre.sample {
                         span.muted { "POST " } r#"{"board": {…}, "steps": ["d2d4", "e2e4", …]}"# "\n"

@@ -20,7 +20,7 @@ pub async fn page(visit: Visit, Path(game): Path<String>) -> PageResult {
     let being_placed = app.being_placed(game, MAX_BEING_PLACED).await?;
     let title = format!("{} leaderboard", game.info().title);
     Ok(visit.page(&title, html! {
-        div.heading { h1 { (title) } a.button.primary href={ "/new/bot?game=" (game) } { "Enter a bot" } }
+        div.heading { h1 { (title) } a.button.primary href={ (if visit.takes_uploads() { "/new/code" } else { "/new/bot" }) "?game=" (game) } { "Enter a bot" } }
         (game_tabs("/leaderboards/", Some(game), None))
         div id="leaderboard" data-live {
             @if let Some(idle) = &idle { p.note { "The ladder is not playing: " (idle) "." } }

@@ -6,6 +6,7 @@ mod bot;
 mod bot_settings;
 mod bots;
 mod calls;
+mod editor;
 pub mod error;
 mod games;
 mod home;
@@ -45,11 +46,13 @@ pub fn routes() -> Router<Arc<App>> {
         .route("/bots", get(bots::page))
         .route("/bots/{name}", get(bot::page))
         .route("/bots/{name}/settings", get(bot_settings::page))
+        .route("/bots/{name}/code", get(editor::of_bot))
         .route("/bots/{name}/calls", get(calls::log))
         .route("/bots/{name}/mistakes", get(calls::mistakes))
         .route("/tournaments", get(tournaments::page))
         .route("/tournaments/{id}", get(tournament::page))
         .route("/new/bot", get(new_bot::page))
+        .route("/new/code", get(editor::new_bot))
         .route("/new/tournament", get(new_tournament::page))
         .route("/account", get(account::page))
         .route("/admin", get(admin::page))

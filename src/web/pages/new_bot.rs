@@ -14,7 +14,10 @@ pub async fn page(visit: Visit) -> PageResult {
     visit.user()?;
     let game = visit.query::<BotFilter>()?.game.unwrap_or(visit.last_game);
     Ok(visit.page("Register a bot", html! {
-        h1 { "Register a bot" }
+        div.heading {
+            h1 { "Register a bot" }
+            @if visit.takes_uploads() { a.button.primary href={ "/new/code?game=" (game) } { "Write or upload one here" } }
+        }
         div.columns.uneven {
             section.card {
                 (Action::new("POST", "/bots").render_with("registered").form(html! {

@@ -138,8 +138,15 @@ pub fn headers(current: &BTreeMap<String, String>) -> Markup {
 pub fn bot_settings(settings: &BotSettings) -> Markup {
     html! {
         (limits("limits", settings.limits, "no limit"))
+        (shares(settings, "the daily calls"))
+    }
+}
+
+/// `budget` says what they are shares of.
+pub fn shares(settings: &BotSettings, budget: &str) -> Markup {
+    html! {
         div.row {
-            (field("Ladder's share", "Of the daily calls, 0 to 1. Empty is half until the rating has settled, then a tenth.",
+            (field("Ladder's share", &format!("Of {budget}, 0 to 1. Empty is half until the rating has settled, then a tenth."),
                 nullable_number("ladder_share", settings.ladder_share, "automatic")))
             (field("Guests' share", "For other people's tournaments and challenges; 0 refuses them.",
                 html! { input type="number" name="guest_share" min="0" max="1" step="any" value=(settings.guest_share); }))

@@ -90,7 +90,9 @@ pub fn bot_state(bot: &BotView) -> Markup {
         Some((Cause::Offline, _)) => "offline",
         Some((Cause::OverQuota, _)) => "over_quota",
         Some((Cause::OutOfCalls, false)) => "out_of_calls",
-        Some((Cause::OutOfCalls, true)) => "off_the_ladder",
+        Some((Cause::OutOfCpu, false)) => "out_of_time",
+        Some((Cause::NoSandbox, _)) => "offline",
+        Some((Cause::OutOfCalls | Cause::OutOfCpu, true)) => "off_the_ladder",
     })
 }
 

@@ -1,0 +1,129 @@
+// Writing a bot on the site: edit it, try it, submit it. `src/web/pages/editor.rs` writes the page.
+
+import { faultLines } from "../answers.js";
+import { API, call, callWithRetry } from "../api.js";
+import { errorLine, html } from "../dom.js";
+import { CodePane } from "./code-pane.js";
+import { openDraft } from "./drafts.js";
+import { fromApi, fromDisk, sortOut, toApi } from "./files.js";
+import { TrialView } from "./trial.js";
+
+export async function mount(root) {
+  const { user, bot, version, mostBytes } = root.dataset;
+  const find = (selector) => root.querySelector(selector);
+  const [language, game, opponent, name] = ["language", "game", "opponent", "name"].map((field) => find(`[name=${field}]`));
+  const [problem, submission, picker, notice] = [".problem", ".submission", "[type=file]", ".stale"].map(find);
+  const tell = (text) => void Object.assign(notice, { textContent: text, hidden: !text });
+
+  const store = await openDraft(`${user}/${bot ?? ""}`, () => tell("This browser does not keep your draft, so a reload would lose it."));
+  const stored = bot && (await callWithRetry("GET", `${API}/bots/${bot}/code?version=${version}`));
+  const storedLanguage = stored && (stored.language === "webassembly" ? "other" : stored.language);
+  /** Each language has its own files, so that looking at another loses nothing. */
+  const draft = store.kept ?? { version, language: storedLanguage ?? language.value, files: {} };
+  if (draft.version !== version) tell(`This draft began from version ${draft.version}. “Start over” loads version ${version}.`);
+
+  const originals = (key) => (key === storedLanguage ? stored.files.map(fromApi) : JSON.parse(find(`option[value=${key}]`)?.dataset.files ?? "[]"));
+  const filesOf = (key) => (draft.files[key] ??= originals(key));
+  const save = () => store.save(Object.assign(draft, { game: game.value, opponent: opponent.value, name: name?.value }));
+  const pane = new CodePane(root, save);
+  const trial = new TrialView(find(".outcome"));
+
+  function switchTo(key) {
+    language.value = draft.language = key;
+    pane.show(filesOf(key));
+    problem.replaceChildren();
+  }
+
+  function showFault(fault) {
+    pane.clearMark();
+    problem.replaceChildren(...(fault ? faultLines(fault) : []));
+    if (!fault) return;
+    pane.mark(fault.file, fault.line);
+    problem.scrollIntoView({ block: "nearest" });
+  }
+
+  /** Runs one request at a time. Its error is shown in `output`, unless it is a fault in the code. */
+  async function busy(button, output, work) {
+    if (root.hasAttribute("aria-busy")) return;
+    root.setAttribute("aria-busy", "true");
+    button.disabled = true;
+    showFault(null);
+    output.replaceChildren(html("p", { class: "muted" }, "The server is running the bot…"));
+    try {
+      await work({ files: await Promise.all(filesOf(draft.language).map(toApi)) });
+    } catch (error) {
+      output.replaceChildren(errorLine(error.fault ? new Error("The bot failed its check, and was not submitted.") : error));
+      if (error.fault) showFault(error.fault);
+    } finally {
+      root.removeAttribute("aria-busy");
+      button.disabled = false;
+    }
+  }
+
+  const tryIt = () =>
+    busy(find("[data-do=try]"), problem, async (code) => {
+      const { board } = game.selectedOptions[0].dataset;
+      const tried = await call("POST", `${API}/trials`, { game: game.value, opponent: opponent.value, after: "after" in root.dataset, code });
+      await trial.show(tried, board, (match) => showFault(match.fault));
+      if (!problem.hasChildNodes()) trial.element.firstChild.scrollIntoView({ block: "nearest" });
+    });
+
+  const submit = () =>
+    busy(submission.querySelector("button"), submission.querySelector(".answer"), async (code) => {
+      const added = bot
+        ? await call("POST", `${API}/bots/${bot}/versions`, { code })
+        : await call("POST", `${API}/bots`, { name: name.value.trim(), game: game.value, code });
+      await store.discard();
+      location.assign(`/bots/${encodeURIComponent(added.name)}`);
+    });
+
+  async function open(chosen) {
+    try {
+      if (chosen.reduce((sum, file) => sum + file.size, 0) > mostBytes) throw new Error(`That is over the ${mostBytes >> 20} MiB that this server takes.`);
+      const { language: key, files } = sortOut(await Promise.all(chosen.map(fromDisk)), draft.language);
+      if (!find(`option[value=${key}]`)) throw new Error("This server does not run that language.");
+      const isReplaced = (old) => files.some((file) => file.name === old.name || (key === "other" && /\.(zip|wasm)$/i.test(file.name)));
+      const isOwnWork = (old) => old.text !== undefined && !originals(key).some((file) => file.text === old.text);
+      const lost = filesOf(key).filter((old) => isReplaced(old) && isOwnWork(old)).map((old) => old.name);
+      if (lost.length > 0 && !confirm(`Replace your ${lost.join(", ")}?`)) return;
+      draft.files[key] = [...files, ...filesOf(key).filter((old) => !isReplaced(old))];
+      switchTo(key);
+      save();
+    } catch (error) {
+      problem.replaceChildren(errorLine(error));
+    }
+  }
+
+  function startOver() {
+    if (!confirm("Throw away your changes to these files?")) return;
+    delete draft.files[draft.language];
+    draft.version = version;
+    tell("");
+    switchTo(draft.language);
+    save();
+  }
+
+  const actions = { try: tryIt, open: () => picker.click(), reset: startOver };
+  root.addEventListener("click", ({ target }) => actions[target.dataset.do]?.());
+  root.addEventListener("keydown", (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && tryIt());
+  language.addEventListener("change", () => switchTo(language.value));
+  for (const control of [language, game, opponent, name]) control?.addEventListener(control === name ? "input" : "change", save);
+  picker.addEventListener("change", () => open([...picker.files]).then(() => (picker.value = "")));
+  // A file that misses the editor would otherwise replace the page.
+  document.addEventListener("dragover", (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
+  document.addEventListener("drop", (event) => {
+    if (event.dataTransfer.files.length === 0) return;
+    event.preventDefault();
+    open([...event.dataTransfer.files]);
+  });
+  submission.addEventListener("submit", (event) => {
+    event.preventDefault();
+    submit();
+  });
+
+  game.value = root.dataset.game ?? draft.game ?? game.value;
+  opponent.value = draft.opponent ?? opponent.value;
+  if (name) name.value = draft.name ?? "";
+  switchTo(draft.language);
+  root.classList.add("ready");
+}

@@ -1,0 +1,113 @@
+//! `/new/code` and `/bots/{name}/code`: writing a bot on the site. `assets/js/editor` fills the page in.
+
+use maud::{Markup, html};
+use serde_json::{Value, json};
+
+use super::{PageResult, bot};
+use crate::api::extract::Path;
+use crate::code::{Language, Template};
+use crate::engine::BuiltIn;
+use crate::game::GameId;
+use crate::service::bots::{BotFilter, BotView};
+use crate::service::{Error, Result};
+use crate::web::Visit;
+use crate::web::parts::form::field;
+
+const TEMPLATES: [(Language, Template); 2] = [(Language::JavaScript, Template::JAVASCRIPT), (Language::Python, Template::PYTHON)];
+/// The engine's levels that a trial offers. They answer quickly.
+const LEVELS: [u32; 3] = [1, 3, 5];
+
+pub async fn new_bot(visit: Visit) -> PageResult {
+    visit.app.uploads.ensure_runs(None)?;
+    let game = visit.query::<BotFilter>()?.game;
+    Ok(visit.page("Write a bot", html! {
+        div.heading { h1 { "Write a bot" } a href="/new/bot" { "My bot has a URL" } }
+        (editor(&visit, game, None)?)
+    }))
+}
+
+pub async fn of_bot(visit: Visit, Path(name): Path<String>) -> PageResult {
+    let bot = visit.app.bot(Some(visit.user()?), &name, None).await?;
+    if bot.private.is_none() {
+        return Err(Error::Forbidden(format!("{} is not your bot: only its owner sees its code", bot.name)));
+    }
+    if bot.language.is_none() {
+        return Err(Error::NotFound(format!("{} was not uploaded, so the server does not have its code", bot.name)));
+    }
+    Ok(visit.page(&format!("Code of {}", bot.name), html! { (bot::heading(&visit, &bot)) (editor(&visit, Some(bot.game), Some(&bot))?) }))
+}
+
+fn files_of(template: &Template) -> Value {
+    let code = template.files.iter().filter(|(name, _)| Language::of_file(name).is_some());
+    code.map(|(name, text)| json!({"name": name, "text": text})).collect()
+}
+
+/// `game` is the one that the link asked for, which goes before the draft's.
+fn editor(visit: &Visit, game: Option<GameId>, bot: Option<&BotView>) -> Result<Markup> {
+    let uploads = &visit.app.uploads;
+    let offered = || TEMPLATES.iter().filter(|(language, _)| uploads.ensure_runs(Some(*language)).is_ok());
+    let games = GameId::all().filter(|each| bot.is_none_or(|bot| bot.game == *each));
+    let selected = game.unwrap_or(visit.last_game);
+    let levels = LEVELS.into_iter().filter_map(|level| BuiltIn::level(selected, level));
+    let after = bot.and_then(|bot| bot.private.as_ref()).is_some_and(|private| private.settings.after);
+    Ok(html! {
+        div.workshop data-widget="editor" data-user=(visit.user()?.id) data-bot=[bot.map(|bot| &bot.name)]
+            data-version=[bot.map(|bot| bot.figures.version)] data-game=[game] data-after[after]
+            data-most-bytes=(uploads.code_limits().upload_bytes) {
+            section.card.writing {
+                div.row {
+                    (field("Language", "", html! {
+                        select name="language" {
+                            @for (language, template) in offered() {
+                                option value=(language.to_string().to_lowercase()) data-files=(files_of(template)) { (language) }
+                            }
+                            option value="other" { "A zip or WebAssembly" }
+                        }
+                    }))
+                    (field("Game", "", html! {
+                        select name="game" disabled[bot.is_some()] {
+                            @for each in games { option value=(each) data-board=(each.info().board) selected[each == selected] { (each.info().title) } }
+                        }
+                    }))
+                    (field("Opponent", "", html! {
+                        select name="opponent" { option { "heuristic" } option { "random" } @for level in levels { option { (level.name()) } } }
+                    }))
+                }
+                p.note.stale hidden {}
+                div.files role="group" aria-label="Files" {}
+                div.code {
+                    div.gutter aria-hidden="true" {}
+                    textarea aria-label="Code" aria-describedby="keys" wrap="off" spellcheck="false" autocomplete="off" autocapitalize="none" autocorrect="off" {}
+                    p.empty hidden {}
+                }
+                small.wide id="keys" { "Ctrl+Enter tries the bot. Tab indents; press Escape first to move on. Drop files here to add them." }
+                div.buttons {
+                    button.primary type="button" data-do="try" { "Try it" }
+                    button type="button" data-do="open" { "Open files" }
+                    input type="file" multiple hidden aria-label="Files to open";
+                    button type="button" data-do="reset" { "Start over" }
+                    @if let Some(bot) = bot { a href={ "/api/v1/bots/" (bot.name) "/code?format=zip" } { "Download" } }
+                }
+                div.answer.problem aria-live="polite" {}
+            }
+            section.card.trial aria-live="polite" {
+                h3 { "Trial" }
+                div.outcome {
+                    p.muted { "The bot gets the " code { "board" } " and the legal moves, " code { "steps" } ", and returns the index of one." }
+                    p.muted { "“Try it” plays four unrated matches. You can replay each, and read what the bot printed on every turn." }
+                }
+            }
+            form.card.fields.submission method="post" {
+                @if bot.is_none() {
+                    (field("Name", "Letters, digits, - and _. Only you see the code.", html! { input name="name" required maxlength="40" autocomplete="off" autocapitalize="none"; }))
+                    button.primary { "Submit to the ladder" }
+                } @else {
+                    p.muted { "Each version is rated apart. The current one plays on until the new one has passed its check." }
+                    button.primary { "Submit as a new version" }
+                }
+                div.answer aria-live="polite" {}
+            }
+        }
+        noscript { p.note { "The editor needs JavaScript. " code { "botyard bot add NAME --code PATH" } " uploads a bot without it." } }
+    })
+}
