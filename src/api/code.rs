@@ -38,7 +38,10 @@ struct CodeQuery {
 
 /// Play a few quick matches with code, and store nothing
 #[utoipa::path(post, path = "/trials", tag = "bots", security(("token" = [])), request_body = TrialForm, responses((status = 200, body = Tried)))]
-async fn try_code(State(app): AppState, BodyWithCode { user, form, place: _place }: BodyWithCode<TrialForm>) -> JsonResult<Tried> {
+async fn try_code(
+    State(app): AppState,
+    BodyWithCode { user, form, place: _place }: BodyWithCode<TrialForm>,
+) -> JsonResult<Tried> {
     app.try_code(&user, form).await.map(Json)
 }
 

@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use axum::body::Bytes;
 use axum::extract::{FromRequest, FromRequestParts, Request};
-use axum::http::{HeaderMap, StatusCode};
 use axum::http::header::CONTENT_LENGTH;
 use axum::http::request::Parts;
+use axum::http::{HeaderMap, StatusCode};
 use axum_extra::extract::cookie::{Cookie, CookieJar};
 use axum_extra::headers::authorization::Bearer;
 use axum_extra::headers::{Authorization, HeaderMapExt};
@@ -186,7 +186,8 @@ impl<T: DeserializeOwned> FromRequest<Arc<App>> for BodyWithCode<T> {
         // Base64 and JSON's escapes make code longer.
         let upload_bytes = app.uploads.code_limits().upload_bytes as usize;
         let most_bytes = 2 * upload_bytes + MAX_BODY_BYTES;
-        let refusal = format!("the body is over {} MiB, and a bot's code may be {} MiB", most_bytes >> 20, upload_bytes >> 20);
+        let refusal =
+            format!("the body is over {} MiB, and a bot's code may be {} MiB", most_bytes >> 20, upload_bytes >> 20);
         let form = RawBody::read(Request::from_parts(parts, body), most_bytes, refusal).await?.parse()?;
         Ok(Self { user, form, place })
     }

@@ -64,7 +64,8 @@ fn describe(report: &Report) -> String {
     });
     let mut lines = vec![output::table(&["Check", "Moves", "ms", "Result"], rows), String::new()];
     for trial in &report.checks {
-        lines.extend(trial.log.as_ref().map(|log| format!("Printed on {:?}:\n{}\n", trial.name, output::indented(log))));
+        lines
+            .extend(trial.log.as_ref().map(|log| format!("Printed on {:?}:\n{}\n", trial.name, output::indented(log))));
     }
     if let (Some(cold), Some(warm)) = (report.cold_ms, report.warm_ms) {
         lines.push(format!("Cold {cold:.1} ms, warm {warm:.1} ms; a move has {} ms.", report.game.info().move_ms));

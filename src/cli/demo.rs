@@ -71,7 +71,9 @@ pub async fn run(args: Args) -> Outcome {
     let running = start_server(&args, &folder, &admin_token).await?;
     let mut address = running.address.context("the server does not listen")?;
     if !address.ip().is_loopback() {
-        eprintln!("Anyone who can reach {address} can sign up and have the server call this machine's own ports and run their code.");
+        eprintln!(
+            "Anyone who can reach {address} can sign up and have the server call this machine's own ports and run their code."
+        );
     }
     if address.ip().is_unspecified() {
         address = SocketAddr::new(Ipv4Addr::LOCALHOST.into(), address.port());
@@ -90,10 +92,10 @@ pub async fn run(args: Args) -> Outcome {
 }
 
 fn serve_config() -> Result<ServeConfig> {
-// Ignore the BOTYARD_* variables, which are meant for a real server.
-        let command = ServeConfig::augment_args(clap::Command::new("serve")).mut_args(|arg| arg.env(None::<&str>));
-        let flags = ["serve", "--allow-uploads", "--allow-net", "127.0.0.0/8,::1", "--log-level", "error"];
-        Ok(ServeConfig::from_arg_matches(&command.try_get_matches_from(flags)?)?)
+    // Ignore the BOTYARD_* variables, which are meant for a real server.
+    let command = ServeConfig::augment_args(clap::Command::new("serve")).mut_args(|arg| arg.env(None::<&str>));
+    let flags = ["serve", "--allow-uploads", "--allow-net", "127.0.0.0/8,::1", "--log-level", "error"];
+    Ok(ServeConfig::from_arg_matches(&command.try_get_matches_from(flags)?)?)
 }
 
 async fn start_server(args: &Args, folder: &TempFolder, admin_token: &str) -> Result<Running> {
@@ -144,7 +146,10 @@ async fn run_demo(args: &Args, operator: &Client) -> Result<()> {
 async fn add_sample_bot(client: &Client, name: &str, player: &str) -> Result<()> {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.context("cannot listen on 127.0.0.1")?;
     let address = listener.local_addr()?;
-    tokio::spawn(host::serve(listener, host::hosted(player, Sandbox::new(serve_config()?.common.sandbox, 1, true)).await?));
+    tokio::spawn(host::serve(
+        listener,
+        host::hosted(player, Sandbox::new(serve_config()?.common.sandbox, 1, true)).await?,
+    ));
     let url = format!("http://{address}/");
     let bot = json!({"name": name, "game": GAME, "url": url, "limits": {"rate": null}, "ladder_share": 0});
     client.post(&["bots"], bot).send().await?;

@@ -1,8 +1,8 @@
 //! Results on standard output, progress on standard error.
 
 use std::fmt::{self, Display};
-use std::io::{self, Write};
 use std::fs;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};

@@ -40,7 +40,11 @@ pub struct Args {
 }
 
 fn points(text: &str) -> Result<f64, &'static str> {
-    text.trim().parse().ok().filter(|points: &f64| (0.0..1e9).contains(points)).ok_or("give a number from 0, such as 0.05")
+    text.trim()
+        .parse()
+        .ok()
+        .filter(|points: &f64| (0.0..1e9).contains(points))
+        .ok_or("give a number from 0, such as 0.05")
 }
 
 /// A position with the value of each move.
@@ -125,11 +129,13 @@ fn judge(case: &Case, effort: Effort, with_after: bool) -> Result<Judged, String
 
 async fn ask(player: &dyn Player, Judged { line, game, request, moves, values }: &Judged) -> Result<Answered> {
     // With one match and one seed for all, a bot is loaded once and a run can be repeated.
-    let request = BotRequest { match_id: Uuid::nil(), turn: 0, moves: moves.len(), body: request.to_string().into(), seed: 0 };
+    let request =
+        BotRequest { match_id: Uuid::nil(), turn: 0, moves: moves.len(), body: request.to_string().into(), seed: 0 };
     let limit = Settings::usual(*game).longest_decision();
     let reply = player.respond(&request, limit).await?;
     let by_value = |a: &usize, b: &usize| values[*a].total_cmp(&values[*b]);
-    let (best, worst) = ((0..moves.len()).max_by(by_value).unwrap_or(0), (0..moves.len()).min_by(by_value).unwrap_or(0));
+    let (best, worst) =
+        ((0..moves.len()).max_by(by_value).unwrap_or(0), (0..moves.len()).min_by(by_value).unwrap_or(0));
     let (index, note, fault) = match reply.answer {
         Answer::Pick(pick) => (Some(pick.index), pick.note, None),
         Answer::Fault(fault) | Answer::TryLater { fault, .. } => (None, None, Some(fault)),
@@ -140,7 +146,9 @@ async fn ask(player: &dyn Player, Judged { line, game, request, moves, values }:
 }
 
 fn describe_worst(mut answers: Vec<Answered>) -> String {
-    let first_fault = answers.iter().find_map(|answer| Some(format!("Line {}: {}\n\n", answer.line, answer.fault.as_ref()?.in_full())));
+    let first_fault = answers
+        .iter()
+        .find_map(|answer| Some(format!("Line {}: {}\n\n", answer.line, answer.fault.as_ref()?.in_full())));
     answers.retain(|answer| answer.loss > 0.0);
     answers.sort_by(|a, b| b.loss.total_cmp(&a.loss));
     let rows = answers.iter().take(MOST_SHOWN).map(|Answered { line, loss, played, best, .. }| {

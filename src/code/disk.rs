@@ -20,7 +20,8 @@ impl Code {
     /// Whether a player on the command line is meant as a path, even if nothing is there. `example.com/bot.py` is a URL.
     pub fn is_meant_by(text: &str) -> bool {
         let host = text.split_once('/').map_or("", |(first, _)| first);
-        let starts_with_a_host = (host.trim_matches('.').contains(['.', ':']) || host == "localhost") && !Path::new(host).exists();
+        let starts_with_a_host =
+            (host.trim_matches('.').contains(['.', ':']) || host == "localhost") && !Path::new(host).exists();
         Path::new(text).exists() || !starts_with_a_host && (Language::of_file(text).is_some() || archive::is_zip(text))
     }
 

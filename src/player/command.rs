@@ -51,7 +51,8 @@ impl CommandPlayer {
 
     fn start(&self) -> io::Result<Process> {
         let ((requests, input), (output, replies), (errors, log)) = (pipe()?, pipe()?, pipe()?);
-        let (input, output, errors) = (input.into_blocking_fd()?, output.into_blocking_fd()?, errors.into_blocking_fd()?);
+        let (input, output, errors) =
+            (input.into_blocking_fd()?, output.into_blocking_fd()?, errors.into_blocking_fd()?);
         let group = self.command.start(|command| command.stdin(input).stdout(output).stderr(errors))?;
         Ok(Process { group, pipes: Pipes::new(requests, replies, log, self.log_bytes) })
     }

@@ -72,7 +72,11 @@ impl LocalPlayers {
 
     /// As `player`, but text that names nothing else is explained as a faulty URL.
     pub fn player_or_url(&self, game: GameId, text: &str) -> Result<Box<dyn Player>, String> {
-        if BuiltIn::is_named_by(text) || Spec::is_meant_by(text) || CommandPlayer::is_meant_by(text) || Code::is_meant_by(text) {
+        if BuiltIn::is_named_by(text)
+            || Spec::is_meant_by(text)
+            || CommandPlayer::is_meant_by(text)
+            || Code::is_meant_by(text)
+        {
             return self.player(game, text);
         }
         Ok(Box::new(self.remote(text.parse()?)))

@@ -22,7 +22,13 @@ impl BotRequest {
     /// `with_after` adds the board after each move.
     pub fn new(decision: &Decision, with_after: bool) -> Self {
         let body = decision.bot_request(with_after).into();
-        Self { match_id: decision.match_id, turn: decision.turn, moves: decision.moves.len(), body, seed: fastrand::u64(..) }
+        Self {
+            match_id: decision.match_id,
+            turn: decision.turn,
+            moves: decision.moves.len(),
+            body,
+            seed: fastrand::u64(..),
+        }
     }
 
     /// The body on one line, after `prefix`. A request that came from a file or another server may be indented.

@@ -44,7 +44,16 @@ impl FaultKind {
     ];
 
     pub fn because(self, detail: impl Into<String>) -> Fault {
-        Fault { kind: self, detail: detail.into(), status: None, body: None, hint: None, cloudflare_error: None, file: None, line: None }
+        Fault {
+            kind: self,
+            detail: detail.into(),
+            status: None,
+            body: None,
+            hint: None,
+            cloudflare_error: None,
+            file: None,
+            line: None,
+        }
     }
 }
 

@@ -4,9 +4,9 @@ use uuid::Uuid;
 
 use super::*;
 use crate::game::nardy::NARDY;
-use crate::game::{GameId, Options, Reason, Seat, Seed, Setup};
+use crate::game::{GameId, Options, Outcome, Reason, Seat, Seed, Setup};
 use crate::player::{Answer, Reply};
-use crate::protocol::{By, Fallback, FaultKind, Pick, Replay, Settings};
+use crate::protocol::{By, FaultKind, Pick, Replay, Settings};
 
 fn referee(game: GameId, settings: Settings, number: u64) -> Referee {
     let seed = Seed::numbered(number, 0);

@@ -14,7 +14,7 @@ use crate::protocol::{By, Fallback, Fault, Replay, Turn, tenths_of_ms};
 const SHORTEST_REST: Duration = Duration::from_secs(1);
 
 pub struct Referee {
-    replay: Replay,
+    pub(super) replay: Replay,
     seed: Seed,
     /// Saved when a match is suspended, so that the time already spent on this decision still counts after it resumes.
     pub open: OpenTurn,

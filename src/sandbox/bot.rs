@@ -94,15 +94,22 @@ impl SandboxedBot {
     }
 
     /// `is_playing` is false for a request that only names a match, as one that is sent again does.
-    pub async fn decide(&self, request: &BotRequest, limit: Duration, is_playing: bool) -> Result<Decided, PlatformError> {
+    pub async fn decide(
+        &self,
+        request: &BotRequest,
+        limit: Duration,
+        is_playing: bool,
+    ) -> Result<Decided, PlatformError> {
         let Started { runtimes, slots } = self.sandbox.started(self.program.language).await.map_err(PlatformError)?;
         let installed = self.program.installed(runtimes.scratch()).await?;
-        let key = if is_playing { SlotKey::Match(request.match_id) } else { SlotKey::Request(request.match_id, self.key) };
+        let key =
+            if is_playing { SlotKey::Match(request.match_id) } else { SlotKey::Request(request.match_id, self.key) };
         let mut slot = slots.take(key, self.share.requester, self.share.is_urgent).await;
         let mut process = match slot.processes.insert(self.key, None).flatten() {
             Some(process) => process,
             None => {
-                let mut process = runtimes.start_process(installed.clone(), request.seed, self.share.meter.clone()).await?;
+                let mut process =
+                    runtimes.start_process(installed.clone(), request.seed, self.share.meter.clone()).await?;
                 match process.load(runtimes.config.load_time()).await? {
                     Ok(took) => slot.load_time = slot.load_time.max(took),
                     Err(fault) => {

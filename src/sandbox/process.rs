@@ -35,7 +35,8 @@ const MAX_TRACEBACK_CHARS: usize = 4_000;
 /// A bot cannot send a signal, so one of these came from the operator or the kernel.
 const FROM_OUTSIDE: [Signal; 4] = [Signal::KILL, Signal::TERM, Signal::INT, Signal::HUP];
 /// The faults that a runtime reports.
-const REPORTED: [FaultKind; 4] = [FaultKind::Crashed, FaultKind::OutOfMemory, FaultKind::NoIndex, FaultKind::HttpStatus];
+const REPORTED: [FaultKind; 4] =
+    [FaultKind::Crashed, FaultKind::OutOfMemory, FaultKind::NoIndex, FaultKind::HttpStatus];
 
 /// `Err` is the platform's failure, and `Ok(Err(_))` the bot's.
 pub type Attempt<T> = Result<Result<T, Fault>, PlatformError>;
@@ -81,7 +82,8 @@ impl Process {
         let mut pipes = Pipes::new(requests, replies, log, config.log_bytes());
 
         let pid = expect_line(&mut pipes, b"", "pid ").await?.parse().ok().and_then(Pid::from_raw);
-        let (handle, memory_bytes) = (Handle::new(launched, pid.ok_or(io::ErrorKind::InvalidData)?)?, config.memory_bytes());
+        let (handle, memory_bytes) =
+            (Handle::new(launched, pid.ok_or(io::ErrorKind::InvalidData)?)?, config.memory_bytes());
         // wasmi keeps a module to the limit itself, and needs room to move its memory when that grows.
         let copies = if installed.language == Some(Language::WebAssembly) { 4 } else { 1 };
         handle.set_limits(copies * memory_bytes + SPARE_BYTES)?;
@@ -134,7 +136,13 @@ impl Process {
         used
     }
 
-    async fn exchange(&mut self, message: &[u8], limit: Duration, patience: Duration, what: &str) -> (Duration, Attempt<Vec<u8>>) {
+    async fn exchange(
+        &mut self,
+        message: &[u8],
+        limit: Duration,
+        patience: Duration,
+        what: &str,
+    ) -> (Duration, Attempt<Vec<u8>>) {
         let heard = tokio::select! {
             biased;
             heard = self.pipes.exchange(message) => Ok(heard),
@@ -190,7 +198,9 @@ impl Process {
 /// The rest of a line from before the bot is loaded, which only botyard's own code can have written.
 async fn expect_line(pipes: &mut Pipes, message: &[u8], start: &str) -> io::Result<String> {
     match tokio::time::timeout(LONGEST_START, pipes.exchange(message)).await? {
-        Heard::Line(line) if line.starts_with(start.as_bytes()) => Ok(String::from_utf8_lossy(&line[start.len()..]).into()),
+        Heard::Line(line) if line.starts_with(start.as_bytes()) => {
+            Ok(String::from_utf8_lossy(&line[start.len()..]).into())
+        }
         _ => Err(io::Error::other(pipes.take_log().unwrap_or_else(|| "its launcher could not fork".to_owned()))),
     }
 }

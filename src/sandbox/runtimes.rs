@@ -75,14 +75,20 @@ impl Runtimes {
         found.as_ref().map_err(String::clone)
     }
 
-    pub async fn start_process(&self, installed: Arc<Installed>, seed: u64, meter: Arc<CpuMeter>) -> Result<Process, PlatformError> {
+    pub async fn start_process(
+        &self,
+        installed: Arc<Installed>,
+        seed: u64,
+        meter: Arc<CpuMeter>,
+    ) -> Result<Process, PlatformError> {
         let start = async {
             let python = match installed.language {
                 Some(Language::Python) => Some(self.python().await.map_err(io::Error::other)?),
                 _ => None,
             };
             let launcher = self.launcher(python, installed.mentions_numpy).await?;
-            let readable = python.into_iter().flat_map(Python::readable).chain([installed.folder.path()]);
+            let mut readable = vec![installed.folder.path()];
+            readable.extend(python.into_iter().flat_map(Python::readable));
             let ruleset = match self.filter {
                 Some(_) => confinement::ruleset(readable).map_err(io::Error::other)?,
                 // An order always has four descriptors.
@@ -127,7 +133,8 @@ impl Runtimes {
         let failed = |error: io::Error| format!("cannot write to {}: {error}", self.scratch().display());
         let canary = tempfile::NamedTempFile::new_in(self.scratch()).map_err(failed)?;
         let installed = Installed { language, ..Installed::write(&code, self.scratch()).map_err(failed)? };
-        let body = serde_json::json!({"canary": canary.path(), "too_many_bytes": 2 * self.config.memory_bytes() + (64 << 20)});
+        let body =
+            serde_json::json!({"canary": canary.path(), "too_many_bytes": 2 * self.config.memory_bytes() + (64 << 20)});
         let request = BotRequest { match_id: Uuid::nil(), turn: 0, moves: 1, body: body.to_string().into(), seed: 0 };
         let probe = async {
             let mut process = self.start_process(Arc::new(installed), 0, Arc::default()).await?;
@@ -136,8 +143,11 @@ impl Runtimes {
                 Err(fault) => Ok(Err(fault)),
             }
         };
-        match probe.await.map_err(|error| error.0)?.map_err(|fault| format!("the sandbox's test failed: {fault}"))?.note {
-            Some(succeeded) if self.filter.is_some() => Err(format!("the sandbox failed its test: a bot could {succeeded}")),
+        match probe.await.map_err(|error| error.0)?.map_err(|fault| format!("the sandbox's test failed: {fault}"))?.note
+        {
+            Some(succeeded) if self.filter.is_some() => {
+                Err(format!("the sandbox failed its test: a bot could {succeeded}"))
+            }
             _ => Ok(()),
         }
     }

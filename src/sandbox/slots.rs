@@ -84,7 +84,9 @@ impl Slots {
     }
 
     pub fn free_match(&self, match_id: Uuid) {
-        self.idle.lock().retain(|key, _| !matches!(key, SlotKey::Match(id) | SlotKey::Request(id, _) if *id == match_id));
+        self.idle
+            .lock()
+            .retain(|key, _| !matches!(key, SlotKey::Match(id) | SlotKey::Request(id, _) if *id == match_id));
     }
 
     pub fn free_all_of(&self, bot: BotKey) {
@@ -95,7 +97,9 @@ impl Slots {
     fn sweep(&self) -> bool {
         let mut idle = self.idle.lock();
         // Dropping a slot hands it to a waiter at once, so no more are freed than are wanted.
-        idle.retain(|_, slot| slot.idle_since.elapsed() < LONGEST_IDLE && !(slot.is_wasted() && self.pool.has_waiters()));
+        idle.retain(|_, slot| {
+            slot.idle_since.elapsed() < LONGEST_IDLE && !(slot.is_wasted() && self.pool.has_waiters())
+        });
         idle.values_mut().flat_map(|slot| slot.processes.values_mut().flatten()).for_each(Process::stop_if_busy);
         !idle.is_empty()
     }

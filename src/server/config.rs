@@ -102,7 +102,13 @@ pub struct ServeConfig {
     #[arg(long, env = "BOTYARD_KEEP_LADDER_TURNS", value_name = "DAYS", value_parser = days)]
     keep_ladder_turns: Option<u32>,
     /// The CPU time that one user's uploaded bots may use in a UTC day
-    #[arg(long, help_heading = "Sandbox", env = "BOTYARD_DAILY_CPU_SECONDS", default_value_t = 3_600, value_name = "N")]
+    #[arg(
+        long,
+        help_heading = "Sandbox",
+        env = "BOTYARD_DAILY_CPU_SECONDS",
+        default_value_t = 3_600,
+        value_name = "N"
+    )]
     daily_cpu_seconds: u32,
     /// The code that is kept for one user, over all versions of all their bots
     #[arg(long, help_heading = "Sandbox", env = "BOTYARD_CODE_MIB_PER_USER", default_value_t = 200, value_name = "N")]

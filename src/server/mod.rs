@@ -125,7 +125,8 @@ impl Running {
         let guard = address_guard(&store, &common.allow_net, role).await?;
         let caller = Caller::new(Some(guard), roots.as_deref()).map_err(|cause| anyhow!("--ca-cert: {cause}"))?;
         caller.limit_idle_connections(files.idle_connections);
-        let uploads = Uploads::start(Sandbox::new(common.sandbox.clone(), common.sandboxes(), true), common.allow_uploads).await;
+        let uploads =
+            Uploads::start(Sandbox::new(common.sandbox.clone(), common.sandboxes(), true), common.allow_uploads).await;
         let app = App::start(store, caller, uploads, policy).await?;
         let mut running = Self {
             app,

@@ -41,7 +41,9 @@ impl fmt::Display for Obstacle {
             Self::Offline => "is not connected",
             Self::NoSandbox => "waits for a worker that runs its language, as one started with --allow-uploads does",
             Self::OwnerCpu => "has used its owner's CPU time until 00:00 UTC",
-            Self::CpuShare => "has used the share of its owner's CPU time that it gives to such matches, until 00:00 UTC",
+            Self::CpuShare => {
+                "has used the share of its owner's CPU time that it gives to such matches, until 00:00 UTC"
+            }
             Self::OverQuota => "is over its host's quota until 00:00 UTC",
             Self::DailyCalls => "has too few of its daily_calls left until 00:00 UTC",
             Self::OwnerCalls => "has too few of its owner's daily_calls left until 00:00 UTC",
@@ -225,11 +227,16 @@ impl Capacity {
     /// A share is of what all the owner's bots use, so that guests cannot spend the whole budget through several bots.
     fn cpu_obstacle(&self, usage: &BotUsage, budget: CallBudget) -> Option<Obstacle> {
         let bot = Some(&usage.bot).filter(|bot| bot.kind == BotKind::Upload)?;
-        let shared = (budget != CallBudget::Own).then(|| (Obstacle::CpuShare, Some(budget), self.cpu_allowance(usage, budget)));
+        let shared =
+            (budget != CallBudget::Own).then(|| (Obstacle::CpuShare, Some(budget), self.cpu_allowance(usage, budget)));
         let limits = [(Obstacle::OwnerCpu, None, self.cpu.daily_limit(bot))].into_iter().chain(shared);
         let reached = limits.filter_map(|(obstacle, budget, limit)| {
             let (used, limit) = (self.cpu.used(bot, budget), limit?);
-            if used >= limit { Some(obstacle) } else { (used + self.cpu.reserved(bot, budget) >= limit).then_some(Obstacle::Busy) }
+            if used >= limit {
+                Some(obstacle)
+            } else {
+                (used + self.cpu.reserved(bot, budget) >= limit).then_some(Obstacle::Busy)
+            }
         });
         reached.min()
     }

@@ -24,7 +24,8 @@ pub struct CpuBudgets {
 impl CpuBudgets {
     /// It reads nothing unless one of the bots is uploaded.
     pub async fn of(db: &mut Conn, bots: &[Bot], now: Timestamp) -> Result<Self> {
-        let owners: Vec<_> = bots.iter().filter(|bot| bot.kind == BotKind::Upload).filter_map(|bot| bot.owner_id).collect();
+        let owners: Vec<_> =
+            bots.iter().filter(|bot| bot.kind == BotKind::Upload).filter_map(|bot| bot.owner_id).collect();
         let stored = if owners.is_empty() { CpuUse::default() } else { db.cpu_use(now.day(), owners).await? };
         Ok(Self { stored, reserved: HashMap::new() })
     }

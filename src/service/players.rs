@@ -42,7 +42,8 @@ impl App {
             return Err(Error::Conflict(format!("{} is a polling bot, so the server cannot call it", bot.name)));
         }
         let limits = limits_in_force(&mut self.store.read().await?, std::slice::from_ref(bot)).await?[&bot.id].limits;
-        let seating = Seating { source, limits, after: bot.settings.after, budget: CallBudget::Own, pool: &self.searches };
+        let seating =
+            Seating { source, limits, after: bot.settings.after, budget: CallBudget::Own, pool: &self.searches };
         self.player_with(bot, &seating, || credentials_of(bot).into())
     }
 

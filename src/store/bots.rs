@@ -11,8 +11,8 @@ use super::columns::Integer;
 use super::sql::{Sql, list, rows, sql, values};
 use super::versions::CurrentVersion;
 use super::{
-    BotHealth, BotId, BotKind, Change, Conn, Error, Json, LadderStanding, Result, Transaction, UserId,
-    VersionId, Window,
+    BotHealth, BotId, BotKind, Change, Conn, Error, Json, LadderStanding, Result, Transaction, UserId, VersionId,
+    Window,
 };
 use crate::game::GameId;
 use crate::protocol::Timestamp;
@@ -226,8 +226,7 @@ impl Transaction {
                       ON CONFLICT DO NOTHING RETURNING name_key, id";
         let mut inserted: BTreeMap<String, BotId> = self.all(sql!(insert, values)).await?.into_iter().collect();
         let ids: Vec<_> = inserted.values().copied().collect();
-        let first_version =
-            |new: &NewBot| inserted.remove(&new.key).map(|id| values![id, new.version, new.url, now]);
+        let first_version = |new: &NewBot| inserted.remove(&new.key).map(|id| values![id, new.version, new.url, now]);
         let versions = rows(new.iter().filter_map(first_version));
         self.run(sql!("INSERT INTO versions (bot_id, number, url, created_at) VALUES ?", versions)).await?;
         let update = "UPDATE bots SET version_id = (SELECT id FROM versions WHERE bot_id = bots.id) WHERE id IN ?";

@@ -60,8 +60,7 @@ impl Transaction {
         let values = rows(call_notes.iter().map(|each| {
             values![each.match_id, each.turn, each.bot_id, each.fault.is_some(), now, each.note, each.log, each.fault]
         }));
-        let insert =
-            "INSERT INTO remarks (match_id, turn, bot_id, is_fault, at, note, log, fault) VALUES ? ON CONFLICT DO NOTHING";
+        let insert = "INSERT INTO remarks (match_id, turn, bot_id, is_fault, at, note, log, fault) VALUES ? ON CONFLICT DO NOTHING";
         self.run(sql!(insert, values)).await.map(drop)
     }
 

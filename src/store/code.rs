@@ -34,7 +34,8 @@ impl Transaction {
         let stored = self.column(sql!("SELECT sha256 FROM files WHERE bot_id = ?", bot.id)).await?;
         let stored: HashSet<String> = stored.into_iter().collect();
         let listed = || code.files().iter().zip(code.file_hashes());
-        let new: BTreeMap<_, _> = listed().filter(|(_, hash)| !stored.contains(*hash)).map(|(file, hash)| (hash, file)).collect();
+        let new: BTreeMap<_, _> =
+            listed().filter(|(_, hash)| !stored.contains(*hash)).map(|(file, hash)| (hash, file)).collect();
         let files = rows(new.iter().map(|(hash, file)| values![bot.id, hash, file.content.len(), file.content]));
         self.run(sql!("INSERT INTO files (bot_id, sha256, bytes, content) VALUES ?", files)).await?;
         let entries = rows(listed().map(|(file, hash)| values![bot.version.id, file.path, hash]));
@@ -45,7 +46,11 @@ impl Transaction {
     }
 
     pub(super) async fn delete_code(&mut self, bot_id: BotId) -> Result<()> {
-        self.run(sql!("DELETE FROM version_files WHERE version_id IN (SELECT id FROM versions WHERE bot_id = ?)", bot_id)).await?;
+        self.run(sql!(
+            "DELETE FROM version_files WHERE version_id IN (SELECT id FROM versions WHERE bot_id = ?)",
+            bot_id
+        ))
+        .await?;
         self.run(sql!("DELETE FROM files WHERE bot_id = ?", bot_id)).await.map(drop)
     }
 }

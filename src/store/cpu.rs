@@ -81,8 +81,14 @@ impl Conn {
         Ok(CpuUse {
             daily_limit: Duration::from_secs(daily_seconds.and_then(|text| text.parse().ok()).unwrap_or(0)),
             runtimes,
-            today: today.into_iter().map(|(owner, budget, used)| ((owner, budget), Duration::from_micros(used as u64))).collect(),
-            per_decision: means.into_iter().map(|mean| (mean.bot_id, Duration::from_micros(mean.microseconds))).collect(),
+            today: today
+                .into_iter()
+                .map(|(owner, budget, used)| ((owner, budget), Duration::from_micros(used as u64)))
+                .collect(),
+            per_decision: means
+                .into_iter()
+                .map(|mean| (mean.bot_id, Duration::from_micros(mean.microseconds)))
+                .collect(),
         })
     }
 }
@@ -101,13 +107,17 @@ impl Transaction {
                 *sums = (sums.0 + time.as_micros() as u64, sums.1 + decisions);
             }
         }
-        let upsert = "INSERT INTO cpu_usage (day, owner_id, purse, microseconds) VALUES ? ON CONFLICT (day, owner_id, purse)
+        let upsert =
+            "INSERT INTO cpu_usage (day, owner_id, purse, microseconds) VALUES ? ON CONFLICT (day, owner_id, purse)
                       DO UPDATE SET microseconds = cpu_usage.microseconds + excluded.microseconds";
-        self.run(sql!(upsert, rows(by_budget.iter().map(|((owner, budget), time)| values![day, owner, budget, time])))).await?;
+        self.run(sql!(upsert, rows(by_budget.iter().map(|((owner, budget), time)| values![day, owner, budget, time]))))
+            .await?;
         let upsert = "INSERT INTO version_cpu (version_id, microseconds, decisions) VALUES ? ON CONFLICT (version_id)
                       DO UPDATE SET microseconds = version_cpu.microseconds + excluded.microseconds,
                                     decisions = version_cpu.decisions + excluded.decisions";
-        self.run(sql!(upsert, rows(by_version.iter().map(|(id, (time, decisions))| values![id, time, decisions])))).await.map(drop)
+        self.run(sql!(upsert, rows(by_version.iter().map(|(id, (time, decisions))| values![id, time, decisions]))))
+            .await
+            .map(drop)
     }
 
     pub async fn add_first_decision(&mut self, version_id: VersionId, time: Duration) -> Result<()> {

@@ -260,7 +260,10 @@ impl Transaction {
             ]
         }));
         self.run(sql!("INSERT INTO queue (match_id, creator_id, bot_a, bot_b, purse_a, purse_b, admitted, wake_at, packed) VALUES ?", values)).await?;
-        self.note_needed_runtimes(new.iter().zip(&ids).filter(|(new, _)| new.has_uploaded_bots).map(|(_, id)| *id).collect()).await?;
+        self.note_needed_runtimes(
+            new.iter().zip(&ids).filter(|(new, _)| new.has_uploaded_bots).map(|(_, id)| *id).collect(),
+        )
+        .await?;
         new.iter().for_each(|new| self.announce(if new.admitted { Change::Work } else { Change::Room }));
         Ok(ids)
     }

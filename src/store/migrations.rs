@@ -21,8 +21,13 @@ macro_rules! step {
 }
 
 /// A released migration is never edited.
-const STEPS: &[Step] =
-    &[step!("0001", "init"), step!("0002", "ratings"), step!("0003", "outages"), step!("0004", "sharing"), step!("0005", "uploads")];
+const STEPS: &[Step] = &[
+    step!("0001", "init"),
+    step!("0002", "ratings"),
+    step!("0003", "outages"),
+    step!("0004", "sharing"),
+    step!("0005", "uploads"),
+];
 
 pub async fn migrate_sqlite(connection: &mut SqliteConnection) -> anyhow::Result<()> {
     migrator(|step| step.sqlite).run(connection).await.map_err(explain)

@@ -5,7 +5,8 @@ use sqlx::FromRow;
 use super::columns::{Integer, OrDamaged};
 use super::sql::{Sql, list, rows, sql, values};
 use super::{
-    BotId, CallBudget, Change, Conn, Json, MatchId, PackedTurns, Result, Runtimes, TournamentId, Transaction, UserId, WorkerId,
+    BotId, CallBudget, Change, Conn, Json, MatchId, PackedTurns, Result, Runtimes, TournamentId, Transaction, UserId,
+    WorkerId,
 };
 use crate::game::Seat;
 use crate::protocol::Timestamp;
@@ -152,7 +153,8 @@ impl Conn {
 
     /// How many matches wait for a worker right now. Those that no worker could run must not hold the others up.
     pub async fn backlog(&mut self, now: Timestamp) -> Result<usize> {
-        let query = "SELECT count(*) FROM queue WHERE wake_at <= ? AND needs <= (SELECT coalesce(max(runs), 0) FROM workers)";
+        let query =
+            "SELECT count(*) FROM queue WHERE wake_at <= ? AND needs <= (SELECT coalesce(max(runs), 0) FROM workers)";
         self.count(sql!(query, now)).await
     }
 
@@ -208,7 +210,13 @@ impl Transaction {
     }
 
     /// A worker that has lost its lease gets none.
-    pub async fn claim(&mut self, worker: WorkerId, runs: Runtimes, now: Timestamp, most: usize) -> Result<Vec<QueueRow>> {
+    pub async fn claim(
+        &mut self,
+        worker: WorkerId,
+        runs: Runtimes,
+        now: Timestamp,
+        most: usize,
+    ) -> Result<Vec<QueueRow>> {
         let claim = "WITH due AS MATERIALIZED (SELECT match_id FROM queue WHERE wake_at <= ? AND needs <= ? ORDER BY wake_at, match_id LIMIT ? {skip locked})
                      UPDATE queue SET worker_id = ?, wake_at = NULL
                      WHERE match_id IN (SELECT match_id FROM due) AND EXISTS (SELECT 1 FROM workers WHERE id = ? {for key share})

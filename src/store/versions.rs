@@ -43,7 +43,9 @@ impl From<SourceColumns> for Source {
         match columns.kind {
             BotKind::Http | BotKind::BareUrl => columns.url.map_or(Self::Removed, Self::Url),
             BotKind::Polling => Self::Polling,
-            BotKind::Upload => columns.language.map_or(Self::Removed, |language| Self::Upload(columns.source_id, language)),
+            BotKind::Upload => {
+                columns.language.map_or(Self::Removed, |language| Self::Upload(columns.source_id, language))
+            }
             BotKind::BuiltIn => columns.name_key.as_deref().map_or(Self::Removed, Self::of_built_in_key),
         }
     }
@@ -155,7 +157,8 @@ struct VersionSource {
 }
 
 fn versions(condition: Sql) -> Sql {
-    sql!("SELECT v.*, v.id AS source_id, b.kind, b.name_key FROM versions v JOIN bots b ON b.id = v.bot_id WHERE").and(condition)
+    sql!("SELECT v.*, v.id AS source_id, b.kind, b.name_key FROM versions v JOIN bots b ON b.id = v.bot_id WHERE")
+        .and(condition)
 }
 
 impl Conn {

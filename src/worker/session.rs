@@ -76,7 +76,11 @@ impl WorkerSession {
             tx.remove_all_workers().await?
         };
         let id = tx
-            .insert_worker(&format!("{}:{}", host.trim(), std::process::id()), app.uploads.runtimes(), options.lease.as_millis() as i64)
+            .insert_worker(
+                &format!("{}:{}", host.trim(), std::process::id()),
+                app.uploads.runtimes(),
+                options.lease.as_millis() as i64,
+            )
             .await?;
         tx.commit().await?;
         tracing::info!(worker = %id, "the worker is ready");
@@ -159,7 +163,8 @@ impl WorkerSession {
                 continue;
             }
             let next_claim = Instant::now() + CLAIM_GAP;
-            let WorkOnOffer { next_wake, even_share } = self.app.store.read().await?.work_on_offer(now(), self.app.uploads.runtimes()).await?;
+            let WorkOnOffer { next_wake, even_share } =
+                self.app.store.read().await?.work_on_offer(now(), self.app.uploads.runtimes()).await?;
             // Workers share a bot's limits evenly, so each needs its share of the matches in order to use its part.
             let is_left_over = next_wake.is_some_and(|at| at.plus_ms(LEFT_OVER_MS) < now());
             let room = even_share

@@ -54,7 +54,12 @@ pub fn run(args: &Args) -> Outcome {
 }
 
 /// The `most` worst decisions of each seat. With an `effort`, every move that they offered gets its value.
-fn mistakes(record: &Record, analysis: &Analysis, most: usize, effort: Option<Effort>) -> Result<[Vec<Mistake>; 2], String> {
+fn mistakes(
+    record: &Record,
+    analysis: &Analysis,
+    most: usize,
+    effort: Option<Effort>,
+) -> Result<[Vec<Mistake>; 2], String> {
     let (mut replay, mut found) = (Replay::of(record)?, [Vec::new(), Vec::new()]);
     for (turn, judged) in record.turns().iter().zip(&analysis.turns) {
         if let (Some((seat, decision)), Some(played), Some(loss), Some(better)) =
@@ -64,7 +69,8 @@ fn mistakes(record: &Record, analysis: &Analysis, most: usize, effort: Option<Ef
             let request = RawValue::from_string(request).map_err(|error| error.to_string())?;
             let values = effort.map(|effort| values(&decision, effort, &AtomicBool::new(false))).transpose()?;
             let (note, log) = (turn.note.clone(), turn.log.clone());
-            let mistake = Mistake { match_id: record.id, turn: judged.turn, loss, played, better, request, note, log, values };
+            let mistake =
+                Mistake { match_id: record.id, turn: judged.turn, loss, played, better, request, note, log, values };
             Mistake::keep_worst(&mut found[seat.index()], [mistake], most);
         }
         replay.apply(turn)?;

@@ -33,7 +33,14 @@ pub struct Finished {
 }
 
 impl Matchup {
-    pub async fn play(&self, index: u64, setup: Setup, seed: Seed, judges: Option<Pool>, keeps_remarks: bool) -> Result<Finished> {
+    pub async fn play(
+        &self,
+        index: u64,
+        setup: Setup,
+        seed: Seed,
+        judges: Option<Pool>,
+        keeps_remarks: bool,
+    ) -> Result<Finished> {
         let seats = if index.is_multiple_of(2) { Seat::BOTH } else { [Seat::SECOND, Seat::FIRST] };
         // A swap is its own inverse, so this also says who sits in each seat.
         let seated = seats.map(Seat::index);
@@ -48,7 +55,8 @@ impl Matchup {
             if keeps_remarks { Turn { note, log, ..turn } } else { turn }
         };
         let names = seated.map(|side| self.names[side].clone());
-        let record = play_out(Terms { setup, settings: self.settings, seed, until: None }, names, players, on_turn).await?;
+        let record =
+            play_out(Terms { setup, settings: self.settings, seed, until: None }, names, players, on_turn).await?;
         let outcome = record.result.clone().expect("a match without a deadline has a result");
         let mut finished = Finished { record, outcome, seats, calls, faults, luck: None };
         let Some(judges) = judges else { return Ok(finished) };

@@ -130,7 +130,8 @@ impl Series {
                 && !self.is_out_of_calls()
             {
                 let (matchup, (setup, seed), index) = (self.matchup.clone(), setup_of(self, started), started);
-                let (judges, keeps_remarks) = (self.judges.clone(), self.records.is_some() || index < self.shown_matches);
+                let (judges, keeps_remarks) =
+                    (self.judges.clone(), self.records.is_some() || index < self.shown_matches);
                 running.spawn(async move { (index, matchup.play(index, setup, seed, judges, keeps_remarks).await) });
                 started += 1;
             }

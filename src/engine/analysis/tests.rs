@@ -61,7 +61,17 @@ fn bear_off(number: u64, habit: AfterBadRoll) -> (Record, f64) {
             AfterBadRoll::TimesOut => (first, By::Fallback, Some(FaultKind::Timeout)),
             AfterBadRoll::Forfeits => (None, By::Forfeit, Some(FaultKind::Timeout)),
         };
-        turns.push(Turn { seat, dice: decision.position.dice(), chosen, by, latency_ms: None, fault, waited_ms: 0, note: None, log: None });
+        turns.push(Turn {
+            seat,
+            dice: decision.position.dice(),
+            chosen,
+            by,
+            latency_ms: None,
+            fault,
+            waited_ms: 0,
+            note: None,
+            log: None,
+        });
         replay.apply(turns.last().unwrap()).unwrap();
     }
     let record = Record {

@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::Rules;
 use super::board::Board;
 use super::samples::samples;
 use super::state::{BORNE_OFF, MARS, Nardy};
+use super::{Rules, Side};
 use crate::game::{GameId, GameInfo, OptionInfo, Options, Position, Seed};
 
 pub const NARDY: GameId = GameId::of(&LongNardy);

@@ -151,7 +151,17 @@ fn why_idle(bots: &[Bot], capacity: &Capacity) -> &'static str {
     let states: Vec<_> =
         registered.map(|bot| (bot.standing.settled, capacity.obstacle(bot.id, CallBudget::Ladder))).collect();
     let is_out_of_calls = |obstacle| {
-        matches!(obstacle, Some(Obstacle::DailyCalls | Obstacle::OwnerCalls | Obstacle::Share | Obstacle::OverQuota | Obstacle::OwnerCpu | Obstacle::CpuShare))
+        matches!(
+            obstacle,
+            Some(
+                Obstacle::DailyCalls
+                    | Obstacle::OwnerCalls
+                    | Obstacle::Share
+                    | Obstacle::OverQuota
+                    | Obstacle::OwnerCpu
+                    | Obstacle::CpuShare
+            )
+        )
     };
     if states.is_empty() {
         NO_BOTS

@@ -64,8 +64,9 @@ impl Process {
             process.send("setoption name UCI_Chess960 value true").await?;
         }
         for (name, value) in &spec.options {
-            let name = check_option(&offered, name, value)
-                .map_err(|cause| NoStart::WrongOption(format!("cannot run the engine {}: {cause}", spec.command.program)))?;
+            let name = check_option(&offered, name, value).map_err(|cause| {
+                NoStart::WrongOption(format!("cannot run the engine {}: {cause}", spec.command.program))
+            })?;
             process.send(&format!("setoption name {name} value {value}")).await?;
         }
         Ok(process)

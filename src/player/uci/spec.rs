@@ -65,4 +65,3 @@ fn split_at_commas(text: &str) -> impl Iterator<Item = &str> {
     });
     parts.map(str::trim)
 }
-

@@ -4,7 +4,10 @@ use std::convert::Infallible;
 
 use anyhow::{Result, anyhow};
 use rquickjs::context::EvalOptions;
-use rquickjs::{CatchResultExt, Coerced, Context, Ctx, Error, Function, Module, Object, Persistent, Promise, Runtime, TypedArray, Value};
+use rquickjs::{
+    CatchResultExt, Coerced, Context, Ctx, Error, Function, Module, Object, Persistent, Promise, Runtime, TypedArray,
+    Value,
+};
 use rustix::process::{Resource, getrlimit};
 
 use super::channel::{Channel, cpu_time, log};
@@ -32,7 +35,8 @@ impl JavaScript {
         let runtime = Runtime::new()?;
         runtime.set_loader(BotFiles, BotFiles);
         // A limit above the real stack would turn endless recursion from an exception into a crash.
-        let stack_bytes = getrlimit(Resource::Stack).current.map_or(MOST_STACK_BYTES, |real| MOST_STACK_BYTES.min(real / 2));
+        let stack_bytes =
+            getrlimit(Resource::Stack).current.map_or(MOST_STACK_BYTES, |real| MOST_STACK_BYTES.min(real / 2));
         runtime.set_max_stack_size(stack_bytes as usize);
         let context = Context::full(&runtime)?;
         let adapt = context.with(|ctx| match install_prelude(&ctx).catch(&ctx) {
@@ -49,7 +53,9 @@ impl JavaScript {
             channel.fail(&match error {
                 Error::Exception => failure_of(ctx.catch()),
                 Error::Allocation => Failure::new(FaultKind::OutOfMemory, ""),
-                Error::WouldBlock => Failure::new(FaultKind::Crashed, "the bot awaits a promise that nothing will settle"),
+                Error::WouldBlock => {
+                    Failure::new(FaultKind::Crashed, "the bot awaits a promise that nothing will settle")
+                }
                 other => Failure::new(FaultKind::Crashed, other.to_string()),
             });
         });

@@ -11,7 +11,13 @@ use crate::protocol::text;
 pub struct BotFiles;
 
 impl Resolver for BotFiles {
-    fn resolve<'js>(&mut self, ctx: &Ctx<'js>, importer: &str, name: &str, _: Option<ImportAttributes<'js>>) -> Result<String> {
+    fn resolve<'js>(
+        &mut self,
+        ctx: &Ctx<'js>,
+        importer: &str,
+        name: &str,
+        _: Option<ImportAttributes<'js>>,
+    ) -> Result<String> {
         find(importer, name).or_else(|cause| {
             let error = Exception::from_message(ctx.clone(), &format!("cannot import {name:?}: {cause}"))?;
             // QuickJS does not say where an import stands.
@@ -47,7 +53,9 @@ impl Loader for BotFiles {
     fn load<'js>(&mut self, ctx: &Ctx<'js>, path: &str, _: Option<ImportAttributes<'js>>) -> Result<Module<'js>> {
         let bytes = std::fs::read(path)?;
         let data = match path.rsplit('.').next().unwrap_or_default().to_ascii_lowercase().as_str() {
-            _ if Language::of_file(path) == Some(Language::JavaScript) => return Module::declare(ctx.clone(), path, bytes),
+            _ if Language::of_file(path) == Some(Language::JavaScript) => {
+                return Module::declare(ctx.clone(), path, bytes);
+            }
             "json" => ctx.json_parse(text::decode(&bytes).as_bytes()).map_err(|_| {
                 let cause = ctx.catch().as_exception().and_then(Exception::message).unwrap_or_default();
                 Exception::throw_syntax(ctx, &format!("{path} is not JSON: {cause}"))

@@ -4,9 +4,9 @@ use std::collections::VecDeque;
 use std::io::Read;
 use std::time::SystemTime;
 
+use wasmi::errors::LimiterError;
 use wasmi::errors::LinkerError;
 use wasmi::{Caller, Error, Extern, Linker, ResourceLimiter};
-use wasmi::errors::LimiterError;
 
 use super::channel::{Channel, cpu_time, log};
 use crate::protocol::MAX_REPLY_BYTES;
@@ -70,7 +70,9 @@ impl Wasi {
                 self.channel.say(b"loaded");
             }
             if self.reply.is_some() {
-                return Err(Error::new("it reads on without having answered: end the reply with a line break, and flush it"));
+                return Err(Error::new(
+                    "it reads on without having answered: end the reply with a line break, and flush it",
+                ));
             }
             (self.unread, self.reply) = (self.channel.next_request().into_bytes().into(), Some(Vec::new()));
         }
@@ -105,9 +107,18 @@ impl Memory<'_> {
 
     /// The buffers that an array of `iovec` describes, without the empty ones.
     fn buffers(&mut self, address: u32, count: u32) -> Option<Vec<(u32, u32)>> {
-        let words = self.slice(address, count.min(1_024) * 8)?.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
+        let words =
+            self.slice(address, count.min(1_024) * 8)?.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
         let words: Vec<_> = words.collect();
-        Some(words.as_chunks().0.iter().map(|&[address, length]| (address, length)).filter(|buffer| buffer.1 > 0).collect())
+        Some(
+            words
+                .as_chunks()
+                .0
+                .iter()
+                .map(|&[address, length]| (address, length))
+                .filter(|buffer| buffer.1 > 0)
+                .collect(),
+        )
     }
 }
 
@@ -174,7 +185,11 @@ pub fn define(linker: &mut Linker<Wasi>) -> Result<(), LinkerError> {
         with_memory(caller, |mut memory, _| memory.write(result, &1_u64.to_le_bytes()))
     };
     let fd_fdstat_get = |caller: Caller<Wasi>, descriptor: u32, result: u32| {
-        if descriptor > 2 { BAD_DESCRIPTOR } else { with_memory(caller, |mut memory, _| memory.write(result, &TERMINAL_STATUS)) }
+        if descriptor > 2 {
+            BAD_DESCRIPTOR
+        } else {
+            with_memory(caller, |mut memory, _| memory.write(result, &TERMINAL_STATUS))
+        }
     };
     linker
         .func_wrap(MODULE, "args_get", |_: u32, _: u32| SUCCESS)?
@@ -198,12 +213,22 @@ pub fn define(linker: &mut Linker<Wasi>) -> Result<(), LinkerError> {
 
 /// Growing past the limit traps. If it only failed, a C program would go on with a null pointer, which is a valid address.
 impl ResourceLimiter for MemoryLimit {
-    fn memory_growing(&mut self, _current: usize, desired: usize, _maximum: Option<usize>) -> Result<bool, LimiterError> {
+    fn memory_growing(
+        &mut self,
+        _current: usize,
+        desired: usize,
+        _maximum: Option<usize>,
+    ) -> Result<bool, LimiterError> {
         self.was_exceeded |= desired > self.most_bytes;
         if self.was_exceeded { Err(LimiterError::ResourceLimiterDeniedAllocation) } else { Ok(true) }
     }
 
-    fn table_growing(&mut self, _current: usize, desired: usize, _maximum: Option<usize>) -> Result<bool, LimiterError> {
+    fn table_growing(
+        &mut self,
+        _current: usize,
+        desired: usize,
+        _maximum: Option<usize>,
+    ) -> Result<bool, LimiterError> {
         Ok(desired <= MOST_TABLE_ELEMENTS)
     }
 

@@ -31,8 +31,10 @@ pub fn play(job: &Job, channel: Channel) {
 
 fn run(store: &mut Store<Wasi>, entry: &str) -> Result<(), Error> {
     let bytes = std::fs::read(entry).map_err(|error| Error::new(error.to_string()))?;
-    let module = Module::new(store.engine(), bytes).map_err(|error| Error::new(format!("it is not a valid module: {error}")))?;
-    let unknown = module.imports().filter(|import| import.module() != wasi::MODULE || !wasi::FUNCTIONS.contains(&import.name()));
+    let module =
+        Module::new(store.engine(), bytes).map_err(|error| Error::new(format!("it is not a valid module: {error}")))?;
+    let unknown =
+        module.imports().filter(|import| import.module() != wasi::MODULE || !wasi::FUNCTIONS.contains(&import.name()));
     let unknown: Vec<_> = unknown.take(10).map(|import| format!("{}.{}", import.module(), import.name())).collect();
     if !unknown.is_empty() {
         let offered = "standard input, output and error, clocks and random numbers";

@@ -11,7 +11,7 @@ use uuid::Uuid;
 use super::curl::Curl;
 use super::views::version_id;
 use crate::game::{Move, Seat};
-use crate::player::{Answer};
+use crate::player::Answer;
 use crate::protocol::{BotRequest, By, Decision, Fault, Timestamp, Turn, tenths_of_ms};
 use crate::service::lookup::{find_match, find_own_bot};
 use crate::service::stored_match::turns_of;

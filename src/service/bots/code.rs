@@ -72,7 +72,9 @@ impl CodeFile {
             (None, Some(mut encoded)) => {
                 // The base64 command breaks its lines.
                 encoded.retain(|letter| !letter.is_ascii_whitespace());
-                BASE64_STANDARD.decode(encoded).map_err(|error| format!("the base64 of {name} is not valid: {error}"))?
+                BASE64_STANDARD
+                    .decode(encoded)
+                    .map_err(|error| format!("the base64 of {name} is not valid: {error}"))?
             }
             _ => return Err(format!("{name} needs either text or base64")),
         };
@@ -100,7 +102,8 @@ impl App {
         let place = self.open_requests.runs.take(None, Some(user))?;
         let cpu = self.store.read().await?.cpu_use(now().day(), vec![user.id]).await?;
         if !user.admin && cpu.today.values().sum::<Duration>() >= cpu.daily_limit + grace {
-            let cause = format!("your bots have used their {} s of CPU time until 00:00 UTC", cpu.daily_limit.as_secs());
+            let cause =
+                format!("your bots have used their {} s of CPU time until 00:00 UTC", cpu.daily_limit.as_secs());
             let retry_after = Duration::from_millis((now().next_midnight().0 - now().0) as u64);
             return Err(Error::TooMany { cause, retry_after });
         }
@@ -115,7 +118,8 @@ impl App {
     pub(super) async fn unpack(&self, user: &User, form: CodeForm, place: Place) -> Result<Upload<'_>> {
         let (mut memory, limits) = (self.uploads.memory_for_an_upload().await, self.uploads.code_limits());
         let unpack = move |_: &_| Code::from_upload(form.into_files()?, limits);
-        let code = self.computations.share_of(user.id.into()).run(None, unpack).await?.map_err(Error::in_field("code"))?;
+        let code =
+            self.computations.share_of(user.id.into()).run(None, unpack).await?.map_err(Error::in_field("code"))?;
         let bytes: usize = code.files().iter().map(|file| file.content.len()).sum();
         Ok(Upload { code: Arc::new(code), _place: place, _memory: memory.split(bytes >> 20) })
     }
@@ -126,7 +130,13 @@ impl App {
     }
 
     /// Unpacks the code and gives it the short check, which it must pass to become a version.
-    pub(super) async fn checked_upload(&self, user: &User, form: CodeForm, game: GameId, after: bool) -> Result<(Upload<'_>, Report)> {
+    pub(super) async fn checked_upload(
+        &self,
+        user: &User,
+        form: CodeForm,
+        game: GameId,
+        after: bool,
+    ) -> Result<(Upload<'_>, Report)> {
         let upload = self.unpack(user, form, self.admit_run(user, GRACE_FOR_UPLOADS).await?).await?;
         let report = check(&self.player_of_upload(user, &upload, after)?, &Plan::new(game, Depth::Short)).await?;
         match report.checks.iter().find_map(|trial| trial.fault.as_ref()) {
@@ -139,7 +149,13 @@ impl App {
     }
 
     /// Gives the code to the bot's new version. The bot must be locked.
-    pub(super) async fn store_upload(&self, tx: &mut Transaction, user: &User, bot: &Bot, (upload, report): &(Upload<'_>, Report)) -> Result<Bot> {
+    pub(super) async fn store_upload(
+        &self,
+        tx: &mut Transaction,
+        user: &User,
+        bot: &Bot,
+        (upload, report): &(Upload<'_>, Report),
+    ) -> Result<Bot> {
         let bot = tx.insert_code(bot, &upload.code).await?;
         let most = self.policy.code_bytes_per_user;
         if !user.admin && tx.stored_code_bytes(user.id).await? > most {
@@ -160,7 +176,10 @@ impl App {
         let mut db = self.store.snapshot().await?;
         let bot = find_own_bot(&mut db, user, name).await?;
         if bot.kind != BotKind::Upload {
-            return Err(Error::NotFound(format!("{} was not uploaded, so the server does not have its code", bot.name)));
+            return Err(Error::NotFound(format!(
+                "{} was not uploaded, so the server does not have its code",
+                bot.name
+            )));
         }
         let version_id = version_id(&mut db, &bot, version).await?;
         let files = db.files_of(version_id).await?;

@@ -64,7 +64,8 @@ impl App {
     pub async fn rotate_secret(&self, user: &User, name: &str) -> Result<Rotated> {
         let mut tx = self.store.write_for(user.id).await?;
         let mut bot = owned_by(user, lock_bot(&mut tx, name).await?)?;
-        let old = bot.secrets.ok_or_else(|| Error::Conflict(format!("{} is uploaded, so it needs no secret", bot.name)))?.0;
+        let old =
+            bot.secrets.ok_or_else(|| Error::Conflict(format!("{} is uploaded, so it needs no secret", bot.name)))?.0;
         let rotated = Rotated { secret: Secret::random_text(), previous_until: now().plus_ms(GRACE_MS) };
         bot.secrets = Some(Json(Secrets {
             earlier: in_grace(&old).take(MOST_IN_GRACE - 1).cloned().collect(),

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use crate::game::Seat;
 
-use crate::protocol::BotRequest;
 use crate::player::remote::Credentials;
+use crate::protocol::BotRequest;
 use crate::service::Result;
 use crate::service::state::credentials_of;
 use crate::store::{Bot, Conn, Match, VersionId, Window};

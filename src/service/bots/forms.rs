@@ -104,7 +104,14 @@ impl BotPatch {
 
     /// Refuses the settings that are about calls over HTTP.
     pub(super) fn ensure_fits_an_upload(&self) -> Result<()> {
-        if self.limits.is_some_and(|limits| [limits.rate.flatten().is_some(), limits.concurrency.flatten().is_some(), limits.daily_calls.flatten().is_some()].contains(&true)) {
+        if self.limits.is_some_and(|limits| {
+            [
+                limits.rate.flatten().is_some(),
+                limits.concurrency.flatten().is_some(),
+                limits.daily_calls.flatten().is_some(),
+            ]
+            .contains(&true)
+        }) {
             return Err(Error::invalid("limits", "an uploaded bot is limited by its owner's CPU time, not by calls"));
         }
         if self.headers.iter().flatten().any(|headers| !headers.is_empty()) {

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use crate::engine::BuiltIn;
 use crate::game::Setup;
+use crate::player::Remote;
 use crate::player::check::concurrency::{MOST_AT_ONCE, calls_at_once};
 use crate::player::check::{Depth, PastFailure, Plan, Report, check};
-use crate::player::Remote;
 use crate::protocol::{BotRequest, By, Settings, Turn};
 use crate::service::capacity::Capacity;
 use crate::service::lookup::find_own_bot;

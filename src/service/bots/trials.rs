@@ -79,7 +79,13 @@ impl App {
     }
 }
 
-async fn play_trial(game: GameId, seat: Seat, code: &dyn Player, opponent: &dyn Player, until: Instant) -> Result<TrialMatch> {
+async fn play_trial(
+    game: GameId,
+    seat: Seat,
+    code: &dyn Player,
+    opponent: &dyn Player,
+    until: Instant,
+) -> Result<TrialMatch> {
     let seed = Seed(os_random());
     let setup = balanced_opening(Setup::usual(game).drawn(&seed), &seed);
     let settings = Settings { fallback: Fallback::Forfeit, ..Settings::usual(game) };
@@ -89,7 +95,8 @@ async fn play_trial(game: GameId, seat: Seat, code: &dyn Player, opponent: &dyn 
         last_fault = fault;
         Turn { note, log, ..turn }
     };
-    let record = play_out(Terms { setup, settings, seed, until: Some(until) }, Default::default(), players, on_turn).await?;
+    let record =
+        play_out(Terms { setup, settings, seed, until: Some(until) }, Default::default(), players, on_turn).await?;
 
     let mut replay = Replay::of(&record).map_err(Error::Internal)?;
     let (start, mut frames) = (replay.position().picture(Perspective::All), Vec::new());

@@ -89,7 +89,10 @@ impl Uploads {
         let mut programs = self.programs.lock();
         let (program, last_used) = programs.entry(version_id).or_insert_with(|| {
             let store = store.clone();
-            (Arc::new(Program::fetched_by(language, move || Box::pin(fetch(store.clone(), version_id)))), Instant::now())
+            (
+                Arc::new(Program::fetched_by(language, move || Box::pin(fetch(store.clone(), version_id)))),
+                Instant::now(),
+            )
         });
         *last_used = Instant::now();
         program.clone()
@@ -137,7 +140,9 @@ impl Uploads {
         let written = write.await;
         for &CpuSpent { owner_id, budget, version_id, time, decisions } in &spent {
             match written {
-                Ok(()) => metrics::counter!("botyard_sandbox_cpu_microseconds_total").increment(time.as_micros() as u64),
+                Ok(()) => {
+                    metrics::counter!("botyard_sandbox_cpu_microseconds_total").increment(time.as_micros() as u64)
+                }
                 Err(_) => self.meter(Payer { owner_id, budget, version_id }).add(time, decisions),
             }
         }

@@ -14,8 +14,8 @@ use crate::service::matches::budget_for;
 use crate::service::player_lookup::{Named, find_players};
 use crate::service::{App, Error, Result, names, now};
 use crate::store::{
-    Bot, BotKind, CallBudget, Entry, Json, Limits, PausedBy, Tournament, TournamentRules, TournamentStatus,
-    Transaction, User, UserId,
+    Bot, CallBudget, Entry, Json, Limits, PausedBy, Tournament, TournamentRules, TournamentStatus, Transaction, User,
+    UserId,
 };
 
 /// A round robin stores all its pairings in one transaction, and its table reads them all.

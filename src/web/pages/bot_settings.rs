@@ -92,7 +92,8 @@ fn usage(private: &Private) -> Markup {
         |limit: Option<u32>| limit.map_or("no limit".to_owned(), |limit| format!("of {}", text::count(limit.into())));
     let today = &private.today;
     if let Some(used) = today.owner_cpu_seconds {
-        let limit = today.owner_daily_cpu_seconds.map_or("no limit".to_owned(), |limit| format!("of {} s", text::count(limit)));
+        let limit =
+            today.owner_daily_cpu_seconds.map_or("no limit".to_owned(), |limit| format!("of {} s", text::count(limit)));
         return html! { div.figures { (stat("CPU time of all your bots today", format!("{used:.1} s"), limit)) } };
     }
     html! {

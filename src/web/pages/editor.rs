@@ -13,17 +13,21 @@ use crate::service::{Error, Result};
 use crate::web::Visit;
 use crate::web::parts::form::field;
 
-const TEMPLATES: [(Language, Template); 2] = [(Language::JavaScript, Template::JAVASCRIPT), (Language::Python, Template::PYTHON)];
+const TEMPLATES: [(Language, Template); 2] =
+    [(Language::JavaScript, Template::JAVASCRIPT), (Language::Python, Template::PYTHON)];
 /// The engine's levels that a trial offers. They answer quickly.
 const LEVELS: [u32; 3] = [1, 3, 5];
 
 pub async fn new_bot(visit: Visit) -> PageResult {
     visit.app.uploads.ensure_runs(None)?;
     let game = visit.query::<BotFilter>()?.game;
-    Ok(visit.page("Write a bot", html! {
-        div.heading { h1 { "Write a bot" } a href="/new/bot" { "My bot has a URL" } }
-        (editor(&visit, game, None)?)
-    }))
+    Ok(visit.page(
+        "Write a bot",
+        html! {
+            div.heading { h1 { "Write a bot" } a href="/new/bot" { "My bot has a URL" } }
+            (editor(&visit, game, None)?)
+        },
+    ))
 }
 
 pub async fn of_bot(visit: Visit, Path(name): Path<String>) -> PageResult {
@@ -34,7 +38,10 @@ pub async fn of_bot(visit: Visit, Path(name): Path<String>) -> PageResult {
     if bot.language.is_none() {
         return Err(Error::NotFound(format!("{} was not uploaded, so the server does not have its code", bot.name)));
     }
-    Ok(visit.page(&format!("Code of {}", bot.name), html! { (bot::heading(&visit, &bot)) (editor(&visit, Some(bot.game), Some(&bot))?) }))
+    Ok(visit.page(
+        &format!("Code of {}", bot.name),
+        html! { (bot::heading(&visit, &bot)) (editor(&visit, Some(bot.game), Some(&bot))?) },
+    ))
 }
 
 fn files_of(template: &Template) -> Value {

@@ -62,7 +62,9 @@ pub struct Args {
 
 pub async fn run(args: Args, server: &ServerArgs) -> Outcome {
     let target = match &args.to {
-        Some(player) => Some(ProtocolResponder::new(&local_players(&args.credentials, &args.sandbox)?, player).await.map_err(Usage)?),
+        Some(player) => Some(
+            ProtocolResponder::new(&local_players(&args.credentials, &args.sandbox)?, player).await.map_err(Usage)?,
+        ),
         None => None,
     };
     let client = server.logged_in()?;
@@ -135,7 +137,13 @@ async fn send_again(client: &Client, bot: &str, target: Option<&ProtocolResponde
         Err(NoPick::Fault(fault)) => (None, None, Some(fault)),
         Err(NoPick::Other(cause)) => return Err(anyhow!(excerpt(&cause, 1_000))),
     };
-    Ok(JsonReply::default().with_keys_of(Resent { index, note, log: None, latency_ms: tenths_of_ms(started.elapsed()), fault }))
+    Ok(JsonReply::default().with_keys_of(Resent {
+        index,
+        note,
+        log: None,
+        latency_ms: tenths_of_ms(started.elapsed()),
+        fault,
+    }))
 }
 
 fn paragraphs(calls: &[Call], describe: impl Fn(&Call) -> String) -> String {

@@ -207,7 +207,8 @@ async fn show(name: &str, game: Option<GameId>, server: &ServerArgs) -> Result<(
 async fn update(args: Update, server: &ServerArgs) -> Result<()> {
     let patch = BotPatch { paused: (args.pause || args.resume).then_some(args.pause), ..args.settings.to_patch()? };
     let code = args.code.as_deref().map(code::form).transpose()?;
-    let (has_settings, has_version) = (patch != BotPatch::default(), args.new_version || args.url.is_some() || code.is_some());
+    let (has_settings, has_version) =
+        (patch != BotPatch::default(), args.new_version || args.url.is_some() || code.is_some());
     if !(has_settings || has_version || args.rotate_secret) {
         return Err(Usage("there is nothing to change: `botyard bot update --help` lists the flags".to_owned()).into());
     }

@@ -110,7 +110,11 @@ pub fn describe(BotDetails { bot, versions, last_fault, new_secret }: BotDetails
     if let Percentiles { p50: Some(p50), p90: Some(p90), p99: Some(p99) } = figures.latency_ms {
         lines.push(("Latency", format!("median {p50:.1} ms, 90% {p90:.1}, 99% {p99:.1}, to two digits")));
     }
-    lines.extend(bot.language.zip(bot.sha256).map(|(language, sha256)| ("Code", format!("{language}, SHA-256 {}", one_line(sha256)))));
+    lines.extend(
+        bot.language
+            .zip(bot.sha256)
+            .map(|(language, sha256)| ("Code", format!("{language}, SHA-256 {}", one_line(sha256)))),
+    );
     lines.extend(bot.private.iter().flat_map(lines_for_owner));
     let mut parts = vec![labelled_lines(lines)];
     if versions.len() > 1 {
@@ -151,7 +155,10 @@ fn lines_for_owner(
     ];
     if let Some(used) = today.owner_cpu_seconds {
         lines.retain(|(label, _)| ["After", "Shares"].contains(label));
-        lines.push(("Today", format!("{used:.1} s of CPU time by all your bots (limit {})", or_none(today.owner_daily_cpu_seconds))));
+        lines.push((
+            "Today",
+            format!("{used:.1} s of CPU time by all your bots (limit {})", or_none(today.owner_daily_cpu_seconds)),
+        ));
     }
     if *limits_in_force != settings.limits {
         lines.push(("In force", format!("{}, as it entered a running tournament", describe_limits(*limits_in_force))));

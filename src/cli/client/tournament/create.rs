@@ -149,16 +149,23 @@ fn describe_forecast(forecast: Forecast) -> String {
     let Forecast { entrants, matches, calls_per_bot, seconds, cpu_seconds, bots, .. } = forecast;
     let mut lines = Vec::new();
     if !bots.is_empty() {
-        let rows = bots
-            .iter()
-            .map(|bot| vec![one_line(&bot.bot), bot.matches.to_string(), bot.cpu_seconds.map_or(bot.calls.to_string(), |seconds| format!("{seconds:.1} s of CPU")), duration(bot.seconds)]);
+        let rows = bots.iter().map(|bot| {
+            vec![
+                one_line(&bot.bot),
+                bot.matches.to_string(),
+                bot.cpu_seconds.map_or(bot.calls.to_string(), |seconds| format!("{seconds:.1} s of CPU")),
+                duration(bot.seconds),
+            ]
+        });
         lines.push(output::table(&["Bot", "Matches", "Calls", "Time"], rows) + "\n");
     }
     lines.push(format!(
         "{entrants} bots play {matches} matches, with up to {calls_per_bot} calls each, in about {} at their limits.",
         duration(seconds)
     ));
-    lines.extend(cpu_seconds.map(|seconds| format!("Uploaded bots make no calls: they take about {} of their owners' CPU time.", duration(seconds))));
+    lines.extend(cpu_seconds.map(|seconds| {
+        format!("Uploaded bots make no calls: they take about {} of their owners' CPU time.", duration(seconds))
+    }));
     lines.push(match forecast.resolvable_elo {
         Some(gap) => format!("That is enough to tell a gap of {gap:.0} Elo from luck."),
         None => "That is too few matches to tell any two bots apart.".to_owned(),
