@@ -15,6 +15,7 @@ export const PASSWORD = "correct horse battery";
 const PATIENCE_MS = 120_000;
 
 const complaints = [];
+const allowedStatuses = new Set();
 let browser;
 let hasRestarted = false;
 
@@ -33,7 +34,8 @@ export async function stranger() {
   page.on("pageerror", (error) => complaints.push(error.stack));
   page.on("console", (message) => {
     const isFromRestart = hasRestarted && /net::ERR_(CONNECTION|INCOMPLETE|EMPTY)/.test(message.text());
-    if (message.type() === "error" && !isFromRestart) complaints.push(`${message.text()} (${message.location().url})`);
+    const isAllowed = allowedStatuses.has(Number(message.text().match(/responded with a status of (\d+)/)?.[1]));
+    if (message.type() === "error" && !isFromRestart && !isAllowed) complaints.push(`${message.text()} (${message.location().url})`);
   });
   page.on("request", (request) => request.url().startsWith(SERVER) || complaints.push(`loaded ${request.url()}`));
   page.on("dialog", (dialog) => dialog.accept());
@@ -46,6 +48,9 @@ export async function person(name) {
   await page.context().addCookies([{ name: "botyard_session", value: token, url: SERVER }]);
   return Object.assign(page, { token });
 }
+
+/** A browser logs each refused request as an error. From now on, those with this status are expected. */
+export const allowRefusal = (status) => allowedStatuses.add(status);
 
 /** Analysis is slow in a debug build, so tests that are not about it leave the request unanswered. */
 export const skipAnalysis = (page) => page.route("**/analysis", () => {});

@@ -1,17 +1,21 @@
-// Preloaded into one botyard process, to give it a wrong clock, or a resolver or network that fails on cue.
+// Preloaded into one botyard process, to give it a wrong clock, or a resolver, network or kernel that fails on cue.
 //
 // CLOCK_AHEAD_S is added to the wall clock. Names under .test lead to loopback and are never really looked up;
-// broken.test always fails. Two files in the folder FAULTS switch failures on:
+// broken.test always fails. Files in the folder FAULTS switch failures on:
 //   resolver  every name under .test fails
 //   network   holds a port, to which there is no route
+//   call      holds a system call's number; the call does nothing, and gives the number in `error`
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <time.h>
 
 #define REAL(function) ((__typeof__(&function))dlsym(RTLD_NEXT, #function))
@@ -29,6 +33,19 @@ static int fault(const char *name) {
     fclose(file);
   }
   return number;
+}
+
+// A seccomp filter, unlike a preloaded function, also holds in every child process.
+__attribute__((constructor)) static void disable_call(void) {
+  if (!fault("call")) return;
+  struct sock_filter steps[] = {
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, fault("call"), 0, 1),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | fault("error")),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+  };
+  struct sock_fprog program = {sizeof steps / sizeof *steps, steps};
+  if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program)) abort();
 }
 
 int clock_gettime(clockid_t clock, struct timespec *time) {

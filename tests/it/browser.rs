@@ -38,6 +38,12 @@ async fn an_author_signs_up_enters_a_bot_and_finds_it_on_the_leaderboard() {
 }
 
 #[tokio::test]
+#[ignore = "needs Chromium and Python"]
+async fn a_newcomer_writes_a_bot_on_the_site_and_sees_it_ranked() {
+    browse("editor", &mut TestServer::with("--allow-uploads --no-analysis").await, "").await;
+}
+
+#[tokio::test]
 #[ignore = "needs Chromium"]
 async fn an_organiser_takes_entries_and_an_administrator_keeps_order() {
     let bot = MockBot::steady();

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::support::{MockBot, PASSWORD, TestServer, id_of};
+use crate::support::code::{FIRST_MOVE_JS, code};
+use crate::support::{MockBot, PASSWORD, TestServer, WITH_UPLOADS, id_of};
 
 const PUBLIC: [u16; 4] = [200; 4];
 const SELF: [u16; 4] = [401, 200, 200, 200];
@@ -15,9 +16,10 @@ const ADMIN: [u16; 4] = [401, 403, 403, 200];
 
 #[tokio::test]
 async fn every_route_answers_each_role_as_it_should() {
-    let (server, bot) = (TestServer::start().await, MockBot::steady());
+    let (server, bot) = (TestServer::with(WITH_UPLOADS).await, MockBot::steady());
     let (owner, other) = (server.user("owner").await, server.user("other").await);
     server.user("third").await;
+    owner.upload("uploaded", "bot.js", FIRST_MOVE_JS).await;
     owner.add_bot("mine", &bot.url).await;
     let ending = json!({"white": [[18, 2], [19, 2], [20, 2]], "black": [[18, 6]]});
     // A whole match, since the dice can force every move of a short one and so leave no call to show.
@@ -71,6 +73,8 @@ async fn every_route_answers_each_role_as_it_should() {
             of("POST", "/bots/{name}/versions", "/bots/mine", OWNER_CREATES),
             of("POST", "/bots/{name}/secret", "/bots/mine", OWNER_CREATES),
             of("POST", "/bots/{name}/check", "/bots/mine", OWNER),
+            of("GET", "/bots/{name}/code", "/bots/uploaded", OWNER),
+            sending(plain("POST", "/trials", SELF), json!({"game": "nardy", "code": code("bot.js", FIRST_MOVE_JS)})),
             of("GET", "/bots/{name}/history", "/bots/mine", PUBLIC),
             of("GET", "/bots/{name}/head-to-head", "/bots/mine", PUBLIC),
             of("GET", "/bots/{name}/calls", "/bots/mine", OWNER),

@@ -41,7 +41,7 @@ fn files_in(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
 async fn init_writes_each_sample_whole() {
     let samples = Path::new(ROOT).join("sample-bots").read_dir().unwrap().map(|entry| entry.unwrap().path());
     let samples: Vec<_> = samples.filter(|sample| sample.is_dir()).collect();
-    assert_eq!(samples.len(), 6);
+    assert_eq!(samples.len(), 10);
     for sample in samples {
         let folder = tempfile::tempdir().unwrap();
         botyard("init").arg(sample.file_name().unwrap()).arg("my bots/first").in_folder(&folder).succeeds().await;

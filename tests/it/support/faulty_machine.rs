@@ -1,4 +1,4 @@
-//! A machine whose clock, resolver and network go wrong, as one process alone sees it.
+//! A machine whose clock, resolver, network and kernel go wrong, as one process alone sees it.
 
 use std::ffi::OsString;
 use std::process::Command;
@@ -36,6 +36,13 @@ impl FaultyMachine {
 
     pub fn lose_route_to(&self, port: u16) {
         std::fs::write(self.folder.path().join("network"), port.to_string()).unwrap();
+    }
+
+    /// Makes a system call give this error without doing anything, in processes that start from now on. With 0 it
+    /// claims success.
+    pub fn disable_system_call(&self, number: i64, error: i32) {
+        std::fs::write(self.folder.path().join("call"), number.to_string()).unwrap();
+        std::fs::write(self.folder.path().join("error"), error.to_string()).unwrap();
     }
 
     pub fn mend(&self) {

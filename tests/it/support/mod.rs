@@ -2,6 +2,7 @@
 
 mod author;
 mod cluster;
+pub mod code;
 mod command;
 mod faulty_machine;
 mod mock_bot;
@@ -18,7 +19,7 @@ pub use command::{Background, Botyard, botyard};
 pub use faulty_machine::FaultyMachine;
 pub use mock_bot::{Act, Call, MockBot};
 pub use relay::Relay;
-pub use server::{ADMIN_TOKEN, Api, Database, PASSWORD, QUIET, Reply, TestServer};
+pub use server::{ADMIN_TOKEN, Api, Database, PASSWORD, QUIET, Reply, TestServer, WITH_UPLOADS};
 pub use workerd::Workerd;
 
 /// Generous, because it is reached only when a test fails.

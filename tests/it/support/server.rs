@@ -15,6 +15,7 @@ pub const ADMIN_TOKEN: &str = "the-administrators-token";
 pub const PASSWORD: &str = "correct horse battery";
 /// What most tests want: bots on loopback, and no matches but their own.
 pub const QUIET: &str = "--allow-net 127.0.0.0/8 --no-ladder --no-analysis";
+pub const WITH_UPLOADS: &str = "--allow-net 127.0.0.0/8 --no-ladder --no-analysis --allow-uploads";
 
 pub struct Database {
     pub url: String,
@@ -102,13 +103,10 @@ impl TestServer {
         Self { url, process, database, flags: QUIET.to_owned(), variables: Vec::new() }
     }
 
-    async fn launch(database: Arc<Database>, flags: &str, variables: Vec<(&'static str, OsString)>) -> Self {
+    /// With these environment variables.
+    pub async fn launch(database: Arc<Database>, flags: &str, variables: Vec<(&'static str, OsString)>) -> Self {
         // An address of its own, so that no other test can take its port during a restart.
-        let address = if cfg!(target_os = "linux") {
-            format!("127.1.{}.{}:0", fastrand::u8(..), fastrand::u8(1..255))
-        } else {
-            "127.0.0.1:0".to_owned()
-        };
+        let address = format!("127.1.{}.{}:0", fastrand::u8(..), fastrand::u8(1..255));
         let mut process = serve(&database, flags, &address).envs(variables.clone()).spawn();
         Self { url: process.url().await, process, database, flags: flags.to_owned(), variables }
     }
