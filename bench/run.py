@@ -18,6 +18,7 @@ from urllib.parse import urlsplit
 
 import distant
 import fairness
+import uploads
 from rig import (
     BASELINE,
     BINARY,
@@ -218,6 +219,8 @@ PARTS: dict[str, Callable[[], None]] = {
     "size": size,
     "reads": reads,
     "viewers": viewers,
+    "uploads": uploads.trivial,
+    "class": uploads.classroom,
     "workers": distant.workers,
     "polling": distant.polling,
     "searches": fairness.searches,

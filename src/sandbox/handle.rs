@@ -42,10 +42,11 @@ impl Handle {
     }
 
     /// Lets the child add this much address space to what its runtime has taken already.
-    pub fn set_limits(&self, more_bytes: u64) -> io::Result<()> {
+    pub fn set_limits(&self, more_bytes: u64, is_confined: bool) -> io::Result<()> {
         let taken: u64 = self.status(ADDRESS_SPACE).ok_or_else(|| io::Error::other("/proc cannot be read"))?;
+        let file_size = is_confined.then_some((Resource::Fsize, 0));
         for (resource, most) in
-            [(Resource::As, taken + more_bytes), (Resource::Nofile, MOST_OPEN_FILES), (Resource::Fsize, 0)]
+            [(Resource::As, taken + more_bytes), (Resource::Nofile, MOST_OPEN_FILES)].into_iter().chain(file_size)
         {
             prlimit(Some(self.pid), resource, Rlimit { current: Some(most), maximum: Some(most) })?;
         }

@@ -86,7 +86,7 @@ impl Process {
             (Handle::new(launched, pid.ok_or(io::ErrorKind::InvalidData)?)?, config.memory_bytes());
         // wasmi keeps a module to the limit itself, and needs room to move its memory when that grows.
         let copies = if installed.language == Some(Language::WebAssembly) { 4 } else { 1 };
-        handle.set_limits(copies * memory_bytes + SPARE_BYTES)?;
+        handle.set_limits(copies * memory_bytes + SPARE_BYTES, filter.is_some())?;
 
         let (folder, entry) = (installed.folder.path().to_owned(), installed.entry.clone());
         let job = Job { folder, entry, language: installed.language, memory_bytes, seed, filter };

@@ -11,7 +11,7 @@ use crate::support::code::{FIRST_MOVE_JS, Workspace, code, files_named, launcher
 use crate::support::{Background, Database, FaultyMachine, TestServer, WITH_UPLOADS, eventually};
 
 /// White has one decision left.
-pub const LAST_DECISION: &str = r#"--start {"white":[[0,1],[1,1],[2,1]],"black":[[23,1]]}"#;
+pub const LAST_DECISION: &str = r#"--start {"white":[[0,13],[1,1],[2,1]],"black":[[23,1]]}"#;
 
 struct Targets {
     server: TestServer,

@@ -102,7 +102,7 @@ async fn compare_takes_two_paths_whose_modules_have_the_same_names() {
     let folder = Workspace::new();
     folder.run("init upload-python new").succeeds().await;
     folder.write("old/bot.py", "from nardy import choose_move").write("old/nardy.py", FIRST_MOVE_PY);
-    let verdict = folder.run("compare new/bot.py old/bot.py --bounds 0,200 --seed 1").succeeds().await;
+    let verdict = folder.run("compare new/bot.py old/bot.py --bounds 0,200 --seed 1 --raw").succeeds().await;
     assert!(verdict.contains("Verdict: stronger"), "{verdict}");
 }
 
@@ -162,7 +162,6 @@ async fn moves_answers_a_finished_position_with_its_result_and_goes_on() {
         let answers: Value = output.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()).collect();
         assert_eq!(column(&column(&answers, "result"), "reason"), reasons);
         assert!(answers[0]["steps"] == json!([]) && answers[2]["steps"] != json!([]));
-        let start = positions[1]["board"].to_string();
-        botyard(&format!("play random random --game {game} --start")).arg(start).fails(2, "over").await;
     }
+    botyard(r#"play random random --start {"white":[],"black":[[0,15]]}"#).fails(2, "already over").await;
 }

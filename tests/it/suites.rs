@@ -29,7 +29,7 @@ async fn a_bot_fails_on_its_own_mistakes_and_the_engine_passes() {
 #[tokio::test]
 async fn a_suite_written_by_hand_gives_the_values_and_a_fault_fails_it() {
     let folder = Workspace::new();
-    let case = |values| json!({"board": {"white": [[0, 1], [5, 1]], "black": [[0, 15]]}, "dice": [1, 2], "steps": [[[0, 1], [1, 3]], [[5, 6], [6, 8]]], "values": values});
+    let case = |values| json!({"board": {"white": [[0, 14], [5, 1]], "black": [[0, 15]]}, "dice": [1, 2], "steps": [[[0, 1], [1, 3]], [[5, 6], [6, 8]]], "values": values});
     folder.write("suite.jsonl", format!("\u{feff}{}\r\n\r\n{}\r\n", case(json!([1, 0])), case(json!([0, 0.5]))));
     let report = folder.write("bot.js", FIRST_MOVE_JS).run("test bot.js suite.jsonl --max-loss 0.25").json().await;
     assert_eq!((&report["mean_loss"], column(&report["positions"], "line")), (&json!(0.25), json!([1, 3])));

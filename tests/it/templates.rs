@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 use crate::support::code::Workspace;
 use crate::support::{botyard, column};
 
-/// Every template has the same strategy, so with one seed each must play the same match without a fault.
-async fn assert_plays_as_the_javascript_template(folder: &Workspace, player: &str) {
-    let template = concat!(env!("CARGO_MANIFEST_DIR"), "/sample-bots/upload-javascript");
+/// Every template has the same strategy, so with one seed it plays the same match. Only Python's rounding differs.
+async fn assert_plays_as(template: &str, folder: &Workspace, player: &str) {
+    let template = &format!("{}/sample-bots/{template}", env!("CARGO_MANIFEST_DIR"));
     let turns =
         async |player| folder.record(&format!("{player} random --seed 3 --move-ms 30000")).await["turns"].take();
     let (ours, expected) = (turns(player).await, turns(template).await);
@@ -28,7 +28,7 @@ async fn assert_plays_as_the_javascript_template(folder: &Workspace, player: &st
 async fn the_cloudflare_sample_and_the_readmes_worker_play_unchanged() {
     let folder = Workspace::new();
     folder.run("init cloudflare-worker sample").succeeds().await;
-    assert_plays_as_the_javascript_template(&folder, "sample/worker.js").await;
+    assert_plays_as("upload-javascript", &folder, "sample/worker.js").await;
     let worker =
         include_str!("../../README.md").split("```js\n").skip(1).find(|block| block.contains("fetch")).unwrap();
     folder.write("worker.js", worker.split("```").next().unwrap()).run("check worker.js").succeeds().await;
@@ -40,7 +40,7 @@ async fn the_python_template_and_samples_play_unchanged() {
     let folder = Workspace::new();
     for (template, file) in [("upload-python", "bot.py"), ("python", "bot.py"), ("aws-lambda", "lambda_function.py")] {
         folder.run(&format!("init {template} {template}")).succeeds().await;
-        assert_plays_as_the_javascript_template(&folder, &format!("{template}/{file}")).await;
+        assert_plays_as("upload-python", &folder, &format!("{template}/{file}")).await;
     }
 }
 
@@ -57,8 +57,8 @@ async fn the_c_and_rust_templates_build_as_their_readmes_say() {
         {
             folder.shell(&command.replace("rustc", "/usr/bin/rustc").replace("wasm32-wasip1", "wasm32-wasi"));
         }
-        assert_plays_as_the_javascript_template(&folder, "bot.wasm").await;
-        assert_plays_as_the_javascript_template(&folder, "cmd:./bot").await;
+        assert_plays_as("upload-javascript", &folder, "bot.wasm").await;
+        assert_plays_as("upload-javascript", &folder, "cmd:./bot").await;
     }
 }
 
@@ -115,8 +115,8 @@ fn has_six_in_a_row(side: &Value) -> bool {
 async fn assert_module_agrees(template: &str, file: &str, bot: &str) {
     let (folder, mut cases) = (Workspace::new(), reference_answers().await);
     for case in &mut cases {
-        let result = &case["result"];
-        case["points"] = json!(result["points"].as_i64().unwrap_or(0) * if result["winner"] == 0 { 1 } else { -1 });
+        let points = |seat: usize| case["result"]["points"][seat].as_i64().unwrap_or(0);
+        case["points"] = json!(points(0) - points(1));
     }
     assert!(cases.iter().any(|case| case["steps"] == json!([]) && case["points"] == 0), "some position must be a pass");
     folder.run(&format!("init {template} bot")).succeeds().await;

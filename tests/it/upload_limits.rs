@@ -52,7 +52,7 @@ async fn guests_spend_only_their_share_of_an_owners_cpu_time() {
         guest.finished(&format!("/matches/{}", reply.json()["id"].as_str().unwrap())).await;
         None
     });
-    refusal.await.refused(409, "share of its owner's CPU time");
+    refusal.await.refused(429, "share of its owner's CPU time");
     ada.finished(&ada.create("/matches", form).await).await;
 }
 
@@ -106,7 +106,7 @@ async fn only_workers_with_a_sandbox_take_uploaded_bots_and_a_copied_database_ke
     first.stop(rustix::process::Signal::TERM).await;
     let cluster = Cluster::start();
     let database = cluster.database().await;
-    botyard(&format!("database copy {} {}", first.database.url, database.url)).succeeds().await;
+    botyard(&format!("database copy --database {} {}", first.database.url, database.url)).succeeds().await;
 
     let server = TestServer::on(database.clone(), &format!("{WITH_UPLOADS} --no-worker")).await;
     let (admin, _without_sandbox) = (server.admin(), worker(&database).await);

@@ -171,7 +171,7 @@ async fn an_author_uploads_debugs_and_downloads_from_a_shell() {
     );
 
     write("export const chooseMove = () => { console.log('mended'); return 0; };");
-    assert!(author.run("bot calls mine --faults --limit 1 --to bot.js").succeeds().await.contains("mended"));
+    assert!(author.run("bot calls mine --faults --limit 1 --to bot.js").run().await.stderr.contains("mended"));
     assert!(author.run("bot update mine --code bot.js").succeeds().await.contains("version 2"));
     author.run("bot update mine --new-version").fails(1, "a new version needs its code").await;
     author.run("bot update mine --rate 5").fails(1, "limited by its owner's CPU time").await;
@@ -180,7 +180,7 @@ async fn an_author_uploads_debugs_and_downloads_from_a_shell() {
     let versions = server.stranger().get("/bots/mine/versions").await;
     assert_eq!(column(&versions["items"], "sha256")[1], sha256);
 
-    author.run("bot remove mine --yes").succeeds().await;
+    author.run("bot remove mine").succeeds().await;
     assert_eq!(server.database.number("SELECT count(*) FROM files").await, Some(0.0));
 }
 
@@ -239,7 +239,7 @@ async fn a_trial_plays_both_seats_stops_at_a_fault_and_stores_nothing() {
     let user = server.user("ada").await;
     let tried = user.post("/trials", json!({"game": "nardy", "code": code("bot.js", FIRST_MOVE_JS)})).await;
     assert_eq!(column(&tried["matches"], "seat"), json!([0, 1, 0, 1]));
-    assert!(tried["matches"].as_array().unwrap().iter().all(|each| each["result"]["points"].is_u64()));
+    assert!(tried["matches"].as_array().unwrap().iter().all(|each| each["result"]["winner"].is_u64()));
     let broken = code("bot.js", "export function chooseMove({ turn }) {\n  return turn > 5 ? nothing : 0;\n}");
     let tried = user.post("/trials", json!({"game": "chess", "code": broken, "matches": 1})).await["matches"][0].take();
     assert!(tried["fault"]["line"] == 2 && tried["turns"].as_array().unwrap().len() == 7, "{tried}");

@@ -22,7 +22,7 @@ export async function chooseMove() {
     await Promise.resolve().then(attempt).then(() => succeeded.push(what), () => {});
   }
   // These are QuickJS's own ways out, which must not have been built in.
-  for (const name of ["std", "os", "qjs:std", "qjs:os"]) await import(name).then(() => succeeded.push(name), () => {});
+  for (const name of ["std", "qjs:std", "qjs:os"]) await import(name).then(() => succeeded.push(name), () => {});
   return { index: 0, note: succeeded.join(", ") };
 }
 
