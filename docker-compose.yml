@@ -15,6 +15,7 @@ x-environment: &environment
   BOTYARD_DATABASE: postgres://botyard:${POSTGRES_PASSWORD:?set it in .env, with letters and digits only}@database/botyard
   # The sample bot's address alone, so that no bot's URL can reach the database or the server.
   BOTYARD_ALLOW_NET: 172.30.77.10/32
+  BOTYARD_ALLOW_UPLOADS: ${BOTYARD_ALLOW_UPLOADS:-false}
   BOTYARD_LOG_FORMAT: json
 
 services:

@@ -54,7 +54,7 @@ async fn the_tutorials_commands_do_what_it_says() {
         })
         .await;
     }
-    assert_eq!(running.len(), 4, "the server and three bots");
+    assert_eq!(running.len(), 2, "the server and a bot");
 }
 
 #[tokio::test]

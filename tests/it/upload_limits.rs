@@ -112,7 +112,7 @@ async fn only_workers_with_a_sandbox_take_uploaded_bots_and_a_copied_database_ke
     let (admin, _without_sandbox) = (server.admin(), worker(&database).await);
     assert_eq!(admin.get("/bots/mine/code").await["files"][0]["text"], FIRST_MOVE_JS);
     let path = admin.round_robin(&["mine", "random", "heuristic"], 4).await;
-    admin.until(&path, |tournament| tournament["progress"]["finished"] == 4).await;
+    admin.until(&path, |tournament| tournament["matches"]["finished"] == 4).await;
     assert_eq!(admin.get("/bots/mine").await["not_playing"]["cause"], "no_sandbox");
 
     let _with_sandbox =
