@@ -30,7 +30,9 @@ def choose_move(request):
 
 
 def upload(api: Process, name: str, file: str, source: str, token: str) -> None:
-    api.fetch("/api/v1/bots", {"name": name, "game": "nardy", "code": {"files": [{"name": file, "text": source}]}}, token)
+    api.fetch(
+        "/api/v1/bots", {"name": name, "game": "nardy", "code": {"files": [{"name": file, "text": source}]}}, token
+    )
 
 
 def play_rate(player: str) -> float:
@@ -77,7 +79,9 @@ def classroom() -> None:
     with sqlite() as database, server(database, "--allow-uploads") as api:
         names = [f"student{number}" for number in range(CLASS_SIZE)]
         for name in names:
-            upload(api, name, "bot.py", THINKING, api.api("/users", {"name": name, "password": "a long password"})["token"])
+            upload(
+                api, name, "bot.py", THINKING, api.api("/users", {"name": name, "password": "a long password"})["token"]
+            )
         form = {"game": "nardy", "format": "swiss", "bots": names, "matches_per_pair": 4, "rounds": 2}
         started = time.monotonic()
         tournament = api.api("/tournaments", form)["id"]
@@ -86,4 +90,7 @@ def classroom() -> None:
         records = map(json.loads, api.fetch(f"/api/v1/export?tournament={tournament}").splitlines())
         decisions = sum(turn["by"] == "player" for record in records for turn in record["turns"])
     share = decisions * THINKING_SECONDS / (seconds * len(os.sched_getaffinity(0)))
-    report(f"{CLASS_SIZE} Python bots that think for 10 ms", f"{decisions / seconds:.0f} decisions/s, {share:.0%} of the cores")
+    report(
+        f"{CLASS_SIZE} Python bots that think for 10 ms",
+        f"{decisions / seconds:.0f} decisions/s, {share:.0%} of the cores",
+    )

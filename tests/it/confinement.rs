@@ -78,7 +78,7 @@ impl Targets {
 #[ignore = "needs Python"]
 async fn python_can_do_none_of_what_it_can_without_the_sandbox() {
     let targets = Targets::new().await;
-    let call = targets.on_the_server("bot.py", include_str!("../probes/bot.py")).await;
+    let call = targets.on_the_server("bot.py", include_str!("../probes/attempts.py")).await;
     assert_eq!(call["note"], "ran", "{call}");
     let variables = call["log"].as_str().unwrap().replace("LC_CTYPE ", "");
     assert_eq!(variables, "MKL_NUM_THREADS OMP_NUM_THREADS OPENBLAS_NUM_THREADS PYTHONHASHSEED");
@@ -98,7 +98,7 @@ async fn python_can_do_none_of_what_it_can_without_the_sandbox() {
 #[ignore = "needs Node.js"]
 async fn javascript_can_do_none_of_what_it_can_in_node() {
     let targets = Targets::new().await;
-    let call = targets.on_the_server("bot.mjs", include_str!("../probes/bot.mjs")).await;
+    let call = targets.on_the_server("bot.mjs", include_str!("../probes/attempts.mjs")).await;
     assert_eq!(call["note"], "ran", "{call}");
     targets.assert_untouched();
     let everything = "ran, read the canary, read the database, import another bot, import it from above, \
