@@ -3,16 +3,17 @@
 import json
 import os
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from rig import BINARY, TOKEN, Process, bot, finish, launch, register, report, server, sqlite
+from rig import BINARY, LIFTED, ROOT, TOKEN, Process, bot, finish, launch, register, report, server, sqlite
 
 ROUNDS = 5
-MATCHES = 1_000
+MATCHES = 300
 NAMES = ["a", "b", "c", "d"]
 CLASS_SIZE, THINKING_SECONDS = 40, 0.010
 
@@ -20,6 +21,12 @@ TRIVIAL = {
     "bot.js": "export const chooseMove = ({ steps }) => Math.floor(Math.random() * steps.length);",
     "bot.py": "import random\ndef choose_move(request):\n    return random.randrange(len(request['steps']))",
 }
+SERVE = """server = bot.Server(("127.0.0.1", 0), bot.Handler)
+print(f"http://127.0.0.1:{server.server_port}", flush=True)
+server.serve_forever()
+"""
+# Without a limit, calls would queue at a busy bot until they timed out.
+EIGHT_AT_ONCE = LIFTED | {"concurrency": 8}
 THINKING = f"""import time
 def choose_move(request):
     until = time.process_time() + {THINKING_SECONDS}
@@ -62,16 +69,20 @@ def upload_all(file: str, api: Process) -> None:
         upload(api, name, file, TRIVIAL[file], TOKEN)
 
 
+def python_bot(source: str) -> Process:
+    """The Python sample's web server, with this choose_move."""
+    program = f"import bot\n{source}\nbot.choose_move = choose_move\n{SERVE}"
+    return Process([sys.executable, "-B", "-c", program], {"PYTHONPATH": str(ROOT / "sample-bots/python")})
+
+
 def trivial() -> None:
-    """Both languages are held against the Node.js bot, which is the fastest HTTP bot at hand."""
-    with bot() as target, tempfile.TemporaryDirectory() as folder:
-        register_all = partial(register, url=target.url, names=NAMES)
-        for file, source in TRIVIAL.items():
+    for file, start_bot in (("bot.js", bot), ("bot.py", partial(python_bot, TRIVIAL["bot.py"]))):
+        with start_bot() as target, tempfile.TemporaryDirectory() as folder:
             path = Path(folder, file)
-            path.write_text(source)
+            path.write_text(TRIVIAL[file])
             side_by_side(f"`play` with {file}", partial(play_rate, str(path)), partial(play_rate, target.url))
-            uploaded, over_http = (partial(tournament_rate, add) for add in (partial(upload_all, file), register_all))
-            side_by_side(f"A tournament of {file}", uploaded, over_http)
+            adds = (partial(upload_all, file), partial(register, url=target.url, names=NAMES, limits=EIGHT_AT_ONCE))
+            side_by_side(f"A tournament of {file}", *(partial(tournament_rate, add) for add in adds))
 
 
 def classroom() -> None:

@@ -100,9 +100,30 @@ pub fn filter() -> Result<String, String> {
         let (refuse, architecture) = (SeccompAction::Errno(libc::ENOSYS as u32), std::env::consts::ARCH.try_into()?);
         BpfProgram::try_from(SeccompFilter::new(rules()?, refuse, SeccompAction::Allow, architecture)?)
     };
-    let program = compile().map_err(|error| format!("seccomp is not available: {error}"))?;
+    let mut program = compile().map_err(|error| format!("seccomp is not available: {error}"))?;
+    // The kernel takes time for each instruction when a process installs the filter, and seccompiler spends five on a
+    // call that has no conditions. So those are put in here, once the architecture is checked and the number loaded.
+    let load_number = instruction(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, 0, 0);
+    let place =
+        program.iter().position(|step| *step == load_number).ok_or("seccompiler's program has an unknown form")? + 1;
+    program.splice(place..place, allow_any_of(&[ALLOWED, ALLOWED_HERE].concat()));
     let bytes = |step: sock_filter| [&step.code.to_ne_bytes()[..], &[step.jt, step.jf], &step.k.to_ne_bytes()].concat();
     Ok(hex::encode(program.into_iter().flat_map(bytes).collect::<Vec<_>>()))
+}
+
+fn instruction(code: u32, operand: u32, skipped_if_true: usize) -> sock_filter {
+    sock_filter { code: code as u16, jt: skipped_if_true as u8, jf: 0, k: operand }
+}
+
+/// Instructions that allow these calls, and go on for any other.
+fn allow_any_of(calls: &[c_long]) -> Vec<sock_filter> {
+    const { assert!(ALLOWED.len() + ALLOWED_HERE.len() <= u8::MAX as usize, "a jump cannot be longer") };
+    let test = |(index, &call): (usize, &c_long)| {
+        instruction(libc::BPF_JMP | libc::BPF_JEQ | libc::BPF_K, call as u32, calls.len() - index)
+    };
+    let skip_the_next = instruction(libc::BPF_JMP | libc::BPF_JA, 1, 0);
+    let allow = instruction(libc::BPF_RET | libc::BPF_K, libc::SECCOMP_RET_ALLOW, 0);
+    calls.iter().enumerate().map(test).chain([skip_the_next, allow]).collect()
 }
 
 /// The inverse of `filter`.
@@ -116,7 +137,7 @@ pub fn read_filter(text: &str) -> Result<BpfProgram, hex::FromHexError> {
     Ok(hex::decode(text)?.as_chunks().0.iter().map(step).collect())
 }
 
-/// A call is allowed if it has no rules, or if any one of them holds.
+/// The calls that are allowed only with certain arguments. Any one of a call's rules must hold.
 fn rules() -> Result<BTreeMap<c_long, Vec<SeccompRule>>, BackendError> {
     let when = |argument, test, value: i32| {
         SeccompRule::new(vec![SeccompCondition::new(argument, SeccompCmpArgLen::Dword, test, value as u64)?])
@@ -125,7 +146,7 @@ fn rules() -> Result<BTreeMap<c_long, Vec<SeccompRule>>, BackendError> {
     let is_one_of = |argument, values: &[i32]| -> Result<Vec<_>, _> {
         values.iter().map(|&value| when(argument, SeccompCmpOp::Eq, value)).collect()
     };
-    let mut rules: BTreeMap<_, _> = ALLOWED.iter().chain(ALLOWED_HERE).map(|&call| (call, Vec::new())).collect();
+    let mut rules = BTreeMap::new();
 
     // Before Linux 6.2, Landlock lets whoever may read a file truncate it too.
     let writing = libc::O_ACCMODE | libc::O_CREAT | libc::O_TRUNC;

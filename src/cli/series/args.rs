@@ -124,7 +124,7 @@ pub struct SeriesArgs {
     /// Start from the chess openings in this PGN or EPD file, in order, each from both sides
     #[arg(long, value_name = "FILE", conflicts_with = "start")]
     pub(super) openings: Option<PathBuf>,
-    /// Matches at once [default: one a core; with a bot 8, and as many calls at once as it is measured to take]
+    /// Matches at once [default: one a core, or four with code; with a URL 8, and as many calls at once as it is measured to take]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=20_000))]
     pub concurrency: Option<u32>,
     /// Fixes the dice, the built-in players' choices and the random numbers of code in the sandbox [default: random]

@@ -23,7 +23,8 @@ use super::{Usage, output};
 use crate::game::{Seed, Setup};
 use crate::platform::Pool;
 use crate::player::Remote;
-use crate::protocol::pgn;
+use crate::protocol::{SeatKind, pgn};
+use crate::sandbox::Sandbox;
 
 const POLITE_MAX_CALLS: u64 = 20_000;
 const BOT_CONCURRENCY: usize = 8;
@@ -64,7 +65,17 @@ impl Series {
         }
         let bots = players.each_ref().map(|player| player.downcast::<Remote>());
         let counted = bots.map(|bot| bot.is_some_and(|bot| args.max_calls.is_some() || !bot.url.is_loopback()));
-        let usual_concurrency = if bots.iter().any(Option::is_some) { BOT_CONCURRENCY } else { Pool::cores() };
+        let usual_concurrency = if bots.iter().any(Option::is_some) {
+            BOT_CONCURRENCY
+        } else if matches!(
+            players.each_ref().map(|player| player.seat_info().kind),
+            [SeatKind::Code, SeatKind::Code | SeatKind::BuiltIn] | [SeatKind::BuiltIn, SeatKind::Code]
+        ) {
+            // Code is timed by its CPU clock, so it loses nothing when more matches run than there are cores.
+            Sandbox::usual_slots()
+        } else {
+            Pool::cores()
+        };
         let create =
             |path| File::create(path).with_context(|| format!("cannot write {}", std::path::Path::display(path)));
         let names = [&args.a, &args.b].map(|name| name.trim().to_owned());
