@@ -19,7 +19,9 @@ function describe(forecast) {
     ...(forecast.cpu_seconds === undefined ? [] : [["CPU time of uploaded bots", duration(forecast.cpu_seconds)]]),
     ["Tells apart", forecast.resolvable_elo === null ? "too few matches" : `gaps of ${Math.round(forecast.resolvable_elo)} Elo`],
   ];
+  const waiting = forecast.bots.filter((bot) => bot.waits_for_tomorrow).map(({ bot }) => bot).join(", ");
   return [
+    ...(waiting ? [html("p", { class: "note" }, `It must wait for 00:00 UTC, since too few of today's calls or too little CPU time is left for ${waiting}.`)] : []),
     html("dl", { class: "spread" }, rows.flatMap(([name, value]) => [html("dt", {}, name), html("dd", {}, value)])),
     html("small", {}, `For ${pluralised(forecast.entrants, "bot")}. `, forecast.rated ? "It is rated." : `It is unrated: ${forecast.unrated_reason}.`),
   ];

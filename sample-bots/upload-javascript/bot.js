@@ -1,4 +1,5 @@
-// botyard calls chooseMove for each decision. What you print with console.log is shown beside that decision.
+// botyard calls chooseMove for each decision.
+// What you print with console.log is shown beside it.
 import { counts, play } from "./nardy.js";
 
 // EDIT THIS. Returns the index in `steps` of the move to play.
@@ -10,11 +11,12 @@ export function chooseMove({ game, board, steps }) {
 
 // Leave the head, hold points side by side, come home and bear off.
 function value(board) {
-  // Our checkers on each point: 0 is the head, 18 to 23 are home, 24 is borne off.
+  // Our checkers by point: 0 is the head, 18 to 23 home, 24 off.
   const checkers = counts(board.white);
   let sum = 10 * checkers[24] - 4 * checkers[0];
   for (let point = 0; point < 24; point++) {
-    if (checkers[point] > 0) sum += point > 0 && checkers[point - 1] > 0 ? 2 : 1;
+    const hasNeighbour = point > 0 && checkers[point - 1] > 0;
+    if (checkers[point] > 0) sum += hasNeighbour ? 2 : 1;
     if (point < 18) sum -= checkers[point] * (1 + (18 - point) / 10);
   }
   return sum;

@@ -1,4 +1,7 @@
-"""botyard calls choose_move for each decision. What you print is shown beside that decision."""
+"""botyard calls choose_move for each decision.
+
+What you print is shown beside that decision.
+"""
 
 import random
 from typing import Any
@@ -17,8 +20,9 @@ def choose_move(request: dict[str, Any]) -> int:
 
 def value(board: nardy.Board) -> float:
     """Leave the head, hold points side by side, come home and bear off."""
-    # Our checkers on each point: 0 is the head, 18 to 23 are home, 24 is borne off.
+    # Our checkers by point: 0 is the head, 18 to 23 home, 24 off.
     checkers = nardy.counts(board["white"])
-    held = sum(2 if point > 0 and checkers[point - 1] else 1 for point in range(24) if checkers[point])
-    away = sum(checkers[point] * (1 + (18 - point) / 10) for point in range(18))
+    points = [point for point in range(24) if checkers[point]]
+    held = sum(2 if point - 1 in points else 1 for point in points)
+    away = sum(checkers[at] * (1 + (18 - at) / 10) for at in range(18))
     return 10 * checkers[24] - 4 * checkers[0] + held - away

@@ -20,6 +20,7 @@ pub fn open(path: &Path) -> Result<Box<dyn BufRead>> {
     let source: Box<dyn Read> = if path == Path::new("-") {
         Box::new(io::stdin())
     } else {
+        ensure!(!path.is_dir(), "cannot read {}: it is a folder", path.display());
         Box::new(File::open(path).with_context(|| format!("cannot read {}", path.display()))?)
     };
     Ok(Box::new(BufReader::new(decoder(source))))

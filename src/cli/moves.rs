@@ -46,8 +46,9 @@ fn request(args: &Args, given: Given) -> Result<String, String> {
         let rolled = position.after_each_chance().find(|rolled| given.dice.is_some() && rolled.dice() == given.dice);
         position = rolled.ok_or("dice is missing: give two, as in \"dice\": [3, 4]")?;
     }
-    if let Phase::Over(result) = position.phase() {
-        return Ok(json!({"board": given.board, "steps": [], "game": args.game, "result": result}).to_string());
-    }
-    Ok(Decision::outside_a_match(&setup, &position, &position.moves()).bot_request(args.after))
+    let request = Decision::outside_a_match(&setup, &position, &position.moves()).bot_request(args.after);
+    Ok(match position.phase() {
+        Phase::Over(result) => format!(r#"{},"result":{}}}"#, &request[..request.len() - 1], json!(result)),
+        _ => request,
+    })
 }

@@ -29,6 +29,7 @@ pub fn write<'a>(path: &Path, cases: impl Iterator<Item = (&'a RawValue, Option<
         }
         lines.push(format!("{case}\n"));
     }
+    ensure!(!lines.is_empty(), "there are no such positions, so {} was not written", path.display());
     std::fs::write(path, lines.concat()).with_context(|| format!("cannot write {}", path.display()))?;
     eprintln!("Wrote {} to {}.", output::count(lines.len() as u64, "position", "positions"), path.display());
     Ok(())

@@ -27,7 +27,7 @@ pub struct Args {
     bot: String,
     /// Positions, as `analyze --suite`, `bot calls --suite` and `positions` write them; - reads standard input
     suite: PathBuf,
-    /// The most points that the bot may give away on a position, on average
+    /// The most points that the bot may give away on a position, on average; with 9 only faults fail
     #[arg(long, default_value_t = 0.05, value_name = "POINTS", value_parser = points)]
     max_loss: f64,
     #[command(flatten)]
@@ -146,9 +146,9 @@ async fn ask(player: &dyn Player, Judged { line, game, request, moves, values }:
 }
 
 fn describe_worst(mut answers: Vec<Answered>) -> String {
-    let first_fault = answers
-        .iter()
-        .find_map(|answer| Some(format!("Line {}: {}\n\n", answer.line, answer.fault.as_ref()?.in_full())));
+    let first_fault = answers.iter().find_map(|answer| {
+        Some(format!("On the position in line {} of the suite, {}\n\n", answer.line, answer.fault.as_ref()?.in_full()))
+    });
     answers.retain(|answer| answer.loss > 0.0);
     answers.sort_by(|a, b| b.loss.total_cmp(&a.loss));
     let rows = answers.iter().take(MOST_SHOWN).map(|Answered { line, loss, played, best, .. }| {

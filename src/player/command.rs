@@ -68,10 +68,14 @@ impl Process {
                 Fault { hint: fault.hint.clone().or(is_a_stray_print.then(|| hint.to_owned())), ..fault }.in_line(&line)
             }),
             Ok(Heard::TooLong) => Err(FaultKind::TooLarge.because("the reply is over 64 KiB")),
-            Ok(Heard::Closed) => Err(FaultKind::Crashed.because(match self.group.exit_status().await {
-                Some(status) => format!("the program ended without an answer ({status})"),
-                None => "the program closed its standard output".to_owned(),
-            })),
+            Ok(Heard::Closed) => Err(match self.group.exit_status().await {
+                Some(status) if status.success() => Fault {
+                    hint: Some("A command must answer each line of its input. For a file with choose_move or chooseMove, give its path without cmd:".to_owned()),
+                    ..FaultKind::Crashed.because("the program ended without an answer")
+                },
+                Some(status) => FaultKind::Crashed.because(format!("the program ended without an answer ({status})")),
+                None => FaultKind::Crashed.because("the program closed its standard output"),
+            }),
             Err(_) => Err(Fault {
                 hint: Some("End each reply with a line break, and flush standard output after it".to_owned()),
                 ..FaultKind::Timeout.because(format!("the program wrote no line within {} ms", limit.as_millis()))

@@ -38,8 +38,11 @@ impl ParsedRequest {
     fn position(&self, setup: &Setup) -> Result<Position, String> {
         let restored = setup.restore(&self.board)?;
         match restored.phase() {
-            Phase::Over(_) => return Err("the match is already over on this board".to_owned()),
-            Phase::Choose(_) => return Ok(restored),
+            // A board that hides something can look finished when the match is not.
+            Phase::Over(_) if setup.game.info().watchable && restored.moves().is_empty() => {
+                return Err("the match is already over on this board".to_owned());
+            }
+            Phase::Choose(_) | Phase::Over(_) => return Ok(restored),
             Phase::Chance => {}
         }
         let fits = |rolled: &Position| match self.dice {

@@ -188,7 +188,8 @@ async fn bad_requests_name_their_cause_and_change_nothing() {
     )))
     .await
     .refused(422, "recursion");
-    Reply::to(ada.request("POST", "/bots").body(vec![b' '; 3 << 20])).await.refused(413, "2 MiB");
+    Reply::to(ada.request("POST", "/matches").body(vec![b' '; 3 << 20])).await.refused(413, "2 MiB");
+    Reply::to(ada.request("POST", "/bots").body(vec![b' '; 23 << 20])).await.refused(413, "22 MiB");
     for (path, status, cause) in [
         ("/leaderboards/go", 404, "unknown game"),
         ("/matches/nonsense", 404, "no match"),

@@ -25,6 +25,11 @@ async fn an_owners_bots_stop_when_the_days_cpu_time_is_spent_and_go_on_the_next_
         })
         .await;
     assert_eq!(bot["today"]["owner_daily_cpu_seconds"], 1);
+    let form = json!({"game": "nardy", "format": "round_robin", "bots": ["hungry", "modest"], "matches_per_pair": 2});
+    assert_eq!(
+        crate::support::column(&server.admin().post("/forecasts", form).await["bots"], "waits_for_tomorrow"),
+        json!([true, false])
+    );
     let trial = json!({"game": "nardy", "code": code("bot.js", FIRST_MOVE_JS)});
     ada.send("POST", "/trials", trial.clone()).await.refused(429, "used their 1 s of CPU time");
     bob.post("/trials", trial).await;

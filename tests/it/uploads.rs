@@ -173,6 +173,8 @@ async fn an_author_uploads_debugs_and_downloads_from_a_shell() {
     write("export const chooseMove = () => { console.log('mended'); return 0; };");
     assert!(author.run("bot calls mine --faults --limit 1 --to bot.js").run().await.stderr.contains("mended"));
     assert!(author.run("bot update mine --code bot.js").succeeds().await.contains("version 2"));
+    assert!(author.run("bot update mine --code bot.js").run().await.stderr.contains("version 2 plays on"));
+    author.run("bot calls mine --mistakes --suite bot.js").fails(1, "bot.js was not written").await;
     author.run("bot update mine --new-version").fails(1, "a new version needs its code").await;
     author.run("bot update mine --rate 5").fails(1, "limited by its owner's CPU time").await;
     author.run("bot code mine old --version 1").succeeds().await;
@@ -248,4 +250,21 @@ async fn a_trial_plays_both_seats_stops_at_a_fault_and_stores_nothing() {
         server.database.number("SELECT (SELECT count(*) FROM matches) + (SELECT count(*) FROM files)").await,
         Some(0.0)
     );
+}
+
+#[tokio::test]
+async fn a_trial_names_an_endless_loop_and_an_upload_may_be_slow_on_the_longest_list() {
+    let server = TestServer::with(WITH_UPLOADS).await;
+    let user = server.user("ada").await;
+    let slow = user
+        .upload("slow", "bot.js", "export function chooseMove({ steps }) { while (steps.length > 1000); return 0; }")
+        .await;
+    assert!(slow["check"]["advice"][0].as_str().unwrap().contains("ran out of time on a rare position"), "{slow}");
+    // On a very busy machine the trial's own time runs out first.
+    let endless = json!({"game": "nardy", "code": code("bot.js", "export function chooseMove() { for (;;); }")});
+    let tried = crate::support::eventually("the loop meets its clock", async || {
+        Some(user.post("/trials", endless.clone()).await["matches"].take())
+            .filter(|matches| matches[0]["result"].is_object())
+    });
+    assert_eq!(column(&column(&tried.await, "fault"), "kind"), json!(["timeout"]));
 }

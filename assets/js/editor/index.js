@@ -52,7 +52,9 @@ export async function mount(root) {
     try {
       await work({ files: await Promise.all(filesOf(draft.language).map(toApi)) });
     } catch (error) {
-      output.replaceChildren(errorLine(error.fault ? new Error("The bot failed its check, and was not submitted.") : error));
+      // The API names the field first, which means nothing here.
+      const message = error.fault ? "The bot failed its check, and was not submitted." : error.message.replace(/^(code|name): /, "");
+      output.replaceChildren(errorLine({ message }));
       if (error.fault) showFault(error.fault);
     } finally {
       root.removeAttribute("aria-busy");

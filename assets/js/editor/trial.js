@@ -14,10 +14,12 @@ function verdict({ seat, result, fault }) {
 function summary({ opponent, matches }) {
   const count = (word) => matches.filter((match) => verdict(match) === word).length;
   const times = matches.flatMap(({ seat, turns }) => turns.filter((turn) => turn.seat === seat).map((turn) => turn.latency_ms ?? 0));
-  const slowest = `Its slowest move took ${Math.max(0, ...times)} ms of CPU time.`;
+  const slowest = times.length > 0 ? `Its slowest move took ${Math.max(...times)} ms of CPU time.` : "It had not made a move by then.";
+  const finished = matches.length - count("Unfinished");
+  const score = `It won ${count("Won")} of ${finished} against ${opponent}, without a fault.`;
   if (count("Failed") > 0) return html("p", { class: "error" }, `The bot failed in ${count("Failed")} of ${pluralised(matches.length, "match", "matches")}.`);
-  if (count("Unfinished") > 0) return html("p", { class: "note" }, `A trial stops after 20 s, which left ${pluralised(count("Unfinished"), "match", "matches")} unfinished. ${slowest}`);
-  return html("p", { class: "success" }, `It won ${count("Won")} of ${matches.length} against ${opponent}, without a fault. ${slowest}`);
+  if (count("Unfinished") > 0) return html("p", { class: "note" }, `A trial stops after 20 s. ${finished > 0 ? score : ""} ${slowest}`);
+  return html("p", { class: "success" }, `${score} ${slowest}`);
 }
 
 const plate = (seat, name) => html("div", { class: "plate", "data-seat": seat }, html("span", { class: "disc" }), html("span", { class: "name" }, name), html("span", { class: "tally" }));
@@ -26,7 +28,7 @@ function logOf(match, timeline) {
   const entries = match.turns.filter((turn) => turn.log || turn.note || turn.fault).map(({ turn, log, note, fault }) => {
     const link = html("button", { type: "button", class: "small" }, `Turn ${turn}`);
     link.addEventListener("click", () => timeline.seek(turn + 1));
-    return html("li", { "data-turn": turn }, link, html("pre", {}, [log, note && `Note: ${note}`, fault && match.fault.detail].filter(Boolean).join("\n")));
+    return html("li", { "data-turn": turn, class: fault ? "failed" : "" }, link, html("pre", {}, [log, note && `Note: ${note}`, fault && match.fault.detail].filter(Boolean).join("\n")));
   });
   return entries.length > 0 ? html("ol", { class: "log", "aria-label": "Log" }, entries) : html("small", {}, "The bot printed nothing in this match.");
 }

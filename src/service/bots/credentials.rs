@@ -56,10 +56,6 @@ pub(super) fn patch_headers(secrets: &mut Secrets, patch: Option<&HeadersPatch>)
     CustomHeaders::new(&secrets.headers).map(drop).map_err(Error::in_field("headers"))
 }
 
-pub(super) fn needless_headers() -> Error {
-    Error::invalid("headers", "a bot without a URL is never called, so it needs none")
-}
-
 impl App {
     pub async fn rotate_secret(&self, user: &User, name: &str) -> Result<Rotated> {
         let mut tx = self.store.write_for(user.id).await?;

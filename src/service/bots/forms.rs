@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::CodeForm;
-use super::credentials::needless_headers;
 use crate::game::GameId;
 use crate::service::limits::LimitsPatch;
 use crate::service::patch::nullable;
@@ -140,4 +139,8 @@ impl BotPatch {
             guest_share: share("guest_share", self.guest_share.unwrap_or(old.guest_share))?,
         })
     }
+}
+
+pub(super) fn needless_headers() -> Error {
+    Error::invalid("headers", "a bot without a URL is never called, so it needs none")
 }

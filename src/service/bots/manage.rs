@@ -1,6 +1,7 @@
 //! Changing, pausing and deleting a bot.
 
-use super::credentials::{needless_headers, patch_headers};
+use super::credentials::patch_headers;
+use super::forms::needless_headers;
 use super::views::views;
 use super::{BotPatch, BotView};
 use crate::service::lookup::{lock_bot, not_yours};

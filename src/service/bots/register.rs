@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::credentials::{first_secrets, needless_headers};
+use super::credentials::first_secrets;
+use super::forms::needless_headers;
 use super::probes::fit_concurrency;
 use super::{BotPatch, CodeForm, NewVersion, NotPlaying, Registration};
 use crate::game::GameId;
@@ -141,8 +142,13 @@ impl App {
     }
 
     async fn check_room_for_bot(&self, db: &mut Conn, user: &User, name: &str) -> Result<()> {
-        if db.bot_with_key(&name.to_lowercase()).await?.is_some() {
-            return Err(name_taken(name));
+        if let Some(bot) = db.bot_with_key(&name.to_lowercase()).await? {
+            let own = || {
+                Error::Conflict(format!(
+                    "name: {name} is taken by a bot of yours: give that a new version, as `botyard bot update` does"
+                ))
+            };
+            return Err(if bot.owner_id == Some(user.id) && bot.name == name { own() } else { name_taken(name) });
         }
         let most = self.policy.bots_per_user;
         if !user.admin && db.registered_bots(None, Some(user.id), Window::first(most as i64)).await?.len() >= most {
@@ -187,6 +193,14 @@ impl App {
         let current = owned_by(user, lock_bot(&mut tx, name).await?)?;
         if current.id != bot.id {
             return Err(Error::Conflict(format!("{} was removed while its new version was checked", bot.name)));
+        }
+        let sha256 = tx.versions_with_ids(vec![current.version.id]).await?.pop().and_then(|version| version.sha256);
+        if checked.as_ref().is_some_and(|(upload, _)| Some(upload.code.sha256()) == sha256) {
+            // A new version would only throw the rating away.
+            let mut report = checked.map(|(_, report)| report);
+            let advice = format!("the code has not changed, so version {} plays on", current.version.number);
+            report.iter_mut().for_each(|report| report.advice.push(advice.clone()));
+            return registered(&mut tx, current, report).await;
         }
         let mut bot = tx.add_version(current.id, current.version.number + 1, source.url(), now()).await?;
         if let Some(checked) = checked {

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use futures_util::future::try_join_all;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::time::Instant;
@@ -13,7 +12,7 @@ use crate::engine::balanced_opening;
 use crate::game::{GameId, Outcome, Perspective, Seat, Seed, Setup};
 use crate::platform::os_random;
 use crate::player::{BuiltInPlayer, Player};
-use crate::protocol::{Fallback, Fault, Replay, Settings, Turn};
+use crate::protocol::{Fallback, Fault, FaultKind, Replay, Settings, Turn};
 use crate::referee::{Played, Terms, play_out};
 use crate::service::matches::Frame;
 use crate::service::{App, Error, Result, player_lookup};
@@ -41,6 +40,7 @@ pub struct TrialForm {
 #[derive(Serialize, ToSchema)]
 pub struct Tried {
     pub opponent: String,
+    /// Fewer than were asked for, if the time ran out or the code timed out.
     pub matches: Vec<TrialMatch>,
 }
 
@@ -73,9 +73,18 @@ impl App {
         let upload = self.unpack(user, form.code, self.admit_run(user, Duration::ZERO).await?).await?;
         let code = self.player_of_upload(user, &upload, form.after)?;
         let until = Instant::now() + LONGEST_TRIAL;
-        let seats = Seat::BOTH.into_iter().cycle().take(matches as usize);
-        let matches = try_join_all(seats.map(|seat| play_trial(game, seat, &code, &opponent, until))).await?;
-        Ok(Tried { opponent: name, matches })
+        // One after another, so that a bot which thinks finishes some, and an endless loop meets its clock.
+        let mut played = Vec::new();
+        for seat in Seat::BOTH.into_iter().cycle().take(matches as usize) {
+            let trial = play_trial(game, seat, &code, &opponent, until).await?;
+            let is_last =
+                trial.result.is_none() || trial.fault.as_ref().is_some_and(|fault| fault.kind == FaultKind::Timeout);
+            played.push(trial);
+            if is_last {
+                break;
+            }
+        }
+        Ok(Tried { opponent: name, matches: played })
     }
 }
 

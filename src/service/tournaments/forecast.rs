@@ -47,6 +47,9 @@ pub struct BotForecast {
     pub cpu_seconds: Option<f64>,
     /// Waiting for the next day's calls or CPU time included.
     pub seconds: f64,
+    /// Whether it needs more calls or CPU time than are left today.
+    #[serde(default)]
+    pub waits_for_tomorrow: bool,
 }
 
 fn seconds(calls: u64, limits: Limits, latency_ms: f64, left_today: Option<u64>, per_day: Option<u64>) -> f64 {
@@ -79,6 +82,7 @@ fn of_upload(capacity: &Capacity, entry: &Entry, matches: u64) -> BotForecast {
         matches,
         calls: 0,
         cpu_seconds: Some(needed.as_secs_f64()),
+        waits_for_tomorrow: left_of_all.min(left_of_share).is_some_and(|left| in_ms(needed) > in_ms(left)),
         seconds: seconds(in_ms(needed), cores, 1.0, left_of_all.min(left_of_share).map(in_ms), per_day.map(in_ms)),
     }
 }
@@ -128,6 +132,7 @@ impl App {
                 matches,
                 calls,
                 cpu_seconds: None,
+                waits_for_tomorrow: left.is_some_and(|left| calls > left),
                 seconds: seconds(calls, usage.in_force.limits, latency.unwrap_or(0.0), left, per_day),
             }
         };

@@ -10,6 +10,7 @@ use crate::service::matches::MatchQuery;
 use crate::store::{Token, User};
 use crate::web::Visit;
 use crate::web::parts::form::{Action, field, nullable_number};
+use crate::web::parts::new_bot_links;
 use crate::web::parts::{empty, lists, pager, table, text};
 
 pub async fn page(visit: Visit) -> PageResult {
@@ -20,7 +21,7 @@ pub async fn page(visit: Visit) -> PageResult {
     let tokens = app.tokens(user, &Paging::first(100)).await?;
     Ok(visit.page("Your account", html! {
         h1 { (user.name) }
-        div.heading { h2 { "Your bots" } a.button.primary.small href="/new/bot" { "Register a bot" } }
+        div.heading { h2 { "Your bots" } div.buttons { (new_bot_links(&visit, "small")) } }
         (lists::bots(&bots.items, |bot| html! {
             a.wide href={ "/bots/" (bot.name) "/calls" } { "Call log" } a href={ "/bots/" (bot.name) "/settings" } { "Settings" }
         }))

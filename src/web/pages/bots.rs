@@ -5,6 +5,7 @@ use maud::html;
 use super::PageResult;
 use crate::service::bots::BotFilter;
 use crate::web::Visit;
+use crate::web::parts::new_bot_links;
 use crate::web::parts::{game_tabs, lists, pager};
 
 pub async fn page(visit: Visit) -> PageResult {
@@ -15,7 +16,7 @@ pub async fn page(visit: Visit) -> PageResult {
         html! {
             div.heading {
                 h1 { "Bots" @if let Some(owner) = &filter.owner { " of " (owner) } }
-                a.button.primary href="/new/bot" { "Register a bot" }
+                div.buttons { (new_bot_links(&visit, "")) }
             }
             (game_tabs("/bots?game=", filter.game, Some("/bots")))
             (lists::bots(&bots.items, |_| html! {}))

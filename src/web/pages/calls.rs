@@ -64,6 +64,7 @@ fn entry(bot: &BotView, call: &Call) -> Markup {
                 span.muted.wide { (text::relative_time(call.match_created_at)) @if let Some(version) = call.version { " · v" (version) } }
             }
             dl {
+                dt { "Match" } dd { a href={ "/matches/" (call.match_id) } { (call.match_id) } }
                 @if let Some(fault) = &call.fault {
                     dt { "Fault" } dd { (fault.detail) }
                     @if let Some(hint) = &fault.hint { dt { "Advice" } dd { (hint) } }

@@ -17,6 +17,13 @@ const TEMPLATES: [(Language, Template); 2] =
     [(Language::JavaScript, Template::JAVASCRIPT), (Language::Python, Template::PYTHON)];
 /// The engine's levels that a trial offers. They answer quickly.
 const LEVELS: [u32; 3] = [1, 3, 5];
+const REQUEST_KEYS: [(&str, &str); 5] = [
+    ("board", "The position. In nardy the bot is always white, and each side is a list of [point, checkers]."),
+    ("steps", "The legal moves. Return the position of one in this list, counted from 0."),
+    ("game, options", "The game's name, and any rule options that are not at their defaults."),
+    ("dice", "The roll, in nardy."),
+    ("turn, time", "The turn's number, and the milliseconds for this move (move_ms) and in reserve (bank_ms)."),
+];
 
 pub async fn new_bot(visit: Visit) -> PageResult {
     visit.app.uploads.ensure_runs(None)?;
@@ -96,6 +103,11 @@ fn editor(visit: &Visit, game: Option<GameId>, bot: Option<&BotView>) -> Result<
                     @if let Some(bot) = bot { a href={ "/api/v1/bots/" (bot.name) "/code?format=zip" } { "Download" } }
                 }
                 div.answer.problem aria-live="polite" {}
+                details {
+                    summary { "What the request holds" }
+                    dl { @for (key, meaning) in REQUEST_KEYS { dt { code { (key) } } dd { (meaning) } } }
+                    p.muted { "Print the request and press “Try it” to see real ones. Each game's " a href="/games" { "rules" } " are on its page." }
+                }
             }
             section.card.trial aria-live="polite" {
                 h3 { "Trial" }

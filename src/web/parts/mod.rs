@@ -50,3 +50,10 @@ pub fn stat(label: &str, value: impl Render, note: impl Render) -> Markup {
 pub fn static_board(game: GameId) -> Markup {
     html! { div.board data-widget="still" data-board=(game.info().board) data-picture=(game.sample_picture()) {} }
 }
+
+pub fn new_bot_links(visit: &Visit, size: &str) -> Markup {
+    html! {
+        @if visit.takes_uploads() { a class={ "button primary " (size) } href="/new/code" { "Write a bot" } }
+        a class={ "button " (size) @if !visit.takes_uploads() { " primary" } } href="/new/bot" { "Register a bot" }
+    }
+}

@@ -82,6 +82,7 @@ pub async fn run(args: Args, server: &ServerArgs) -> Outcome {
     if let Some(path) = &args.suite {
         let calls = calls.iter().map(JsonReply::read).collect::<Result<Vec<Call>, _>>()?;
         suite::write(path, calls.iter().map(|call| (&*call.request, None)))?;
+        return Ok(true);
     }
     if args.resend || target.is_some() {
         let (mut replies, mut resent_calls) = (Vec::new(), Vec::new());

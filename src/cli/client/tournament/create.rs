@@ -153,19 +153,27 @@ fn describe_forecast(forecast: Forecast) -> String {
             vec![
                 one_line(&bot.bot),
                 bot.matches.to_string(),
-                bot.cpu_seconds.map_or(bot.calls.to_string(), |seconds| format!("{seconds:.1} s of CPU")),
+                bot.cpu_seconds.map_or(format!("{} calls", bot.calls), |seconds| format!("{seconds:.1} s of CPU")),
                 duration(bot.seconds),
             ]
         });
-        lines.push(output::table(&["Bot", "Matches", "Calls", "Time"], rows) + "\n");
+        lines.push(output::table(&["Bot", "Matches", "Needs", "Takes"], rows) + "\n");
     }
-    lines.push(format!(
-        "{entrants} bots play {matches} matches, with up to {calls_per_bot} calls each, in about {} at their limits.",
-        duration(seconds)
-    ));
-    lines.extend(cpu_seconds.map(|seconds| {
-        format!("Uploaded bots make no calls: they take about {} of their owners' CPU time.", duration(seconds))
-    }));
+    let (calls, limits) = match calls_per_bot {
+        0 => (String::new(), ""),
+        calls => (format!(", with up to {calls} calls each,"), " at their limits"),
+    };
+    lines.push(format!("{entrants} bots play {matches} matches{calls} in about {}{limits}.", duration(seconds)));
+    lines.extend(
+        cpu_seconds.map(|seconds| format!("Uploaded bots take about {} of their owners' CPU time.", duration(seconds))),
+    );
+    let waiting: Vec<_> = bots.iter().filter(|bot| bot.waits_for_tomorrow).map(|bot| one_line(&bot.bot)).collect();
+    if !waiting.is_empty() {
+        lines.push(format!(
+            "It must wait for 00:00 UTC, since too few of today's calls or too little CPU time is left for {}.",
+            waiting.join(", ")
+        ));
+    }
     lines.push(match forecast.resolvable_elo {
         Some(gap) => format!("That is enough to tell a gap of {gap:.0} Elo from luck."),
         None => "That is too few matches to tell any two bots apart.".to_owned(),
