@@ -137,7 +137,8 @@ impl State for Nardy {
     }
 
     fn board(&self, _perspective: Perspective) -> game::Board {
-        let (white, black) = self.sides();
+        // Once the match is over, there is no mover to turn the board to.
+        let (white, black) = if matches!(self.next, Next::Nothing) { self.sides.into() } else { self.sides() };
         board_json(&Board { white, black })
     }
 
