@@ -33,6 +33,7 @@ impl Visit {
                     @for sheet in ["base", "parts", "board", "editor"] {
                         link rel="stylesheet" href={ "/assets/css/" (sheet) ".css" };
                     }
+                    script src="/assets/js/early.js" {}
                     script type="module" src="/assets/js/site.js" {}
                 }
                 body {

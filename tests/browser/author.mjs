@@ -43,7 +43,13 @@ await test(async () => {
   assert.equal(await page.getByLabel(/^Headers/).inputValue(), "x-spare: <b>1</b>\n");
   await press(page, "Add a version");
   await page.getByText("Version 3 was added, but is not playing: its owner paused it.").waitFor();
+  // On a slow connection, a button can be pressed before the page's scripts have arrived.
+  let deliverScripts;
+  const arrival = new Promise((resolve) => (deliverScripts = resolve));
+  await page.route("**/forms.js", (route) => arrival.then(() => route.continue()), { times: 1 });
+  await page.reload({ waitUntil: "commit" });
   await press(page, "Resume");
+  deliverScripts();
   await page.locator("#bot-state .active").waitFor();
   await press(page, "Rotate the secret");
   assert.notEqual(await page.locator(".once").innerText(), secret);

@@ -123,10 +123,13 @@ async fn the_ladder_leaves_a_bot_room_for_its_tournament() {
         owner.until(&format!("/bots/{name}"), |shown| shown["today"]["reserved"] != 0).await;
     }
     let admin = server.admin();
-    let ended = admin.finished(&admin.round_robin(&["one", "two"], 2).await).await;
+    let tournament = admin.round_robin(&["one", "two"], 2).await;
+    // The tournament's `created_at` is earlier than the moment when the ladder can first see it.
+    let earlier: Vec<String> = admin.all("/matches").await.iter().map(|record| record["id"].to_string()).collect();
+    let ended = admin.finished(&tournament).await;
     let on_ladder = admin.all("/matches").await.into_iter().filter(|record| record["tournament"].is_null());
     let meanwhile = on_ladder.filter(|record| {
-        (ended["created_at"].as_str()..ended["ended_at"].as_str()).contains(&record["created_at"].as_str())
+        !earlier.contains(&record["id"].to_string()) && record["created_at"].as_str() < ended["ended_at"].as_str()
     });
     // A pass that began before the tournament may still start a match for each.
     assert!(meanwhile.count() <= 2);

@@ -122,6 +122,8 @@ export async function mount(root) {
     event.preventDefault();
     submit();
   });
+  // The page comes with its buttons disabled, since they would do nothing before this script has arrived.
+  for (const button of root.querySelectorAll("[data-do], .submission button")) button.disabled = false;
 
   game.value = root.dataset.game ?? draft.game ?? game.value;
   opponent.value = draft.opponent ?? opponent.value;

@@ -96,10 +96,10 @@ fn editor(visit: &Visit, game: Option<GameId>, bot: Option<&BotView>) -> Result<
                 }
                 small.wide id="keys" { "Ctrl+Enter tries the bot. Tab indents; press Escape first to move on. Drop files here to add them." }
                 div.buttons {
-                    button.primary type="button" data-do="try" { "Try it" }
-                    button type="button" data-do="open" { "Open files" }
+                    button.primary type="button" data-do="try" disabled { "Try it" }
+                    button type="button" data-do="open" disabled { "Open files" }
                     input type="file" multiple hidden aria-label="Files to open";
-                    button type="button" data-do="reset" { "Start over" }
+                    button type="button" data-do="reset" disabled { "Start over" }
                     @if let Some(bot) = bot { a href={ "/api/v1/bots/" (bot.name) "/code?format=zip" } { "Download" } }
                 }
                 div.answer.problem aria-live="polite" {}
@@ -119,10 +119,10 @@ fn editor(visit: &Visit, game: Option<GameId>, bot: Option<&BotView>) -> Result<
             form.card.fields.submission method="post" {
                 @if bot.is_none() {
                     (field("Name", "Letters, digits, - and _. Only you see the code.", html! { input name="name" required maxlength="40" autocomplete="off" autocapitalize="none"; }))
-                    button.primary { "Submit to the ladder" }
+                    button.primary disabled { "Submit to the ladder" }
                 } @else {
                     p.muted { "Each version is rated apart. The current one plays on until the new one has passed its check." }
-                    button.primary { "Submit as a new version" }
+                    button.primary disabled { "Submit as a new version" }
                 }
                 div.answer aria-live="polite" {}
             }
