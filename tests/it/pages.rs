@@ -42,7 +42,8 @@ impl Visitor {
         assert!(header(&reply, "content-type").starts_with("text/html"), "{path}");
         let policy = header(&reply, "content-security-policy");
         assert!(policy.starts_with("default-src 'self';") && !policy.contains("unsafe"), "{path}: {policy}");
-        assert_eq!(reply.text.matches("<script").count(), 1, "{path}: {}", reply.text);
+        let scripts: Vec<&str> = reply.text.split("<script").skip(1).flat_map(|rest| rest.split('>').next()).collect();
+        assert_eq!(scripts, [r#" src="/assets/js/early.js""#, r#" type="module" src="/assets/js/site.js""#], "{path}");
         assert!(!reply.text.contains(" style="), "{path}");
         reply.text
     }
