@@ -21,7 +21,7 @@ export class Analysis {
   /** Returns whether there is an analysis. */
   async load() {
     const { record, frames, url } = this.timeline;
-    if (record.status !== "finished" || frames.length === 0) return false;
+    if (!this.section || record.status !== "finished" || frames.length === 0) return false;
     const output = this.section.querySelector("div");
     this.section.hidden = false;
     output.replaceChildren(html("p", { class: "muted" }, "The engine is looking at this match…"));
@@ -51,12 +51,12 @@ export class Analysis {
   #graph() {
     const width = this.#turns.length;
     const y = ({ win_chance }) => (100 - 100 * win_chance).toFixed(1);
-    const dot = (judged) => svg("line", { class: "mistake", x1: judged.turn + 1, x2: judged.turn + 1, y1: y(judged), y2: y(judged) });
+    const dot = (judged) => ["outline", "mistake"].map((kind) => svg("line", { class: kind, x1: judged.turn + 1, x2: judged.turn + 1, y1: y(judged), y2: y(judged) }));
     this.#cursor = svg("line", { class: "cursor", y2: 100 });
-    const graph = svg("svg", { class: "chances", viewBox: `0 0 ${width} 100`, preserveAspectRatio: "none", role: "img", "aria-label": "White's winning chances by turn" },
+    const graph = svg("svg", { class: "chances", viewBox: `0 0 ${width} 100`, preserveAspectRatio: "none", role: "img", "aria-label": `Winning chances of ${this.timeline.record.players[0]}, by turn` },
       svg("polygon", { points: `0,100 0,50 ${this.#turns.map((judged) => `${judged.turn + 1},${y(judged)}`).join(" ")} ${width},100` }),
       svg("line", { x2: width, y1: 50, y2: 50 }),
-      this.#turns.filter(({ turn }) => this.mistake(turn)).map(dot),
+      this.#turns.filter(({ turn }) => this.mistake(turn)).flatMap(dot),
       this.#cursor);
     graph.addEventListener("click", (event) => {
       const box = graph.getBoundingClientRect();

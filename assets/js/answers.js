@@ -77,3 +77,32 @@ export function resent({ index, note, log, latency_ms, fault }) {
   const lines = fault ? faultLines(fault) : [success(`It answered index ${index} in ${latency_ms} ms.${note ? ` Note: ${note}` : ""}`)];
   return log ? [...lines, html("pre", {}, log)] : lines;
 }
+
+function findings({ matches, length, branching, first_seat_score, warnings }) {
+  const spread = ({ least, mean, most }) => `${mean.toFixed(1)} (${least} to ${most})`;
+  const figures = `In ${matches} matches of random play, a match had ${spread(length)} turns and a turn had ${spread(branching)} moves.`;
+  return [html("p", {}, `${figures} The first seat scored ${Math.round(100 * first_seat_score)}%.`), ...warnings.map((warning) => html("p", { class: "note" }, `Warning: ${warning}.`))];
+}
+
+export function gameChecked({ problem, ...found }, form) {
+  if (!problem) return [success(`${found.name} keeps its contract.`), ...findings(found)];
+  const { function: name, line, source, message, given, printed } = problem;
+  if (line) selectLine(form.elements.source, line);
+  const place = [name, line && `line ${line}`].filter(Boolean).join(", ");
+  const details = [source && `${line} | ${source}`, ...Object.entries(given).map(([key, value]) => `${key}: ${JSON.stringify(value)}`), printed && `printed: ${printed}`].filter(Boolean);
+  return [html("p", { class: "error", role: "alert" }, place ? `${place}: ${message}` : message), ...(details.length > 0 ? [html("pre", {}, details.join("\n"))] : [])];
+}
+
+function selectLine(area, line) {
+  const lines = area.value.split("\n");
+  const start = lines.slice(0, line - 1).reduce((length, text) => length + text.length + 1, 0);
+  area.focus();
+  area.setSelectionRange(start, start + (lines[line - 1]?.length ?? 0));
+  area.scrollTop = (area.scrollHeight * line) / lines.length - area.clientHeight / 2;
+}
+
+export function gameAdded({ name, title, script, is_new, check }) {
+  refresh(["games"], { always: true });
+  const verdict = is_new ? `${title} is at version ${script.version}.` : `The script has not changed, so ${title} stays at version ${script.version}.`;
+  return [success(verdict), ...findings(check), html("a", { class: "button", href: `/play/${name}` }, "Play it")];
+}

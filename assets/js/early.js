@@ -2,15 +2,15 @@
 // would post it to the page itself. So such a form is held, and sent once the modules have run.
 
 {
-  const held = new Set();
+  const held = new Map();
   const hold = (event) => {
     if (!event.target.dataset.api) return;
     event.preventDefault();
-    held.add(event.target);
+    held.set(event.target, event.submitter);
   };
   document.addEventListener("submit", hold);
   document.addEventListener("DOMContentLoaded", () => {
     document.removeEventListener("submit", hold);
-    for (const form of held) form.requestSubmit();
+    for (const [form, button] of held) form.requestSubmit(button);
   });
 }

@@ -23,6 +23,7 @@ function headersPatch(control) {
 function valueOf(control) {
   if (control.dataset.type === "headers") return headersPatch(control);
   if (control.type === "checkbox") return control.checked;
+  if (control.dataset.type === "verbatim") return control.value;
   const text = control.type === "password" ? control.value : control.value.trim();
   if (text === "") return control.dataset.empty === "null" ? null : undefined;
   switch (control.dataset.type ?? control.type) {
@@ -59,10 +60,11 @@ function withPlayers({ opponent, seat = Math.round(Math.random()), ...rest }) {
   return { ...rest, players: seat === 0 ? ["me", opponent] : [opponent, "me"] };
 }
 
-async function send(form) {
-  const { method, api, then, show, ask } = form.dataset;
+/** A form's second button may go to another route, with another renderer. */
+async function send(form, submitter) {
+  const { method, api, then, show, ask } = { ...form.dataset, ...submitter?.dataset };
   if (form.hasAttribute("aria-busy") || (ask && !confirm(ask))) return;
-  const [output, button] = [form.querySelector(".answer"), form.querySelector("button:not([type])")];
+  const [output, button] = [form.querySelector(".answer"), submitter ?? form.querySelector("button:not([type])")];
   output.replaceChildren();
   form.setAttribute("aria-busy", "true");
   if (button) button.disabled = true;
@@ -88,10 +90,30 @@ async function copy(button) {
   setTimeout(() => (button.textContent = button.dataset.label), 1500);
 }
 
+/** Fills a text area from a chosen file, or from the text that an option carries. */
+async function fill(control) {
+  const area = control.form.elements[control.dataset.fills];
+  const text = control.files ? control.files[0] && (await readText(control.files[0])) : control.selectedOptions[0].dataset.text;
+  const wasEdited = area.value.trim() !== "" && area.value !== area.dataset.filled;
+  if (text !== undefined && (!wasEdited || confirm("Replace what you have written?"))) {
+    area.value = text;
+    area.dataset.filled = area.value;
+  }
+  // So that the same file can be opened again after it has changed.
+  if (control.files) control.value = "";
+}
+
+/** Unlike `file.text()`, a reader follows a byte-order mark. */
+function readText(file) {
+  return new Promise((resolve) => Object.assign(new FileReader(), { onload: ({ target }) => resolve(target.result) }).readAsText(file));
+}
+
+document.addEventListener("change", ({ target }) => target.dataset.fills && fill(target));
+
 document.addEventListener("submit", (event) => {
   if (!event.target.dataset.api) return;
   event.preventDefault();
-  send(event.target);
+  send(event.target, event.submitter);
 });
 
 document.addEventListener("click", (event) => {

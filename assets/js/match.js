@@ -1,6 +1,7 @@
 // The page of a match: the board, the list of turns, the controls, and a person's own moves.
 
 import { Analysis } from "./analysis.js";
+import { ClickInput } from "./click-input.js";
 import { html } from "./dom.js";
 import { refresh } from "./live.js";
 import { MoveInput } from "./move-input.js";
@@ -33,7 +34,7 @@ class MatchPage {
     const { timeline, seat, root } = this;
     if (seat === 1) this.stage.flip();
     if (root.querySelector(".own-turn")) {
-      this.moveInput = new MoveInput(this.stage, seat, root.querySelector(".own-turn"));
+      this.moveInput = new (timeline.record.script ? ClickInput : MoveInput)(this.stage, seat, root.querySelector(".own-turn"));
       timeline.paceMs = (next) => (next.seat !== seat ? REPLY_MS : next.by === "player" ? 0 : this.board.paceMs);
     }
     timeline.addEventListener("change", () => this.#draw());
@@ -139,14 +140,20 @@ class MatchPage {
       html("button", { type: "button", "data-turn": frame.turn, tabindex: -1 },
         number !== "" && html("span", { class: "number" }, number),
         frame.dice && html("span", { class: "roll" }, frame.dice.join("-")),
-        frame.by !== "forfeit" && this.board.name(frame),
+        frame.by !== "forfeit" && html("span", { class: "move" }, this.board.name(frame)),
+        frame.chance && html("span", { class: "roll" }, this.#outcomes(frame.chance)),
         mistake && html("span", { class: "grade", title: mistake.grade }, mistake.sign),
         frame.fault && html("span", { class: "tag fault", title: frame.fault }, frame.by)));
   }
 
+  #outcomes(outcomes) {
+    return outcomes.map((outcome) => this.board.format(outcome)).join(" ");
+  }
+
   #describe(frame) {
-    if (!frame) return ["The first position."];
-    const { players, settings } = this.timeline.record;
+    const { players, settings, chance = [] } = this.timeline.record;
+    const dealt = chance.filter(({ turn }) => turn === 0).map(({ outcome }) => outcome);
+    if (!frame) return [dealt.length > 0 ? `The first position, after chance gave ${this.#outcomes(dealt)}.` : "The first position."];
     const player = players[frame.seat];
     const took = frame.latency_ms === null ? "" : ` in ${frame.latency_ms} ms`;
     const waited = frame.waited_ms ? ` The match waited ${frame.waited_ms} ms after 429s.` : "";

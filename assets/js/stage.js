@@ -20,13 +20,12 @@ export class Stage {
   /** Shows the timeline's current turn. */
   showTurn() {
     const { frame, at } = this.timeline;
-    this.show(this.timeline.pictureAt(at), { last: frame });
+    this.show(this.timeline.pictureAt(at), { last: frame, before: frame && this.timeline.pictureAt(at - 1) });
   }
 
   show(picture, marks) {
     this.board.show(picture, marks);
-    const { frames, frame, at, hasEnded } = this.timeline;
-    const mover = frames[at]?.seat ?? (hasEnded ? undefined : frame && 1 - frame.seat);
+    const mover = this.timeline.moverAt(this.timeline.at);
     for (const plate of this.element.querySelectorAll(".plate")) {
       const seat = Number(plate.dataset.seat);
       plate.classList.toggle("to-move", seat === mover);

@@ -49,6 +49,12 @@ export class Timeline extends EventTarget {
     return this.frames[at - 1]?.picture ?? this.start;
   }
 
+  /** The seat that moves after `at` turns, if that is known. A scripted game's picture says; in the others seats alternate. */
+  moverAt(at) {
+    const last = this.frames[at - 1];
+    return this.frames[at]?.seat ?? (this.hasEnded ? undefined : (this.pictureAt(at)?.mover ?? (last && 1 - last.seat)));
+  }
+
   seek(at, playing = false) {
     this.at = Math.max(0, Math.min(at, this.frames.length));
     // Seeking to the latest turn of a running match resumes following it.

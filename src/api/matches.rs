@@ -127,7 +127,7 @@ async fn show_frames(
     Path(path): Path<IdPath>,
 ) -> JsonResult<Frames> {
     let view = app.view_match(viewer.as_ref(), &path.id).await?;
-    Ok(Json(Frames { start: view.start_picture()?, turns: view.frames(&mut view.replay()?)? }))
+    view.timeline().map(|(start, turns)| Json(Frames { start, turns }))
 }
 
 /// Judge every move of a finished match

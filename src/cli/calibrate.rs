@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Context;
 use serde_json::json;
 
-use super::{Outcome, output};
+use super::{Outcome, games, output};
 use crate::engine::Calibration;
 use crate::engine::calibrate::trials;
 use crate::game::GameId;
@@ -13,7 +13,7 @@ use crate::platform::Pool;
 
 #[derive(clap::Args)]
 pub struct Args {
-    #[arg(long, default_value_t, help = GameId::names())]
+    #[arg(long, default_value_t, value_parser = games::local, help = games::local_help())]
     game: GameId,
     /// Write the results here, as src/engine/landmarks keeps them
     #[arg(short, long, value_name = "FILE")]
@@ -22,7 +22,7 @@ pub struct Args {
     #[arg(long, default_value_t = 100, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=100_000))]
     percent: u64,
     /// Fixes the dice and the openings
-    #[arg(long, default_value_t = 1, value_name = "N")]
+    #[arg(long, default_value_t = Calibration::USUAL_SEED, value_name = "N")]
     seed: u64,
     /// [default: all cores]
     #[arg(long, value_name = "N")]

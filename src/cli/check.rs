@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::series::CallArgs;
-use super::{Outcome, Usage, output};
+use super::{Outcome, Usage, games, output};
 use crate::game::GameId;
 use crate::player::Remote;
 use crate::player::check::concurrency::{MOST_AT_ONCE, calls_at_once};
@@ -18,8 +18,7 @@ pub struct Args {
     /// The path of the bot's code, its URL, or any other player
     #[arg(value_name = "BOT")]
     url: String,
-    /// The game whose positions to try
-    #[arg(long, default_value_t)]
+    #[arg(long, default_value_t, value_parser = games::local, help = games::local_help())]
     game: GameId,
     #[command(flatten)]
     calls: CallArgs,

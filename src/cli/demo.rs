@@ -25,6 +25,7 @@ use crate::service::tournaments::TournamentSummary;
 use crate::store::TournamentStatus;
 
 const GAME: GameId = crate::game::nardy::NARDY;
+const SCRIPTED_GAME: &str = "connect-four";
 const USER: &str = "demo";
 /// Each bot's name, and the player behind its URL.
 const SAMPLE_BOTS: [(&str, &str); 3] =
@@ -123,6 +124,8 @@ async fn run_demo(args: &Args, operator: &Client) -> Result<()> {
     for (name, player) in SAMPLE_BOTS {
         add_sample_bot(&client, name, player).await?;
     }
+    client.post(&["games"], json!({"sample": SCRIPTED_GAME})).send().await?;
+    eprintln!("Added {SCRIPTED_GAME}, a game that is written as a script");
     let ranked = play_tournament(&client, args.matches_per_pair).await?;
     output::print(leaderboard::table(&ranked))?;
     let server = client.server();

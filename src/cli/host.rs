@@ -14,7 +14,9 @@ use axum::{Json, Router};
 use serde_json::json;
 use tokio::net::TcpListener;
 
+use super::games::ScriptFiles;
 use super::{Outcome, SandboxArgs, Usage, output};
+use crate::game::GameId;
 use crate::player::remote::Caller;
 use crate::player::{LocalPlayers, ProtocolResponder};
 use crate::protocol::{Pick, text};
@@ -28,10 +30,13 @@ pub struct Args {
     #[arg(long, default_value = "127.0.0.1:8787", value_name = "ADDR")]
     listen: String,
     #[command(flatten)]
+    _games: ScriptFiles,
+    #[command(flatten)]
     sandbox: SandboxArgs,
 }
 
 pub async fn run(args: Args) -> Outcome {
+    GameId::know_samples();
     let bot = hosted(&args.player, args.sandbox.sandbox()).await?;
     let listener =
         TcpListener::bind(&args.listen).await.with_context(|| format!("cannot listen on {}", args.listen))?;
@@ -45,7 +50,7 @@ pub async fn run(args: Args) -> Outcome {
 
 pub async fn hosted(player: &str, sandbox: Arc<Sandbox>) -> Result<ProtocolResponder> {
     let local = LocalPlayers::new(Caller::new(None, None).map_err(Usage)?, sandbox);
-    Ok(ProtocolResponder::new(&local, player).await.map_err(Usage)?)
+    Ok(ProtocolResponder::new(local, player).await.map_err(Usage)?)
 }
 
 pub async fn serve(listener: TcpListener, bot: ProtocolResponder) -> std::io::Result<()> {

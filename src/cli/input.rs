@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::de::DeserializeOwned;
 
 use crate::game::encoding::decoder;
-use crate::protocol::{FORMAT, Input, Record};
+use crate::protocol::Input;
 
 const MAX_DOCUMENT_BYTES: u64 = 16 << 20;
 /// What may stand between objects: an array's punctuation, white space, DOS's end-of-file mark, and the byte-order
@@ -43,22 +43,6 @@ impl Document {
                 bail!("line {}: not valid JSON: {cause} at column {column}", self.line + line.saturating_sub(1))
             }
         }
-    }
-
-    pub fn record(&self) -> Result<Record> {
-        #[derive(serde::Deserialize)]
-        struct Versioned {
-            format: u32,
-        }
-        self.parse().map(Record::with_usual_spelling).map_err(|error| match self.parse::<Versioned>() {
-            Ok(Versioned { format }) if format > FORMAT => {
-                anyhow!(
-                    "line {}: the record has format {format}, from a newer botyard; this one reads up to {FORMAT}",
-                    self.line
-                )
-            }
-            _ => error,
-        })
     }
 }
 

@@ -9,6 +9,8 @@ mod client;
 mod compare;
 mod database;
 mod demo;
+mod game;
+mod games;
 mod host;
 mod init;
 mod input;
@@ -72,6 +74,9 @@ enum Command {
     /// Build an opening book for the chess engine
     #[command(subcommand)]
     Book(book::Command),
+    /// Write and check a game of your own, and add it to a server
+    #[command(subcommand)]
+    Game(game::Command),
     /// Log in to a server, or sign up
     Login(client::login::Args),
     /// Revoke and forget the saved login
@@ -116,6 +121,7 @@ impl Command {
             Self::Test(args) => test::run(args).await,
             Self::Host(args) => host::run(args).await,
             Self::Moves(args) => moves::run(&args),
+            Self::Game(command) => game::run(command).await,
             Self::Login(args) => client::login::log_in(args).await,
             Self::Logout(args) => client::login::log_out(args).await,
             Self::Bot(args) => client::bot::run(args).await,
@@ -146,6 +152,7 @@ pub fn main() -> ExitCode {
     {
         crate::sandbox::child::run(scratch.as_ref());
     }
+    crate::game::script::set_long_work_hook(|work| tokio::task::block_in_place(work));
     let command = Cli::parse().command;
     raise_open_file_limit();
     let outcome = tokio::runtime::Runtime::new().map_err(anyhow::Error::from).and_then(|runtime| {

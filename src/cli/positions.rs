@@ -4,11 +4,12 @@ use std::sync::atomic::AtomicBool;
 
 use anyhow::ensure;
 use serde_json::json;
+use serde_json::value::Serializer;
 
 use super::records::RecordArgs;
 use super::{Outcome, output};
 use crate::engine::analysis::{net_points, values};
-use crate::game::Perspective;
+use crate::game::{Perspective, whole_number};
 use crate::protocol::{By, Record, Replay};
 
 #[derive(clap::Args)]
@@ -48,7 +49,7 @@ impl Args {
                 let mut more = json!({
                     "player": player,
                     "index": decision.moves.iter().position(|legal| Some(legal) == turn.chosen.as_ref()),
-                    "result": record.result.as_ref().map(|result| net_points(result, seat) as i64),
+                    "result": record.result.as_ref().map(|result| whole_number(&net_points(result, seat), Serializer).unwrap_or_default()),
                 });
                 if self.judge {
                     let values = values(&decision, self.records.effort.or_depth(1), &AtomicBool::new(false))?;

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, ensure};
 
+use super::games::{ScriptFiles, read_record};
 use super::input::{Document, Documents};
 use super::output;
 use crate::engine::analysis::Effort;
@@ -18,6 +19,8 @@ pub struct RecordArgs {
     /// Match records, as `play --record` and `export` write them; - reads standard input
     pub file: PathBuf,
     #[command(flatten)]
+    _games: ScriptFiles,
+    #[command(flatten)]
     pub effort: EffortArgs,
 }
 
@@ -26,7 +29,7 @@ pub struct EffortArgs {
     /// How deep the nardy engine looks; each level takes some twenty times longer [default: 2, but 1 in positions]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=i64::from(Effort::MAX_DEPTH)))]
     depth: Option<u8>,
-    /// How many positions the chess engine searches for each turn
+    /// How many positions the chess engine searches for each turn; playouts in a scripted game scale with it
     #[arg(long, default_value_t = Effort::default().nodes, value_name = "N", value_parser = clap::value_parser!(u64).range(100..=100_000_000))]
     nodes: u64,
     #[command(flatten)]
@@ -60,7 +63,7 @@ impl RecordArgs {
         mut consume: impl FnMut(Record, T) -> Result<()>,
     ) -> Result<()> {
         let process = |document: &Document| -> Result<Option<(Record, T)>> {
-            let record = document.record()?;
+            let record = read_record(document)?;
             let done = record.result.as_ref().map(|_| verify(&record).and_then(|()| work(&record))).transpose();
             let done = done.map_err(|cause| anyhow!("line {}: match {}: {cause}", document.line, record.id))?;
             Ok(done.map(|done| (record, done)))

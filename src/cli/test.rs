@@ -8,12 +8,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use uuid::Uuid;
 
+use super::games::ScriptFiles;
 use super::records::EffortArgs;
 use super::series::CallArgs;
 use super::suite::{self, Case};
 use super::{Outcome, Usage, output};
 use crate::engine::analysis::{Effort, values};
-use crate::engine::in_parallel;
+use crate::engine::{has_engine, in_parallel};
 use crate::game::{GameId, Move};
 use crate::player::{Answer, ParsedRequest, Player};
 use crate::protocol::{BotRequest, Decision, Fault, Settings};
@@ -30,6 +31,8 @@ pub struct Args {
     /// The most points that the bot may give away on a position, on average; with 9 only faults fail
     #[arg(long, default_value_t = 0.05, value_name = "POINTS", value_parser = points)]
     max_loss: f64,
+    #[command(flatten)]
+    _games: ScriptFiles,
     #[command(flatten)]
     effort: EffortArgs,
     #[command(flatten)]
@@ -69,6 +72,7 @@ struct Answered {
 }
 
 pub async fn run(args: Args) -> Outcome {
+    GameId::know_samples();
     let (local, cases) = (args.calls.players()?, suite::read(&args.suite)?);
     let effort = args.effort.or_depth(Effort::default().depth);
     let judged = in_parallel(cases.len(), args.effort.threads.count(), |index| {
@@ -116,6 +120,8 @@ fn judge(case: &Case, effort: Effort, with_after: bool) -> Result<Judged, String
         _ if moves.is_empty() => return Err("steps is empty, so there is nothing to choose".to_owned()),
         Some(given) => (Vec::deserialize(given).ok().filter(|values| values.len() == moves.len()))
             .ok_or_else(|| format!("values must be a list of {} numbers, one for each of the steps", moves.len()))?,
+        // Without an engine, only faults count.
+        None if !has_engine(setup.game) => vec![0.0; moves.len()],
         None if are_legal => {
             values(&Decision::outside_a_match(&setup, &position, &moves), effort, &AtomicBool::new(false))?
         }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::{anyhow, ensure};
 use serde_json::json;
 
+use super::games::{ScriptFiles, read_record};
 use super::input::Documents;
 use super::{Outcome, output};
 use crate::protocol::verify;
@@ -13,6 +14,8 @@ use crate::protocol::verify;
 pub struct Args {
     /// Match records, as `play --record` and `export` write them; - reads standard input
     file: PathBuf,
+    #[command(flatten)]
+    _games: ScriptFiles,
     /// Print one JSON document
     #[arg(long)]
     json: bool,
@@ -23,7 +26,7 @@ pub fn run(args: &Args) -> Outcome {
     for document in Documents::open(&args.file)? {
         records += 1;
         let checked = document.and_then(|document| {
-            let record = document.record()?;
+            let record = read_record(&document)?;
             verify(&record).map_err(|cause| anyhow!("line {}: match {}: {cause}", document.line, record.id))
         });
         problems.extend(checked.err().map(|error| format!("{error:#}")));

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::{Error, Result};
+use crate::game::GameId;
 use crate::protocol::text::excerpt;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -17,7 +18,8 @@ impl JsonReply {
     /// Reads the reply into the type that the server wrote it from. Unknown keys are ignored.
     pub fn read<T: DeserializeOwned>(&self) -> Result<T> {
         let text = self.to_string();
-        serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(&text))
+        // The server may have games that this program has not.
+        GameId::accepting_any_name(|| serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(&text)))
             .map_err(|error| Error::UnreadableReply { cause: excerpt(&error.to_string(), 600) })
     }
 

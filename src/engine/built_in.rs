@@ -4,7 +4,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use super::catalog::engines_of;
-use super::strategy::{Random, WinAtOnce};
+use super::strategy::Random;
 use super::{Choice, EngineSettings, LoadFile, Strategy};
 use crate::game::{GameId, State};
 
@@ -29,14 +29,12 @@ impl BuiltIn {
         let (family, settings) = text.split_once(':').unwrap_or((text, ""));
         let family = family.trim().to_ascii_lowercase();
         let mut settings = EngineSettings::parse(settings)?;
-        let strategy: Arc<dyn Strategy> = match (family.as_str(), engines_of(game)) {
-            ("random", _) => Arc::new(Random),
-            ("heuristic", Some(engines)) => engines.heuristic(&mut settings)?,
-            ("heuristic", None) if game.info().watchable => Arc::new(WinAtOnce),
-            // Trying each move out would use what the game hides.
-            ("heuristic", None) => Arc::new(Random),
-            ("engine", Some(engines)) => engines.engine(&mut settings, load)?,
-            ("engine", None) => return Err(format!("{game} has no engine: choose random or heuristic")),
+        let engines = engines_of(game);
+        let strategy: Arc<dyn Strategy> = match family.as_str() {
+            "random" => Arc::new(Random),
+            "heuristic" => engines.heuristic(game, &mut settings)?,
+            "engine" if engines.can_search(game) => engines.engine(game, &mut settings, load)?,
+            "engine" => return Err(format!("{game} hides something, so it has no engine: choose random or heuristic")),
             _ => return Err(format!("{family:?} is not a built-in player: choose {}", Self::NAMES.join(", "))),
         };
         Ok(Self { name: settings.finish(&family)?, strategy })

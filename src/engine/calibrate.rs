@@ -12,9 +12,6 @@ use super::{BuiltIn, Choice, balanced_opening, in_parallel};
 use crate::game::{GameId, Move, Phase, Seat, Seed, SeededPosition, Setup};
 use crate::rating::PairResult;
 
-/// Of `heuristic` against `random`, whose rare wins are all that there is to count.
-const RANDOM_MATCHES: u64 = 2_000;
-
 /// Two built-in players, and how many matches they are to play.
 pub struct Trial {
     game: GameId,
@@ -25,21 +22,22 @@ pub struct Trial {
 /// Each player meets those nearest to it in strength, since the scale is the sum of small steps.
 pub fn trials(game: GameId) -> Vec<Trial> {
     let trial = |players, matches| Trial { game, players, matches };
-    let mut trials = vec![trial([BuiltIn::heuristic(game), BuiltIn::random()], RANDOM_MATCHES)];
-    let Some(engines) = engines_of(game) else { return trials };
-    let level = |number: u32| BuiltIn::level(game, number).expect("an engine has ten levels");
-    if level(1).sees_hidden_information(game) {
+    let CalibrationPlan { random_matches, matches, levels_below, levels_against_anchor } =
+        engines_of(game).calibration_plan(game);
+    let mut trials = vec![trial([BuiltIn::heuristic(game), BuiltIn::random()], random_matches)];
+    if BuiltIn::level(game, 1).is_none_or(|engine| engine.sees_hidden_information(game)) {
         return trials;
     }
-    let CalibrationPlan { matches, levels_below } = engines.calibration_plan();
+    let level = |number: u32| BuiltIn::level(game, number).expect("an engine has ten levels");
     trials.push(trial([level(1), BuiltIn::random()], matches[0]));
     for (number, matches) in (1..).zip(matches) {
-        if number <= 2 {
+        if number <= levels_against_anchor {
             trials.push(trial([level(number), BuiltIn::heuristic(game)], matches));
         }
         let below = (1..number).rev().take(levels_below);
         trials.extend(below.map(|lower| trial([level(number), level(lower)], matches)));
     }
+    trials.retain(|trial| trial.matches > 0);
     trials
 }
 
@@ -51,6 +49,12 @@ struct Played {
 }
 
 impl Trial {
+    /// Whether `pair` is a result of these two players as they play now.
+    pub fn gave(&self, pair: &MeasuredPair) -> bool {
+        let players = self.players.each_ref();
+        pair.players == players.map(BuiltIn::name) && pair.versions == players.map(|player| player.version())
+    }
+
     /// The result depends on `seed` alone. `on_match` is called as each match ends.
     pub fn run(&self, seed: u64, threads: usize, on_match: impl Fn() + Sync) -> Result<MeasuredPair, String> {
         let played = in_parallel(self.matches as usize, threads, |number| {
@@ -87,8 +91,10 @@ impl Trial {
                 }
                 Phase::Chance => return Err("a match is stuck between turns".to_owned()),
             };
-            let roll = luck_of_roll(&setup, position, turn, Effort::default(), &stop)?;
-            luck += if mover == own_seat { roll.win } else { -roll.win };
+            if self.game.info().dice {
+                let roll = luck_of_roll(&setup, position, turn, Effort::default(), &stop)?;
+                luck += if mover == own_seat { roll.win } else { -roll.win };
+            }
             position.legal_moves(&mut moves);
             let chosen = if moves.len() > 1 {
                 let choice = Choice { moves: &moves, entropy: seed.draw("choice", turn.into()), stop: &stop };
@@ -97,6 +103,7 @@ impl Trial {
                 moves.first().unwrap_or(&Move::PASS)
             };
             digest.update(chosen.to_string());
+            position.failure().map_or(Ok(()), |error| Err(error.to_string()))?;
             seeded.play(chosen).map_err(|error| error.to_string())?;
             turn += 1;
         }
@@ -106,14 +113,18 @@ impl Trial {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::engine::{Calibration, has_engine, landmarks};
+    use crate::engine::{Calibration, landmarks};
     use crate::game::nardy::NARDY;
 
     const MEASURE_AGAIN: &str = "the shipped ratings are out of date: see \"Landmarks\" in docs/ratings.md";
 
+    fn calibrated_games() -> impl Iterator<Item = GameId> {
+        GameId::built_in().filter(|&game| game != crate::game::toy::TOY)
+    }
+
     #[test]
     fn the_shipped_results_are_those_of_this_releases_trials() {
-        for game in GameId::all().filter(|&game| has_engine(game)) {
+        for game in calibrated_games() {
             let planned = trials(game).into_iter().map(|Trial { players, .. }| {
                 (
                     players.each_ref().map(|player| player.name().to_owned()),
@@ -129,7 +140,7 @@ mod tests {
     /// The dearer levels differ from these only in how long they search, and would take minutes unoptimised.
     #[test]
     fn the_players_still_play_as_they_were_measured() {
-        for game in GameId::all().filter(|&game| has_engine(game)) {
+        for game in calibrated_games() {
             let shipped = Calibration::shipped(game).unwrap();
             let least_matches = if game == NARDY { 1_000 } else { 600 };
             for (trial, pair) in
@@ -145,8 +156,8 @@ mod tests {
     #[test]
     fn the_docs_give_the_shipped_ratings() {
         let docs = include_str!("../../docs/ratings.md");
-        for (column, game) in GameId::all().filter(|&game| has_engine(game)).enumerate() {
-            for landmark in landmarks(game) {
+        for (column, game) in calibrated_games().enumerate() {
+            for landmark in landmarks(game).iter() {
                 let row = docs.lines().find(|line| line.starts_with(&format!("| `{}` |", landmark.name))).unwrap();
                 let written = row.split('|').nth(column + 2).unwrap().trim();
                 assert_eq!(written, landmark.rating.to_string(), "{} in {game}", landmark.name);

@@ -10,7 +10,7 @@ use crate::game::{Move, Seat};
 pub struct Effort {
     /// In nardy: the depth for moves. Rolls are priced one level shallower, and at least at 1.
     pub depth: u8,
-    /// In the chess games: the positions searched for each turn.
+    /// In the chess games: the positions searched for each turn. Scripted games scale their playouts by it.
     pub nodes: u64,
 }
 

@@ -3,8 +3,9 @@
 //! `botyard calibrate` plays them against each other. Its results are kept in `landmarks/`, one file a game.
 
 use std::collections::HashMap;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
+use parking_lot::RwLock;
 use serde::{Deserialize, Serialize};
 
 use super::BuiltIn;
@@ -28,7 +29,7 @@ pub struct Calibration {
     pub pairs: Vec<MeasuredPair>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct MeasuredPair {
     pub players: [String; 2],
     pub versions: [u32; 2],
@@ -42,9 +43,11 @@ pub struct MeasuredPair {
 }
 
 impl Calibration {
+    pub const USUAL_SEED: u64 = 1;
+
     /// `None` for a game without engines of its own.
     pub fn shipped(game: GameId) -> Option<Self> {
-        let text = engines_of(game)?.shipped_calibration(game)?;
+        let text = engines_of(game).shipped_calibration(game)?;
         Some(serde_json::from_str(text).expect("a shipped calibration is valid"))
     }
 
@@ -68,20 +71,32 @@ impl Calibration {
         ratings.sort_by(|a, b| b.2.rating.total_cmp(&a.2.rating));
         ratings
     }
-}
 
-/// The strongest first. In a game that has not been calibrated, the anchor is the only one.
-pub fn landmarks(game: GameId) -> &'static [Landmark] {
-    static ANCHOR_ALONE: LazyLock<[Landmark; 1]> =
-        LazyLock::new(|| [Landmark { name: BuiltIn::ANCHOR.to_owned(), version: 1, rating: BuiltIn::ANCHOR_RATING }]);
-    static CALIBRATED: LazyLock<HashMap<GameId, Vec<Landmark>>> = LazyLock::new(|| {
+    fn landmarks(&self) -> Arc<[Landmark]> {
         let landmark = |(name, version, rating): (&str, u32, Rating)| Landmark {
             name: name.to_owned(),
             version,
             rating: rating.rating.round(),
         };
-        let calibrations = GameId::all().filter_map(Calibration::shipped);
-        calibrations.map(|shipped| (shipped.game, shipped.ratings().into_iter().map(landmark).collect())).collect()
-    });
-    CALIBRATED.get(&game).map_or(&*ANCHOR_ALONE, Vec::as_slice)
+        self.ratings().into_iter().map(landmark).collect()
+    }
+}
+
+static LANDMARKS: LazyLock<RwLock<HashMap<GameId, Arc<[Landmark]>>>> = LazyLock::new(|| {
+    let calibrations = GameId::built_in().filter_map(Calibration::shipped);
+    RwLock::new(calibrations.map(|shipped| (shipped.game, shipped.landmarks())).collect())
+});
+
+/// The strongest first. In a game that has not been calibrated, the anchor is the only one.
+pub fn landmarks(game: GameId) -> Arc<[Landmark]> {
+    let anchor_alone =
+        || [Landmark { name: BuiltIn::ANCHOR.to_owned(), version: 1, rating: BuiltIn::ANCHOR_RATING }].into();
+    LANDMARKS.read().get(&game).cloned().unwrap_or_else(anchor_alone)
+}
+
+/// For a scripted game, which a server calibrates once it has been added.
+pub fn set_landmarks(calibration: &Calibration) {
+    if !calibration.pairs.is_empty() {
+        LANDMARKS.write().insert(calibration.game, calibration.landmarks());
+    }
 }

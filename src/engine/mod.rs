@@ -8,6 +8,7 @@ pub mod calibrate;
 mod catalog;
 pub mod chess;
 mod game_engines;
+mod general;
 mod judge;
 mod landmarks;
 pub mod nardy;
@@ -18,7 +19,7 @@ mod strategy;
 
 pub use built_in::BuiltIn;
 pub use catalog::{balanced_opening, has_engine};
-pub use landmarks::{Calibration, landmarks};
+pub use landmarks::{Calibration, MeasuredPair, landmarks, set_landmarks};
 pub use parallel::in_parallel;
 use settings::{EngineSettings, LoadFile};
 pub use strategy::Choice;

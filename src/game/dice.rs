@@ -72,12 +72,7 @@ impl Seed {
     pub fn weighted_index(&self, k: u32, weights: &[f64]) -> usize {
         // The top 53 bits are as many as a float holds exactly.
         let fraction = (self.draw("chance", k.into()) >> 11) as f64 / (1_u64 << 53) as f64;
-        let (target, mut sum) = (fraction * weights.iter().sum::<f64>(), 0.0);
-        let passes_target = |weight: &f64| {
-            sum += weight;
-            sum > target
-        };
-        weights.iter().position(passes_target).unwrap_or(0)
+        index_by_weight(fraction, weights.iter().copied())
     }
 
     /// Random number `k` for one `purpose`. It reveals nothing about the dice or other purposes.
@@ -88,6 +83,16 @@ impl Seed {
     fn derive(&self, purpose: &str, k: u64) -> [u8; 32] {
         Sha256::new().chain_update(self.0).chain_update(purpose).chain_update(k.to_be_bytes()).finalize().into()
     }
+}
+
+/// The first index at which the running sum of the weights is above `fraction` of their total.
+pub fn index_by_weight(fraction: f64, mut weights: impl Iterator<Item = f64> + Clone) -> usize {
+    let (target, mut sum) = (fraction * weights.clone().sum::<f64>(), 0.0);
+    let passes_target = |weight: f64| {
+        sum += weight;
+        sum > target
+    };
+    weights.position(passes_target).unwrap_or(0)
 }
 
 #[cfg(test)]

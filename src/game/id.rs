@@ -6,9 +6,9 @@ use std::hash::{Hash, Hasher};
 
 use serde::{Serialize, Serializer};
 
-use super::{GameInfo, Outcome, Reason, Rules, Seat};
+use super::{GameInfo, Outcome, Reason, Rules, ScriptVersion, Seat};
 
-/// Two handles are equal if their games have the same name.
+/// Each version of a scripted game has a handle of its own. They share a name.
 #[derive(Clone, Copy)]
 pub struct GameId(&'static dyn Rules);
 
@@ -29,6 +29,20 @@ impl GameId {
         self.info().name
     }
 
+    pub fn script(self) -> Option<&'static ScriptVersion> {
+        Some(&self.info().script?.version)
+    }
+
+    /// The number of a scripted game's version on a server.
+    pub fn version(self) -> Option<u32> {
+        self.script()?.version
+    }
+
+    /// The name, with the version if there is one: `nardy` or `connect-four@2`.
+    pub fn key(self) -> String {
+        self.version().map_or_else(|| self.to_string(), |version| format!("{self}@{version}"))
+    }
+
     pub fn has_notation(self) -> bool {
         self.0.notation().is_some()
     }
@@ -43,14 +57,14 @@ impl GameId {
         match self.info().endings.iter().find(|(ending, _)| ending == reason) {
             Some((_, words)) => (*words).to_owned(),
             None if *reason == Reason::Abandoned => "abandonment".to_owned(),
-            None => reason.to_string(),
+            None => reason.to_string().replace('_', " "),
         }
     }
 }
 
 impl PartialEq for GameId {
     fn eq(&self, other: &Self) -> bool {
-        self.name() == other.name()
+        self.cmp(other).is_eq()
     }
 }
 
@@ -58,7 +72,7 @@ impl Eq for GameId {}
 
 impl Ord for GameId {
     fn cmp(&self, other: &Self) -> Ordering {
-        self.name().cmp(other.name())
+        (self.name(), self.script()).cmp(&(other.name(), other.script()))
     }
 }
 
@@ -82,7 +96,7 @@ impl fmt::Display for GameId {
 
 impl fmt::Debug for GameId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
+        f.write_str(&self.key())
     }
 }
 

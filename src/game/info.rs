@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
@@ -20,7 +20,7 @@ pub struct GameInfo {
     pub rules: &'static [&'static str],
     #[schema(value_type = Vec<OptionInfo>)]
     pub options: &'static [OptionInfo],
-    /// The drawing that shows this game: `nardy` or `chess`.
+    /// The drawing that shows this game: `nardy`, `chess`, or `picture` for a scripted game.
     pub board: &'static str,
     pub dice: bool,
     /// The default time for a move.
@@ -28,7 +28,7 @@ pub struct GameInfo {
     /// How many calls one seat gets in a typical match.
     pub expected_calls: u32,
     /// What a forfeit gives the opponent.
-    pub top_points: u8,
+    pub top_points: u32,
     /// Whether spectators see the moves of a running match.
     pub watchable: bool,
     /// Whether chance moves during play, so that the same players can reach different results.
@@ -37,6 +37,33 @@ pub struct GameInfo {
     /// The ways in which the rules end a match, each with the words that follow "wins by" or "draw by".
     #[serde(skip)]
     pub endings: &'static [(Reason, &'static str)],
+    /// Left out for a built-in game.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<ScriptVersion>)]
+    pub script: Option<&'static ScriptInfo>,
+}
+
+/// Names one text of a game's script.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
+pub struct ScriptVersion {
+    /// Its number on a server, from 1; `null` for a local file.
+    pub version: Option<u32>,
+    pub sha256: String,
+}
+
+#[derive(Serialize)]
+pub struct ScriptInfo {
+    #[serde(flatten)]
+    pub version: ScriptVersion,
+    /// What a match of random play costs, in the interpreter's steps.
+    #[serde(skip)]
+    pub steps_per_match: u64,
+    /// Unlike `GameInfo::has_chance`, which is measured, this is never false for a game in which chance is only rare.
+    #[serde(skip)]
+    pub may_have_chance: bool,
+    /// How many turns are played at random before two bots start.
+    #[serde(skip)]
+    pub random_opening: u32,
 }
 
 #[derive(Serialize, ToSchema)]

@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
-use utoipa::openapi::{RefOr, Schema, schema::OneOfBuilder};
+use utoipa::openapi::schema::{ObjectBuilder, SchemaType};
+use utoipa::openapi::{RefOr, Schema};
 use utoipa::{PartialSchema, ToSchema};
 
 /// An entry of `steps`, which can be any JSON value.
@@ -133,7 +134,8 @@ impl<'de> Deserialize<'de> for Move {
 
 impl PartialSchema for Move {
     fn schema() -> RefOr<Schema> {
-        Schema::OneOf(OneOfBuilder::new().item(<Vec<Vec<u8>>>::schema()).item(String::schema()).build()).into()
+        let description = "A list of `[from, to]` in nardy, UCI text in chess, and any JSON value in a scripted game.";
+        ObjectBuilder::new().schema_type(SchemaType::AnyValue).description(Some(description)).into()
     }
 }
 

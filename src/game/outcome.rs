@@ -78,7 +78,7 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    pub fn win(winner: Seat, points: u8, reason: Reason) -> Self {
+    pub fn win(winner: Seat, points: u32, reason: Reason) -> Self {
         let mut by_seat = [0.0; 2];
         by_seat[winner.index()] = f64::from(points);
         Self { winner: Some(winner), points: by_seat, reason }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{GameInfo, Move, Notation, Options, Position, Seed};
+use super::{GameInfo, Move, Notation, Options, Position, Seat, Seed};
 
 /// Errors here are messages for whoever gave the options or the board.
 pub trait Rules: Sync {
@@ -16,6 +16,11 @@ pub trait Rules: Sync {
     /// here may differ from the request's `steps`.
     fn restore(&self, options: &Options, board: &Value) -> Result<Position, String>;
 
+    /// The position of a whole request, in a game whose `board` alone may not give it.
+    fn restore_decision(&self, _board: &Value, _seat: Option<Seat>, _steps: &[Move]) -> Option<Position> {
+        None
+    }
+
     /// A start that a user gave, in its one spelling; `None` if it is the usual start.
     fn check_start(&self, options: &Options, board: &Value) -> Result<Option<Value>, String> {
         self.restore(options, board).map(|_| Some(board.clone()))
@@ -24,6 +29,11 @@ pub trait Rules: Sync {
     /// The one spelling of an option's value, for options that have no fixed list of values.
     fn check_option(&self, _name: &str, value: &Value) -> Result<Value, String> {
         Ok(value.clone())
+    }
+
+    /// The value at `index` in an option's fixed list, if it is kept as something other than its text.
+    fn listed_option(&self, _name: &str, _index: usize) -> Option<Value> {
+        None
     }
 
     /// The start of a game that has no usual one, so that a record can show it.

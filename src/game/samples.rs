@@ -2,10 +2,12 @@
 
 use serde_json::Value;
 
+use super::script::for_turns;
 use super::{GameId, Move, Perspective, Phase, Position, Seat, Seed, SeededPosition, Setup};
 
 /// A game without samples of its own gets them from this many turns of random play.
 const RANDOM_TURNS: u64 = 400;
+const MOST_PICTURE_TURNS: u32 = 15;
 
 pub struct Sample {
     pub name: &'static str,
@@ -18,15 +20,36 @@ impl GameId {
     /// The opening comes first and the longest list of moves last.
     pub fn samples(self) -> Vec<Sample> {
         let setup = Setup::usual(self);
-        let positions = self.rules().samples().unwrap_or_else(|| from_random_play(&setup));
+        let positions = self.rules().samples();
+        let positions =
+            positions.unwrap_or_else(|| for_turns(self, RANDOM_TURNS as usize, || from_random_play(&setup)));
         positions.into_iter().map(|(name, position)| Sample { name, setup: setup.clone(), position }).collect()
     }
 
-    /// A first position as the person in seat 0 would see it.
+    /// An early position as the person in seat 0 would see it.
     pub fn sample_picture(self) -> Value {
-        let position = Setup::usual(self).position(Some(&Seed([0; 32])));
+        let (setup, seed) = (Setup::usual(self), Seed([0; 32]));
+        let position = match self.script() {
+            // A scripted game may start with an empty board, or before the cards are dealt.
+            Some(_) => some_way_in(&setup, seed),
+            None => setup.position(Some(&seed)).ok(),
+        };
         position.map_or(Value::Null, |position| position.picture(Perspective::Person(Seat::FIRST)))
     }
+}
+
+/// After about a third of a match of random play.
+fn some_way_in(setup: &Setup, seed: Seed) -> Option<Position> {
+    let mut seeded = SeededPosition::new(setup, seed).ok()?;
+    for turn in 0..(2 * setup.game.info().expected_calls / 3).min(MOST_PICTURE_TURNS) {
+        let (mut next, moves) = (seeded.clone(), seeded.position().moves());
+        let chosen = moves.get(seed.draw("choice", turn.into()) as usize % moves.len().max(1));
+        if chosen.is_none_or(|chosen| next.play(chosen).is_err()) || next.position().moves().is_empty() {
+            break;
+        }
+        seeded = next;
+    }
+    Some(seeded.position().clone())
 }
 
 fn from_random_play(setup: &Setup) -> Vec<(&'static str, Position)> {

@@ -92,10 +92,11 @@ fn check_option(game: GameId, name: &str, value: &Value) -> Result<Option<(Strin
     if option.values.is_empty() {
         return Ok(Some((option.name.to_owned(), game.rules().check_option(option.name, value)?)));
     }
-    let typed = value.as_str().unwrap_or_default().trim();
-    match option.values.iter().position(|allowed| allowed.eq_ignore_ascii_case(typed)) {
+    let typed = value.as_str().map_or_else(|| value.to_string(), |text| text.trim().to_owned());
+    let kept = |index| game.rules().listed_option(option.name, index).unwrap_or_else(|| option.values[index].into());
+    match option.values.iter().position(|allowed| allowed.eq_ignore_ascii_case(&typed)) {
         Some(0) => Ok(None),
-        Some(index) => Ok(Some((option.name.to_owned(), option.values[index].into()))),
+        Some(index) => Ok(Some((option.name.to_owned(), kept(index)))),
         None => Err(format!("option {} cannot be {value}: choose {}", option.name, option.values.join(" or "))),
     }
 }

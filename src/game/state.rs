@@ -2,13 +2,14 @@
 
 use std::any::Any;
 use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use dyn_clone::DynClone;
 use serde::Serialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::{Dice, Move, Outcome, Seat, Seed, Stage, stages};
+use super::{Dice, Move, Outcome, Seat, Seed, Stage, index_by_weight, stages};
 
 /// What a match needs next.
 #[derive(Clone, Debug, PartialEq)]
@@ -78,6 +79,11 @@ pub trait State: Any + DynClone + Send + Sync {
         seed.weighted_index(number, &weights)
     }
 
+    /// What went wrong when the rules were asked to look ahead from this match, as for `after` or a search.
+    fn failure(&self) -> Option<RulesError> {
+        None
+    }
+
     /// The dice that the mover has to play, in a game whose requests have `dice`.
     fn dice(&self) -> Option<Dice> {
         None
@@ -97,6 +103,32 @@ pub trait State: Any + DynClone + Send + Sync {
         let mut moves = Vec::new();
         self.legal_moves(&mut moves);
         stages::of_whole_moves(moves)
+    }
+
+    /// The index of the move that the rules' own heuristic picks, if they have one.
+    fn suggestion(&self) -> Option<usize> {
+        None
+    }
+
+    /// How the match ends if it goes on at random. `None` if it was stopped, or the rules failed.
+    fn play_out(&self, seed: u64, stop: &AtomicBool) -> Option<Outcome> {
+        let (mut state, mut random, mut moves) =
+            (dyn_clone::clone_box(self), fastrand::Rng::with_seed(seed), Vec::new());
+        while !stop.load(Ordering::Relaxed) {
+            let played = match state.phase() {
+                Phase::Over(outcome) => return Some(outcome),
+                Phase::Chance => {
+                    let weights = state.chance_outcomes().into_iter().map(|(_, weight)| weight);
+                    state.apply_chance(index_by_weight(random.f64(), weights))
+                }
+                Phase::Choose(_) => {
+                    state.legal_moves(&mut moves);
+                    state.apply(random.choice(&moves).unwrap_or(&Move::PASS))
+                }
+            };
+            played.ok()?;
+        }
+        None
     }
 }
 

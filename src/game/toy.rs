@@ -30,6 +30,7 @@ static INFO: GameInfo = GameInfo {
     watchable: true,
     has_chance: true,
     endings: &[(REACHED_THE_GOAL, "reaching the goal")],
+    script: None,
 };
 
 struct Race;

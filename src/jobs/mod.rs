@@ -3,6 +3,7 @@
 //! A lease only keeps processes from doing the same job twice. No job's correctness rests on it.
 
 mod analysis;
+mod games;
 mod ladder;
 mod limits;
 mod low_priority;

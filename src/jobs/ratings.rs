@@ -30,6 +30,7 @@ pub async fn refit_outdated(app: &App) -> Result<()> {
 async fn refit(app: &App, game: GameId, changes: i64) -> Result<()> {
     let mut db = app.store.snapshot().await?;
     let (bots, pairs) = (db.bots_of_game(game).await?, db.pair_totals(game).await?);
+    app.follow_landmarks(&mut db, game).await?;
     drop(db);
     let (fitted, ranked) = app.computations.run(None, move |_| fit_and_rank(&bots, &pairs)).await?;
     let mut tx = app.store.write_under(Lock::Tallies).await?;

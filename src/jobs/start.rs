@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tokio::task::JoinSet;
 
-use super::{analysis, ladder, limits, luck, ratings, retention, schedule, upkeep};
+use super::{analysis, games, ladder, limits, luck, ratings, retention, schedule, upkeep};
 use crate::service::App;
 
 /// What every process that plays or serves does.
@@ -13,6 +13,7 @@ pub fn start_common(app: &Arc<App>, tasks: &mut JoinSet<()>, with_analysis: bool
         tasks.spawn(luck::judge_ladder_matches(app.clone()));
         tasks.spawn(luck::judge_other_matches(app.clone()));
     }
+    tasks.spawn(games::follow(app.clone()));
     tasks.spawn(schedule::run(app.clone()));
     tasks.spawn(upkeep::advance_tournaments(app.clone()));
     tasks.spawn(upkeep::remove_dead_workers(app.clone()));
@@ -30,6 +31,10 @@ pub fn start_serving(app: &Arc<App>, tasks: &mut JoinSet<()>, with_ladder: bool,
     if with_analysis {
         tasks.spawn(analysis::run(app.clone()));
     }
+    if with_ladder {
+        tasks.spawn(games::calibrate(app.clone()));
+    }
+    tasks.spawn(games::carry_over_bots(app.clone()));
     tasks.spawn(ratings::run(app.clone()));
     tasks.spawn(ladder::run(app.clone(), with_ladder));
     tasks.spawn(upkeep::beat(app.clone()));

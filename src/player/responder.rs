@@ -1,10 +1,13 @@
 //! The bot's end of the protocol: answers requests for any game with a local player.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::fmt;
 use std::io::Write;
+use std::sync::Arc;
 use std::time::Instant;
 
+use parking_lot::Mutex;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use uuid::Uuid;
@@ -17,8 +20,10 @@ use crate::platform::PlatformError;
 use crate::protocol::{BotRequest, Fault, Pick, Settings, Time};
 
 pub struct ProtocolResponder {
-    /// By game: the player, or why it cannot play that game.
-    players: HashMap<GameId, Result<Box<dyn Player>, String>>,
+    local: LocalPlayers,
+    text: String,
+    /// Made when a game is first asked for, since a scripted game may be loaded at any time.
+    players: Mutex<HashMap<GameId, Arc<dyn Player>>>,
 }
 
 /// Why a request got no pick.
@@ -66,23 +71,36 @@ struct Envelope {
 }
 
 impl ProtocolResponder {
-    pub async fn new(local: &LocalPlayers, text: &str) -> Result<Self, String> {
-        let players: Vec<_> = GameId::all().map(|game| (game, local.player(game, text))).collect();
-        if let Some(player) = players.iter().find_map(|(_, player)| player.as_ref().ok()) {
-            player.check_settings().await?;
-            return Ok(Self { players: players.into_iter().collect() });
+    pub async fn new(local: LocalPlayers, text: &str) -> Result<Self, String> {
+        let (responder, mut causes) = (Self { local, text: text.to_owned(), players: Mutex::default() }, Vec::new());
+        // The sample stands for the scripted games that are loaded later, whose engine has settings of its own.
+        for game in GameId::all().map(Some).chain(std::iter::once_with(|| GameId::sample("pig"))).flatten() {
+            match responder.player(game) {
+                Ok(player) => return player.check_settings().await.map(|()| responder),
+                Err(cause) => causes.push((game, cause)),
+            }
         }
-        let mut causes: Vec<_> = players.into_iter().filter_map(|(game, player)| Some((game, player.err()?))).collect();
         causes.dedup_by(|(_, cause), (_, earlier)| cause == earlier);
+        let kind = |game: &GameId| if game.is_built_in() { game.name() } else { "scripted games" };
         Err(match &causes[..] {
             [(_, cause)] => cause.clone(),
-            _ => causes.iter().map(|(game, cause)| format!("in {game}, {cause}")).collect::<Vec<_>>().join("; "),
+            _ => {
+                causes.iter().map(|(game, cause)| format!("in {}, {cause}", kind(game))).collect::<Vec<_>>().join("; ")
+            }
+        })
+    }
+
+    /// The error says why it cannot play `game`.
+    pub fn player(&self, game: GameId) -> Result<Arc<dyn Player>, String> {
+        Ok(match self.players.lock().entry(game) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(new) => new.insert(self.local.player(game, &self.text)?.into()).clone(),
         })
     }
 
     /// Returns once the player is up, or has had a minute to come back.
     pub async fn wait_out_outage(&self, game: GameId) {
-        if let Ok(player) = &self.players[&game] {
+        if let Ok(player) = self.player(game) {
             player.wait_out_outage(game, LONGEST_WAKE).await;
         }
     }
@@ -97,7 +115,7 @@ impl ProtocolResponder {
             Some(game) => game,
             None => parse::<ParsedRequest>(body.as_bytes())?.game(),
         };
-        let player = self.players[&game].as_ref().map_err(String::clone)?;
+        let player = self.player(game)?;
         let request = BotRequest {
             match_id: envelope.match_id.parse().unwrap_or(Uuid::nil()),
             turn: envelope.turn,

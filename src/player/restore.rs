@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Answer, Player, Question, Reply, WaitAllowance};
-use crate::game::{Dice, GameId, Move, Options, Phase, Position, Setup};
+use crate::game::{Dice, GameId, Move, Options, Phase, Position, Seat, Setup};
 use crate::platform::PlatformError;
 use crate::protocol::{BotRequest, Decision, Pick, Time};
 
@@ -16,6 +16,7 @@ pub struct ParsedRequest {
     steps: Vec<Move>,
     dice: Option<Dice>,
     game: Option<GameId>,
+    seat: Option<Seat>,
     #[serde(default)]
     options: Options,
     time: Option<Time>,
@@ -36,6 +37,9 @@ impl ParsedRequest {
 
     /// A request may leave the dice out too. They are then those that give its steps.
     fn position(&self, setup: &Setup) -> Result<Position, String> {
+        if let Some(position) = setup.game.rules().restore_decision(&self.board, self.seat, &self.steps) {
+            return Ok(position);
+        }
         let restored = setup.restore(&self.board)?;
         match restored.phase() {
             // A board that hides something can look finished when the match is not.
@@ -85,6 +89,7 @@ pub async fn respond_by_asking(
     let question = Question { seat, decision, limit, wait: WaitAllowance::default(), entropy: fastrand::u64(..) };
     let started = Instant::now();
     let mut reply = player.ask(question).await?;
+    position.failure().map_or(Ok(()), |error| Err(PlatformError(error.0)))?;
     reply.latency.get_or_insert(started.elapsed());
     if let Answer::Pick(pick) = &mut reply.answer {
         pick.index = offered.iter().position(|step| *step == legal[pick.index]).unwrap_or(0);

@@ -18,7 +18,9 @@ pub use bot_request::BotRequest;
 pub use fault::{Fault, FaultKind};
 pub use json::{Input, from_json, from_query};
 pub use latency::{Latencies, Percentiles, tenths_of_ms};
-pub use record::{By, FORMAT, Fallback, Record, SeatInfo, SeatKind, Settings, SettingsPatch, Status, Turn};
+pub use record::{
+    By, ChanceEvent, FORMAT, Fallback, Record, SeatInfo, SeatKind, Settings, SettingsPatch, Status, Turn,
+};
 pub use replay::{Replay, verify};
 pub use reply::{MAX_REPLY_BYTES, Pick, read_pick};
 pub use request::{Decision, Previous, SeatClock, Time};

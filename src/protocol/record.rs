@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::{FaultKind, Timestamp};
-use crate::game::{Dice, GameId, Move, Options, Outcome, Seat, Seed, Setup};
+use crate::game::{Dice, GameId, Move, Options, Outcome, ScriptVersion, Seat, Seed, Setup};
 
 /// The newest record format that this release reads, and the one it writes.
 pub const FORMAT: u32 = 1;
@@ -20,6 +20,9 @@ pub struct Record {
     #[schema(value_type = String)]
     pub id: Uuid,
     pub game: GameId,
+    /// The version of a scripted game. Left out for a built-in one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub script: Option<ScriptVersion>,
     #[schema(value_type = Object)]
     pub options: Options,
     /// By seat.
@@ -40,6 +43,16 @@ pub struct Record {
     /// Left out of lists.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub turns: Option<Vec<Turn>>,
+    /// In a scripted game: what chance did, in order. Left out with the turns, and while the game hides it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub chance: Option<Vec<ChanceEvent>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct ChanceEvent {
+    /// How many turns had been played before it.
+    pub turn: u32,
+    pub outcome: Value,
 }
 
 impl Record {
@@ -50,6 +63,10 @@ impl Record {
     /// For a record that was read from a file, where a move may be spelled in another way that its game allows.
     pub fn with_usual_spelling(mut self) -> Self {
         for turn in self.turns.iter_mut().flatten() {
+            // A script may offer `null` as a move, which reads as no move at all.
+            if self.script.is_some() && turn.by != By::Forfeit {
+                turn.chosen.get_or_insert(Value::Null.into());
+            }
             turn.chosen = turn.chosen.take().map(|chosen| self.game.rules().respell(chosen));
         }
         self

@@ -1,9 +1,10 @@
 //! Walks through a record turn by turn, checking each against the rules.
 
+use serde_json::Value;
 use uuid::Uuid;
 
-use super::{By, Decision, FORMAT, Record, SeatClock, Settings, Status, Turn};
-use crate::game::{Move, Outcome, Phase, Position, Reason, Seat, Seed, SeededPosition, Setup};
+use super::{By, ChanceEvent, Decision, FORMAT, Record, SeatClock, Settings, Status, Turn};
+use crate::game::{Move, Outcome, Phase, Position, Reason, RulesError, Seat, Seed, SeededPosition, Setup};
 
 /// A match at some turn. The referee plays on from one, and everything derived is read from one.
 #[derive(Clone)]
@@ -60,6 +61,23 @@ impl Replay {
         self.turn
     }
 
+    /// What chance did after the last turn, or before the first. Dice are not listed here.
+    pub fn latest_outcomes(&self) -> &[Value] {
+        if self.forfeited.is_some() { &[] } else { self.seeded.latest_outcomes() }
+    }
+
+    /// Plays `turns`, and gives all that chance did from here on. `None` in a game that has no such events.
+    pub fn chance_events(mut self, turns: &[Turn]) -> Option<Vec<ChanceEvent>> {
+        self.setup.game.info().script.filter(|script| script.may_have_chance)?;
+        let (mut events, mut turns) = (Vec::new(), turns.iter());
+        loop {
+            let event = |outcome: &Value| ChanceEvent { turn: self.turn, outcome: outcome.clone() };
+            events.extend(self.latest_outcomes().iter().map(event));
+            let Some(turn) = turns.next() else { return Some(events) };
+            self.apply(turn).ok()?;
+        }
+    }
+
     pub fn settings(&self) -> &Settings {
         &self.settings
     }
@@ -100,10 +118,15 @@ impl Replay {
     /// Plays a turn, if it is one that the referee could have recorded here.
     pub fn apply(&mut self, turn: &Turn) -> Result<(), String> {
         self.check(turn).map_err(|cause| format!("turn {}: {cause}", self.turn))?;
+        self.play(turn).map_err(|error| error.to_string())
+    }
+
+    /// Plays a turn without checking it. After an error the replay is of no more use.
+    pub fn play(&mut self, turn: &Turn) -> Result<(), RulesError> {
         self.clocks[turn.seat.index()].charge(turn);
         self.turn += 1;
         match &turn.chosen {
-            Some(chosen) => self.seeded.play(chosen).map_err(|error| error.to_string())?,
+            Some(chosen) => self.seeded.play(chosen)?,
             None => self.forfeited = Some(turn.seat),
         }
         self.list_moves();
@@ -117,7 +140,8 @@ impl Replay {
         }
     }
 
-    fn check(&self, turn: &Turn) -> Result<(), String> {
+    /// Whether the referee could have recorded this turn here.
+    pub fn check(&self, turn: &Turn) -> Result<(), String> {
         let Phase::Choose(seat) = self.phase() else { return Err("the match is already over".to_owned()) };
         if turn.seat != seat {
             return Err(format!("seat {} is to move, not seat {}", seat.index(), turn.seat.index()));
@@ -152,13 +176,17 @@ impl Replay {
     }
 }
 
-/// Checks a record's dice, the legality of its moves, and its result.
+/// Checks a record's dice or other chance, the legality of its moves, and its result.
 pub fn verify(record: &Record) -> Result<(), String> {
     let mut replay = Replay::of(record)?;
     if !record.seed().is_some_and(|seed| seed.commitment().eq_ignore_ascii_case(&record.dice_commit)) {
         return Err("dice_commit is not the SHA-256 of dice_seed".to_owned());
     }
+    let start = replay.clone();
     record.turns().iter().try_for_each(|turn| replay.apply(turn))?;
+    if record.chance.is_some() && record.chance != start.chance_events(record.turns()) {
+        return Err("chance is not what the seed gives".to_owned());
+    }
     let recorded = match (record.status, &record.result) {
         (Status::Finished, Some(result)) => result,
         (Status::Cancelled, None) if replay.outcome().is_none() => return Ok(()),

@@ -75,6 +75,9 @@ struct Request<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     dice: Option<Dice>,
     game: GameId,
+    /// Only in scripted games. The board of a built-in one says it, or is turned round for the mover.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    seat: Option<Seat>,
     options: Options,
     #[serde(rename = "match")]
     match_id: Uuid,
@@ -94,8 +97,11 @@ impl<'a> Decision<'a> {
 
     /// The request's body, for the bot that is to move.
     pub fn bot_request(&self, with_after: bool) -> String {
-        let seat = if let Phase::Choose(seat) = self.position.phase() { seat } else { Seat::FIRST };
-        self.request(Perspective::Bot(seat), with_after)
+        self.request(Perspective::Bot(self.mover().unwrap_or(Seat::FIRST)), with_after)
+    }
+
+    fn mover(&self) -> Option<Seat> {
+        if let Phase::Choose(seat) = self.position.phase() { Some(seat) } else { None }
     }
 
     /// The request's body. The same decision always gives the same bytes.
@@ -106,6 +112,7 @@ impl<'a> Decision<'a> {
             steps: self.moves,
             dice: self.position.dice(),
             game: self.setup.game,
+            seat: self.setup.game.script().and(self.mover()),
             options: self.setup.options_for(perspective),
             match_id: self.match_id,
             turn: self.turn,

@@ -6,7 +6,7 @@ use tokio::time::{Instant, timeout_at};
 use uuid::Uuid;
 
 use super::{OpenTurn, Played, Referee, Step};
-use crate::game::{Seed, Setup};
+use crate::game::{RulesError, Seed, Setup};
 use crate::platform::PlatformError;
 use crate::player::Player;
 use crate::protocol::{FORMAT, Record, Replay, Settings, Status, Turn};
@@ -22,17 +22,23 @@ pub struct Terms {
     pub until: Option<Instant>,
 }
 
+pub struct PlayedOut {
+    pub record: Record,
+    /// Why the match was cancelled, if the game's script failed.
+    pub broken: Option<RulesError>,
+}
+
 /// `names` and `players` are by seat. `on_turn` gives each turn as the record is to hold it.
 pub async fn play_out(
     Terms { setup, settings, seed, until }: Terms,
     names: [String; 2],
     players: [&dyn Player; 2],
     mut on_turn: impl FnMut(Played) -> Turn,
-) -> Result<Record, PlatformError> {
+) -> Result<PlayedOut, PlatformError> {
     let (id, created_at, setup) = (Uuid::now_v7(), SystemTime::now().into(), setup.drawn(&seed));
-    let replay = Replay::new(id, setup.clone(), settings, seed).map_err(PlatformError)?;
-    let mut referee = Referee::new(replay, seed, OpenTurn::default());
-    let (mut turns, mut platform_errors) = (Vec::with_capacity(128), 0);
+    let start = Replay::new(id, setup.clone(), settings, seed).map_err(PlatformError)?;
+    let mut referee = Referee::new(start.clone(), seed, OpenTurn::default());
+    let (mut turns, mut platform_errors, mut broken) = (Vec::with_capacity(128), 0, None);
     let result = loop {
         let step = match until {
             Some(until) if until <= Instant::now() => break None,
@@ -46,6 +52,10 @@ pub async fn play_out(
                 platform_errors = 0;
             }
             Ok(Step::Finished(outcome)) => break Some(outcome),
+            Ok(Step::Broken(error)) => {
+                broken = Some(error);
+                break None;
+            }
             Ok(Step::Resting { pause, .. }) => tokio::time::sleep(pause).await,
             Ok(Step::Waiting(_)) => return Err(PlatformError("a local player gave no answer".to_owned())),
             Err(error) if platform_errors == MOST_PLATFORM_ERRORS => return Err(error),
@@ -56,10 +66,11 @@ pub async fn play_out(
         }
     };
     players.iter().for_each(|player| player.end_match(id));
-    Ok(Record {
+    let record = Record {
         format: FORMAT,
         id,
         game: setup.game,
+        script: setup.game.script().cloned(),
         options: setup.options,
         players: names,
         status: if result.is_some() { Status::Finished } else { Status::Cancelled },
@@ -72,6 +83,8 @@ pub async fn play_out(
         dice_commit: seed.commitment(),
         dice_seed: Some(seed.to_hex()),
         result,
+        chance: start.chance_events(&turns),
         turns: Some(turns),
-    })
+    };
+    Ok(PlayedOut { record, broken })
 }

@@ -4,7 +4,7 @@
 mod in_memory;
 mod turns;
 
-pub use in_memory::{Terms, play_out};
+pub use in_memory::{PlayedOut, Terms, play_out};
 pub use turns::{OpenTurn, Played, Referee, Step};
 
 #[cfg(test)]

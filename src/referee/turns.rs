@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::engine::{BuiltIn, Choice};
-use crate::game::{Move, Outcome, Seat, Seed};
+use crate::game::{Move, Outcome, RulesError, Seat, Seed};
 use crate::platform::PlatformError;
 use crate::player::{Answer, Player, Question, Reply, WaitAllowance};
 use crate::protocol::{By, Fallback, Fault, Replay, Turn, tenths_of_ms};
@@ -40,6 +40,8 @@ pub enum Step {
     /// The seat's answer will be given to `settle`.
     Waiting(Seat),
     Finished(Outcome),
+    /// The game's own script has failed, so the match can only be cancelled.
+    Broken(RulesError),
 }
 
 /// A turn, with what only its player's owner may see.
@@ -85,6 +87,9 @@ impl Referee {
         if let Some(outcome) = self.replay.outcome() {
             return Ok(Step::Finished(outcome));
         }
+        if let Some(error) = self.replay.position().failure() {
+            return Ok(Step::Broken(error));
+        }
         self.open.calls += reply.calls;
         if !reply.waited.is_zero() {
             self.open.waited_ms += reply.waited.min(self.wait_left()).as_millis() as u32;
@@ -123,7 +128,11 @@ impl Referee {
             note: None,
             log: None,
         };
-        self.replay.apply(&turn).map_err(PlatformError)?;
+        self.replay.check(&turn).map_err(PlatformError)?;
+        // The fallback may have asked the script too.
+        if let Some(error) = self.replay.position().failure().or_else(|| self.replay.play(&turn).err()) {
+            return Ok(Step::Broken(error));
+        }
         Ok(Step::Played(Played { number, turn, calls: open.calls, note, log: reply.log, fault }))
     }
 

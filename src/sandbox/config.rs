@@ -28,6 +28,11 @@ pub struct SandboxConfig {
 }
 
 impl SandboxConfig {
+    /// With room for a few interpreters at their limit, and for the states of a long match.
+    pub(super) fn for_a_game_check() -> Self {
+        Self { python: PathBuf::new(), memory_mib: 1_024, load_seconds: 1, log_kib: 1, upload_mib: 1 }
+    }
+
     pub fn memory_bytes(&self) -> u64 {
         u64::from(self.memory_mib) << 20
     }

@@ -21,6 +21,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::code::Language;
+use crate::game::script::check::Plan;
 use crate::protocol::FaultKind;
 
 pub const START: u8 = b'S';
@@ -32,8 +33,10 @@ pub const DESCRIPTORS: usize = 4;
 pub struct Job {
     pub folder: PathBuf,
     pub entry: String,
-    /// `None` runs the built-in launcher's test of its confinement.
+    /// `None` runs `game_check`, or without one the built-in launcher's test of its confinement.
     pub language: Option<Language>,
+    /// The child writes the check's result as one line of JSON, straight after `confined`.
+    pub game_check: Option<Plan>,
     pub memory_bytes: u64,
     /// For random numbers that are drawn while the bot loads.
     pub seed: u64,

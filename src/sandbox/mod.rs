@@ -7,6 +7,7 @@ mod bot;
 pub mod child;
 mod config;
 mod confinement;
+mod game_check;
 mod handle;
 mod hints;
 mod launcher;
@@ -21,6 +22,7 @@ mod slots;
 
 pub use bot::{Decided, Sandbox, SandboxedBot, Share};
 pub use config::SandboxConfig;
+pub use game_check::check_game;
 pub use meter::CpuMeter;
 pub use pipes::{Heard, Pipes};
 pub use program::Program;

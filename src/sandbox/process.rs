@@ -89,7 +89,15 @@ impl Process {
         handle.set_limits(copies * memory_bytes + SPARE_BYTES, filter.is_some())?;
 
         let (folder, entry) = (installed.folder.path().to_owned(), installed.entry.clone());
-        let job = Job { folder, entry, language: installed.language, memory_bytes, seed, filter };
+        let job = Job {
+            folder,
+            entry,
+            language: installed.language,
+            game_check: installed.game_check,
+            memory_bytes,
+            seed,
+            filter,
+        };
         expect_line(&mut pipes, format!("{}\n", serde_json::to_string(&job)?).as_bytes(), "confined").await?;
         Ok(Self { handle, pipes, installed, meter, memory_bytes, cpu_at_reply: Duration::ZERO, is_stopped: false })
     }
@@ -99,6 +107,11 @@ impl Process {
         let patience = (2 * limit).max(LEAST_SLEEP);
         let (cpu, heard) = self.exchange(b"", limit, patience, "loading").await;
         Ok(heard?.and_then(|line| if line == b"loaded" { Ok(cpu) } else { Err(self.reported_fault(&line)) }))
+    }
+
+    /// The line that a child writes unasked, when it runs no bot.
+    pub async fn report(&mut self, limit: Duration) -> Attempt<Vec<u8>> {
+        self.exchange(b"", limit, LEAST_SLEEP, "the check").await.1
     }
 
     /// Gives the CPU time since the last reply too. After a fault the process is of no more use.

@@ -10,6 +10,7 @@ use tempfile::TempDir;
 use tokio::sync::OnceCell;
 
 use crate::code::{Code, Language};
+use crate::game::script::check::Plan;
 use crate::platform::PlatformError;
 use crate::protocol::text;
 
@@ -25,9 +26,10 @@ pub struct Program {
 pub struct Installed {
     pub folder: TempDir,
     pub entry: String,
-    /// `None` for the built-in launcher's test of its confinement.
+    /// `None` for what is not a bot: a game's check, or the built-in launcher's test of its confinement.
     pub language: Option<Language>,
     pub mentions_numpy: bool,
+    pub game_check: Option<Plan>,
 }
 
 impl Program {
@@ -76,6 +78,18 @@ impl Installed {
                 std::fs::write(path, &file.content)?;
             }
         }
-        Ok(Self { folder, entry: code.entry().to_owned(), language: Some(code.language()), mentions_numpy })
+        Ok(Self {
+            folder,
+            entry: code.entry().to_owned(),
+            language: Some(code.language()),
+            mentions_numpy,
+            game_check: None,
+        })
+    }
+
+    pub fn write_game(source: &str, plan: Plan, scratch: &Path) -> io::Result<Self> {
+        let (folder, entry) = (tempfile::tempdir_in(scratch)?, "game.js".to_owned());
+        std::fs::write(folder.path().join(&entry), source)?;
+        Ok(Self { folder, entry, language: None, mentions_numpy: false, game_check: Some(plan) })
     }
 }

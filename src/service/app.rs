@@ -54,6 +54,7 @@ pub struct App {
     pub(super) request_limits: RequestLimits,
     /// When this server last showed that it was running. See `matches::turns::clocks`.
     pub(super) last_heartbeat: Mutex<Option<Timestamp>>,
+    pub(super) following_games: AsyncMutex<()>,
     pub(super) feeds: Feeds,
     pub(super) analyses: Analyses,
     pub(super) tables: Tables,

@@ -5,6 +5,7 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::capacity::{CONNECTED_MS, Capacity, Obstacle};
+use super::games::require_offered;
 use super::lookup::{find_own_bot, write_as};
 use super::matches::{CreatedMatch, Participant};
 use super::{App, Error, Page, Paging, Result, names, now, player_lookup};
@@ -85,7 +86,7 @@ async fn find(db: &mut Conn, id: &str) -> Result<Offer> {
 async fn own_bot(db: &mut Conn, user: &User, game: GameId, name: Option<&str>) -> Result<Option<Bot>> {
     let Some(name) = name else { return Ok(None) };
     let bot = find_own_bot(db, user, name).await?;
-    if bot.game == game {
+    if bot.game.name() == game.name() {
         Ok(Some(bot))
     } else {
         Err(Error::invalid("bot", format!("{} plays {}, not {game}", bot.name, bot.game)))
@@ -109,6 +110,7 @@ impl App {
     }
 
     pub async fn make_offer(&self, user: &User, form: NewOffer) -> Result<OfferView> {
+        require_offered(form.game)?;
         let setup =
             Setup::new(form.game, &form.options.unwrap_or_default(), None).map_err(Error::in_field("options"))?;
         self.request_limits.create(user)?;

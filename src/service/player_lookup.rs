@@ -94,7 +94,7 @@ pub(super) async fn find_players(
     }
     let row = |(player, key): (&Named, &String)| match (player, found.get(key).filter(|bot| !bot.is_gone())) {
         (Named::Url(_), Some(bot)) => Ok(Bot { game, ..bot.clone() }),
-        (_, Some(bot)) if bot.game == game => Ok(bot.clone()),
+        (_, Some(bot)) if bot.game.name() == game.name() => Ok(bot.clone()),
         (_, Some(bot)) => Err(Error::invalid(field, format!("{} plays {}, not {game}", bot.name, bot.game))),
         (Named::Bot(name), None) => Err(Error::invalid(field, format!("there is no bot {}", names::quoted(name)))),
         (_, None) => Err(Error::Internal("a player's row vanished".to_owned())),
@@ -147,7 +147,8 @@ pub fn sees_hidden_information(bot: &Bot) -> bool {
 /// The fixed rating of a built-in player that is one of its game's landmarks.
 pub fn known_rating(bot: &Bot) -> Option<f64> {
     let Source::BuiltIn(settings) = &bot.version.source else { return None };
-    let landmark = landmarks(bot.game).iter().find(|landmark| landmark.name == *settings)?;
+    let landmarks = landmarks(bot.game);
+    let landmark = landmarks.iter().find(|landmark| landmark.name == *settings)?;
     (landmark.version == bot.version.number).then_some(landmark.rating)
 }
 

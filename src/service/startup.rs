@@ -7,7 +7,7 @@ use tokio::sync::Mutex as AsyncMutex;
 use tokio_util::sync::CancellationToken;
 
 use super::state::{Analyses, CredentialsInUse, Feeds, OpenRequests, RequestLimits, Tables, Uploads};
-use super::{App, Policy, Result, accounts, clock, now, player_lookup};
+use super::{App, Policy, Result, accounts, clock, now};
 use crate::events::Events;
 use crate::game::GameId;
 use crate::platform::Pool;
@@ -33,6 +33,7 @@ impl App {
             computations: Pool::new(Pool::cores() / 4),
             request_limits: RequestLimits::default(),
             last_heartbeat: Mutex::default(),
+            following_games: AsyncMutex::default(),
             feeds: Feeds::default(),
             analyses: Analyses::default(),
             tables: Tables::default(),
@@ -44,10 +45,9 @@ impl App {
             tx.set_daily_cpu_limit(limit).await?;
         }
         tx.commit().await?;
+        app.follow_games().await?;
         for game in GameId::all() {
-            let mut tx = app.store.write().await?;
-            player_lookup::insert_built_ins(&mut tx, game).await?;
-            tx.commit().await?;
+            app.open_game(game).await?;
         }
         Ok(Arc::new(app))
     }

@@ -1,6 +1,7 @@
 //! Rebuilds a match from what is stored of it.
 
 use super::{Error, Result};
+use crate::game::script::for_turns;
 use crate::protocol::{Replay, Status, Turn};
 use crate::store::{Conn, Match, PackedTurns};
 
@@ -30,7 +31,9 @@ pub async fn turns_of(db: &mut Conn, stored: &Match) -> Result<Option<Vec<Turn>>
 
 /// The match as it stands after `turns`.
 pub fn replay_of(stored: &Match, turns: &[Turn]) -> Result<Replay> {
-    let replayed = Replay::new(stored.uuid, stored.setup(), stored.header.settings, stored.seed)
-        .and_then(|mut replay| turns.iter().try_for_each(|turn| replay.apply(turn)).map(|()| replay));
+    let replayed = for_turns(stored.game, turns.len(), || {
+        Replay::new(stored.uuid, stored.setup(), stored.header.settings, stored.seed)
+            .and_then(|mut replay| turns.iter().try_for_each(|turn| replay.apply(turn)).map(|()| replay))
+    });
     replayed.map_err(|cause| damaged(stored, cause))
 }

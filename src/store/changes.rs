@@ -22,6 +22,8 @@ pub enum Change {
     Rounds,
     /// A bot was added, or its settings changed.
     Bots,
+    /// A game was added, retired or measured.
+    Games,
     Ratings,
     /// A ladder match has ended or the ratings have moved, so the ladder may have a match to start.
     Ladder,

@@ -11,6 +11,7 @@ use sqlx::{Database, Decode, Type};
 use uuid::Uuid;
 
 use super::arguments::Argument;
+use super::error::UnknownGame;
 use crate::code::Language;
 use crate::game::{GameId, Seat, Seed};
 use crate::protocol::{Status, Timestamp};
@@ -52,7 +53,7 @@ pub(super) use stored_as;
 stored_as!(Timestamp as i64: |time| time.0, |ms| Ok(Timestamp(ms)));
 stored_as!(Seat as i64: |seat| seat.index() as i64, |number| Ok(u8::try_from(number)?.try_into()?));
 stored_as!(Seed as Vec<u8>: |seed| seed.0.into(), |bytes| Ok(Seed(bytes[..].try_into()?)));
-stored_as!(GameId as String: ToString::to_string, |name| Ok(name.parse()?));
+stored_as!(GameId as String: |game| game.key(), |key| Ok(GameId::with_key(&key).ok_or(UnknownGame(key))?));
 stored_as!(Language as String: |language| language.to_string().to_lowercase(), |name| Ok(serde_json::from_value(name.into())?));
 stored_as!(Status as String: ToString::to_string, |name| Ok(serde_json::from_value(name.into())?));
 

@@ -12,8 +12,9 @@ use sqlx::{FromRow, Sqlite, SqliteConnection};
 use tokio::sync::OwnedMutexGuard;
 
 use super::changes::{Announcer, Change};
-use super::error::{Error, Result, is_disk_failure};
+use super::error::{Error, Result, is_disk_failure, names_an_unknown_game};
 use super::postgres::Session;
+use super::script_loading::{self, StoredScript};
 use super::sql::{Sql, SqliteStatement};
 
 pub struct Conn(pub(super) Link);
@@ -60,6 +61,15 @@ pub(super) trait Row: for<'r> FromRow<'r, SqliteRow> + for<'r> FromRow<'r, PgRow
 
 impl<T: for<'r> FromRow<'r, SqliteRow> + for<'r> FromRow<'r, PgRow>> Row for T {}
 
+impl Rows {
+    fn read<T: Row>(&self) -> Result<Vec<T>> {
+        match self {
+            Self::Sqlite(rows) => rows.iter().map(T::from_row).collect(),
+            Self::Postgres(rows) => rows.iter().map(T::from_row).collect(),
+        }
+    }
+}
+
 impl Conn {
     fn driver(&mut self) -> Driver<'_> {
         match &mut self.0 {
@@ -95,10 +105,23 @@ impl Conn {
     }
 
     pub(super) async fn all<T: Row>(&mut self, sql: Sql) -> Result<Vec<T>> {
-        match self.rows(sql).await? {
-            Rows::Sqlite(rows) => rows.iter().map(T::from_row).collect(),
-            Rows::Postgres(rows) => rows.iter().map(T::from_row).collect(),
+        let rows = self.rows(sql).await?;
+        match rows.read() {
+            // Another process has only just added the game.
+            Err(error) if names_an_unknown_game(&error) => {}
+            read => return read,
         }
+        Box::pin(self.load_scripts()).await?;
+        rows.read()
+    }
+
+    /// Installs the versions of scripted games that this process does not have yet.
+    pub async fn load_scripts(&mut self) -> Result<()> {
+        let missing = script_loading::missing(self.rows(script_loading::all_versions()).await?.read()?);
+        for query in missing {
+            self.rows(query).await?.read()?.into_iter().for_each(StoredScript::install);
+        }
+        Ok(())
     }
 
     pub(super) async fn first<T: Row>(&mut self, sql: Sql) -> Result<Option<T>> {

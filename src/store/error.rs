@@ -26,3 +26,19 @@ pub(super) fn is_disk_failure(error: &Error) -> bool {
         ["53100", "58030"].contains(&&*code)
     }
 }
+
+/// A row names a game that this process has not loaded.
+#[derive(Debug)]
+pub(super) struct UnknownGame(pub String);
+
+impl std::fmt::Display for UnknownGame {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "there is no game {:?}", self.0)
+    }
+}
+
+impl std::error::Error for UnknownGame {}
+
+pub(super) fn names_an_unknown_game(error: &Error) -> bool {
+    matches!(error, Error::ColumnDecode { source, .. } if source.is::<UnknownGame>())
+}

@@ -8,6 +8,7 @@ use sqlx::FromRow;
 use uuid::Uuid;
 
 use super::columns::{Integer, OrDamaged, UuidText};
+use super::games::of_any_version;
 use super::sql::{Sql, list, rows, sql, values};
 use super::tournaments::visible_to;
 use super::{
@@ -295,7 +296,7 @@ fn conditions(filter: &MatchFilter) -> Sql {
         || filter.bot_id.is_some()
         || filter.user_id.is_some()
         || filter.status.is_some_and(|status| status != Status::Finished);
-    let game = filter.game.map(|game| sql!(if narrower { "AND m.game || '' = ?" } else { "AND m.game = ?" }, game));
+    let game = Some(of_any_version(if narrower { "m.game || ''" } else { "m.game" }, filter.game));
     let tournament = filter.tournament_id.map(|id| sql!("AND m.tournament_id = ?", id));
     let since = filter.since.map(|since| sql!("AND m.created_at + 0 >= ?", since));
     let user = filter.bot_id.and(filter.user_id).map(|user| sql!("AND ? IN (m.user_a, m.user_b)", user));

@@ -27,6 +27,7 @@ const STEPS: &[Step] = &[
     step!("0003", "outages"),
     step!("0004", "sharing"),
     step!("0005", "uploads"),
+    step!("0006", "games"),
 ];
 
 pub async fn migrate_sqlite(connection: &mut SqliteConnection) -> anyhow::Result<()> {

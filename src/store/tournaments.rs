@@ -10,6 +10,7 @@ use uuid::Uuid;
 
 use super::arguments::encoded_by_sqlx;
 use super::columns::{Integer, UuidText};
+use super::games::of_any_version;
 use super::sql::{Sql, list, rows, sql, values};
 use super::{
     BotId, CallBudget, Change, Conn, Error, Json, Limits, Result, TournamentId, Transaction, User, UserId, VersionId,
@@ -175,12 +176,9 @@ impl Conn {
         viewer: Option<&User>,
         window: Window,
     ) -> Result<Vec<Tournament>> {
-        let chosen = sql!(
-            "t.id < ? AND t.game = coalesce(?, t.game) AND t.status = coalesce(?, t.status) AND",
-            window.below(),
-            game,
-            status
-        );
+        let chosen = sql!("t.id < ? AND t.status = coalesce(?, t.status)", window.below(), status)
+            .and(of_any_version("t.game", game))
+            .and(sql!("AND"));
         self.all(tournaments(chosen).and(visible_to(viewer)).and(sql!("ORDER BY t.id DESC LIMIT ?", window.limit)))
             .await
     }
@@ -266,9 +264,11 @@ impl Transaction {
     /// The tournament must be locked.
     pub async fn update_tournament(&mut self, changed: &Tournament) -> Result<()> {
         self.announce(Change::Rounds);
-        let update = "UPDATE tournaments SET status = ?, rules = ?, closes_at = ?, ended_at = ?, note = ? WHERE id = ?";
+        let update = "UPDATE tournaments SET game = ?, rated = ?, status = ?, rules = ?, closes_at = ?, ended_at = ?, note = ? WHERE id = ?";
         self.run(sql!(
             update,
+            changed.game,
+            changed.rated,
             changed.status,
             &changed.rules,
             changed.closes_at,

@@ -54,7 +54,7 @@ impl From<SourceColumns> for Source {
 impl Source {
     /// The key of a built-in player's row, which also holds its source.
     pub fn built_in_key(game: GameId, settings: &str) -> String {
-        format!("{game}/{settings}")
+        format!("{}/{settings}", game.key())
     }
 
     pub(super) fn of_built_in_key(key: &str) -> Self {
@@ -119,6 +119,9 @@ pub struct Version {
     pub source: Source,
     /// Of an uploaded version's code.
     pub sha256: Option<String>,
+    /// Set if it is a copy that was made for this new version of its game.
+    #[sqlx(try_from = "Integer")]
+    pub game_version: Option<u32>,
     pub created_at: Timestamp,
     pub rating: Option<f64>,
     pub low: Option<f64>,

@@ -29,7 +29,9 @@ pub struct Visit {
 impl Visit {
     pub fn new(app: Arc<App>, parts: &Parts) -> Self {
         let cookies = CookieJar::from_headers(&parts.headers);
-        let last_game = cookies.get(GAME_COOKIE).and_then(|cookie| cookie.value().parse().ok()).unwrap_or_default();
+        let chosen = cookies.get(GAME_COOKIE).and_then(|cookie| cookie.value().parse::<GameId>().ok());
+        let last_game =
+            chosen.filter(|game| !game.is_retired()).or_else(|| GameId::offered().next()).unwrap_or_default();
         Self { app, uri: parts.uri.clone(), last_game, user: None }
     }
 

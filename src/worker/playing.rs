@@ -9,7 +9,7 @@ use futures_util::FutureExt;
 use super::monitor::MatchMonitor;
 use super::seated_bots::SeatedBots;
 use super::write_buffer::WriteBuffer;
-use crate::game::Seat;
+use crate::game::{RulesError, Seat};
 use crate::player::Player;
 use crate::protocol::Fault;
 use crate::protocol::hints::CLOUDFLARE_OVER_QUOTA;
@@ -55,6 +55,14 @@ fn says_over_quota(fault: &Fault) -> bool {
     fault.status == Some(429) && fault.cloudflare_error == Some(CLOUDFLARE_OVER_QUOTA)
 }
 
+fn cancel_broken(buffer: &WriteBuffer, stored: Match, progress: Option<Progress>, error: RulesError) {
+    buffer.add(|batch| {
+        batch.progress.remove(&stored.id);
+        batch.script_errors.push((stored.clone(), error));
+        batch.ends.push(MatchEnd { stored, outcome: None, progress });
+    });
+}
+
 impl Claimed {
     pub fn id(&self) -> MatchId {
         self.stored.id
@@ -79,11 +87,14 @@ impl Claimed {
     async fn play_on(self, app: &App, buffer: &WriteBuffer) -> Result<()> {
         let Self { stored, queued, players } = self;
         let (id, players) = (stored.id, players?);
-        let mut referee = Referee::new(
-            replay_of(&stored, &unpack(&stored, &queued.packed)?)?,
-            stored.seed,
-            queued.open_turn.unwrap_or_default().0,
-        );
+        let replay = match replay_of(&stored, &unpack(&stored, &queued.packed)?) {
+            Err(error) if stored.game.script().is_some() => {
+                cancel_broken(buffer, stored, None, RulesError(error.to_string()));
+                return Ok(());
+            }
+            replay => replay?,
+        };
+        let mut referee = Referee::new(replay, stored.seed, queued.open_turn.unwrap_or_default().0);
         let mut progress = Progress::from(queued);
         let monitor = MatchMonitor::start(&stored, referee.replay().turns_played());
         let over_quota =
@@ -93,6 +104,10 @@ impl Claimed {
                 Ok(Step::Played(played)) => played,
                 Ok(Step::Finished(_)) => {
                     return Err(Error::Internal("its stored turns end it, but it has no result".to_owned()));
+                }
+                Ok(Step::Broken(error)) => {
+                    cancel_broken(buffer, stored, Some(progress), error);
+                    return Ok(());
                 }
                 Ok(Step::Resting { seat, pause, cause }) => {
                     buffer.add(|batch| batch.over_quota.extend(over_quota(seat, &cause)));

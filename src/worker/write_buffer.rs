@@ -7,9 +7,10 @@ use parking_lot::Mutex;
 use tokio::sync::Notify;
 use tokio::time::{Instant, timeout_at};
 
-use crate::service::results::{MatchEnd, finish_matches};
+use crate::game::RulesError;
+use crate::service::results::{MatchEnd, finish_matches, keep_error};
 use crate::service::{Result, now};
-use crate::store::{BotId, CallNote, MatchId, Progress, Store, Suspension, VersionId, WorkerId};
+use crate::store::{BotId, CallNote, Match, MatchId, Progress, Store, Suspension, VersionId, WorkerId};
 
 /// How long a turn waits for others to share its commit.
 const GATHER: Duration = Duration::from_millis(100);
@@ -24,6 +25,8 @@ pub struct Batch {
     pub progress: HashMap<MatchId, Progress>,
     pub suspended: Vec<(MatchId, Suspension)>,
     pub ends: Vec<MatchEnd>,
+    /// Why some of `ends` are cancelled.
+    pub script_errors: Vec<(Match, RulesError)>,
     pub call_notes: Vec<CallNote>,
     /// Bots whose host said that their day's quota is spent, each with the version that was called.
     pub over_quota: BTreeSet<(BotId, VersionId)>,
@@ -147,6 +150,9 @@ impl Batch {
         let mut kept: HashSet<_> = tx.save_progress(worker, &progress).await?.into_iter().collect();
         tx.suspend(worker, &self.suspended).await?;
         kept.extend(finish_matches(&mut tx, Some(worker), self.ends).await?);
+        for (stored, error) in self.script_errors.iter().filter(|(stored, _)| kept.contains(&stored.id)) {
+            keep_error(&mut tx, stored, error).await?;
+        }
         self.call_notes.retain(|call_note| kept.contains(&call_note.match_id));
         tx.insert_call_notes(&self.call_notes, now()).await?;
         tx.commit().await?;

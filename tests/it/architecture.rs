@@ -86,9 +86,10 @@ fn the_core_is_pure_and_only_the_store_holds_sql() {
 
 #[test]
 fn only_a_games_own_modules_and_the_catalogs_know_it() {
-    // Below `game` and `engine`, each of these folders is one family of games.
+    // Below `game` and `engine`, each of these folders is one family of games. `script` knows no particular game.
     let family = |name: &Name| {
-        let is_a_game = |folder: &&String| Path::new(ROOT).join("src/game").join(folder).is_dir();
+        let is_a_game =
+            |folder: &&String| *folder != "script" && Path::new(ROOT).join("src/game").join(folder).is_dir();
         name.get(1).filter(is_a_game).filter(|_| ["game", "engine"].contains(&name[0].as_str())).cloned()
     };
     let is_allowed = |user: &Name| MAY_KNOW_A_GAME.contains(&user[..user.len().min(2)].join("::").as_str());

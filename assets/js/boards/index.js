@@ -1,5 +1,6 @@
 // A board draws positions and knows where steps start and end. It knows no rules: the server lists the legal steps.
-// A spot is a place that a piece can move from or to. Every board has these members:
+// A spot is a place that a piece can move from or to. The boards of the built-in games have these members.
+// That of scripted games has `offer` in place of `endpoints`, `after`, `pick` and `label`.
 //
 //   show(picture, {last, roll, better})   draws a position with the last turn, the dice to play and a better move
 //   endpoints(step, seat)                 the spots where a step starts and ends
@@ -8,7 +9,7 @@
 //   format, name, number, tally, label    text for a move, a turn, a turn's number, a player's score and a spot
 //   needsConfirmation                     whether a complete move waits for the Confirm button
 
-const DRAWINGS = { chess: () => import("./chess.js"), nardy: () => import("./nardy.js") };
+const DRAWINGS = { chess: () => import("./chess.js"), nardy: () => import("./nardy.js"), picture: () => import("./picture.js") };
 
 export async function createBoard(drawing, element) {
   const { Board } = await DRAWINGS[drawing]();

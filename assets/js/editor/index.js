@@ -105,9 +105,15 @@ export async function mount(root) {
     save();
   }
 
+  function offerOpponents() {
+    for (const level of opponent.querySelectorAll("[data-engine]")) level.disabled = !("engine" in game.selectedOptions[0].dataset);
+    if (opponent.selectedOptions[0]?.disabled !== false) opponent.selectedIndex = 0;
+  }
+
   const actions = { try: tryIt, open: () => picker.click(), reset: startOver };
   root.addEventListener("click", ({ target }) => actions[target.dataset.do]?.());
   root.addEventListener("keydown", (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && tryIt());
+  game.addEventListener("change", offerOpponents);
   language.addEventListener("change", () => switchTo(language.value));
   for (const control of [language, game, opponent, name]) control?.addEventListener(control === name ? "input" : "change", save);
   picker.addEventListener("change", () => open([...picker.files]).then(() => (picker.value = "")));
@@ -125,8 +131,10 @@ export async function mount(root) {
   // The page comes with its buttons disabled, since they would do nothing before this script has arrived.
   for (const button of root.querySelectorAll("[data-do], .submission button")) button.disabled = false;
 
-  game.value = root.dataset.game ?? draft.game ?? game.value;
+  // A draft may name a game that has been retired since.
+  game.value = [root.dataset.game, draft.game, game.value].find((wanted) => [...game.options].some(({ value }) => value === wanted));
   opponent.value = draft.opponent ?? opponent.value;
+  offerOpponents();
   if (name) name.value = draft.name ?? "";
   switchTo(draft.language);
   root.classList.add("ready");

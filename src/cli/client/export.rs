@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use clap::ValueEnum;
 
 use super::{ServerArgs, render, times};
+use crate::cli::games;
 use crate::cli::{Outcome, Usage, output};
 use crate::client::{Download, Request};
 use crate::game::GameId;
@@ -24,7 +25,7 @@ pub struct Args {
     #[arg(long, group = "source", value_name = "ID")]
     tournament: Option<String>,
     /// The matches of this game
-    #[arg(long, group = "source")]
+    #[arg(long, group = "source", value_parser = games::on_server)]
     game: Option<GameId>,
     /// Only matches that began since this time, UTC day or while ago, as in 2027-01-31T18:00Z, 2027-01-31 or 7d
     #[arg(long, group = "source", value_name = "TIME", value_parser = times::past)]

@@ -2,13 +2,15 @@
 
 use super::ServerArgs;
 use super::render::{interval, one_line, or_dash, percent, rating, wins_draws_losses};
+use crate::cli::games;
 use crate::cli::{Outcome, output};
 use crate::game::GameId;
 use crate::service::leaderboard::Ranked;
 
 #[derive(clap::Args)]
 pub struct Args {
-    #[arg(long, default_value_t, help = GameId::names())]
+    /// One of the server's games
+    #[arg(long, default_value_t, value_parser = games::on_server)]
     game: GameId,
     /// Show only the first N bots
     #[arg(long, value_name = "N")]

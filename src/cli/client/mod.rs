@@ -3,6 +3,7 @@
 pub mod bot;
 pub mod connect;
 pub mod export;
+pub mod game;
 pub mod leaderboard;
 pub mod login;
 mod render;

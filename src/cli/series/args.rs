@@ -7,11 +7,11 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use crate::cli::{SandboxArgs, Usage};
+use crate::cli::{SandboxArgs, Usage, games};
 use crate::game::{GameId, Options, Setup};
 use crate::player::LocalPlayers;
 use crate::player::remote::{Caller, Credentials, CustomHeaders, Signer, parse_header, parse_rate};
-use crate::protocol::{Fallback, Settings};
+use crate::protocol::{Fallback, SettingsPatch};
 
 /// What calls from this machine carry.
 #[derive(clap::Args)]
@@ -70,12 +70,10 @@ impl CallArgs {
 /// The rules, time and fault settings of a match.
 #[derive(clap::Args)]
 pub struct RuleArgs {
-    #[arg(long, default_value_t, help = GameId::names())]
-    pub game: GameId,
     /// A rule option, such as block_rule=home; repeatable
     #[arg(long = "option", value_name = "KEY=VALUE", value_parser = option)]
     options: Vec<(String, Value)>,
-    /// Milliseconds for each move [default: 1000 in nardy, 3000 in chess]
+    /// Milliseconds for each move [default: 1000 in nardy, 3000 in chess, and a script's move_ms]
     #[arg(long, value_name = "MS")]
     move_ms: Option<u32>,
     /// Milliseconds per seat and match for moves that take longer [default: 5000]
@@ -102,11 +100,9 @@ impl RuleArgs {
         self.options.iter().cloned().collect()
     }
 
-    pub fn settings(&self) -> Result<Settings, Usage> {
+    pub fn settings(&self) -> SettingsPatch {
         let Self { move_ms, bank_ms, max_faults, fallback, wait_ms, .. } = *self;
-        crate::protocol::SettingsPatch { move_ms, bank_ms, max_faults, fallback, wait_ms }
-            .over(self.game)
-            .map_err(Usage)
+        SettingsPatch { move_ms, bank_ms, max_faults, fallback, wait_ms }
     }
 }
 
@@ -116,6 +112,8 @@ pub struct SeriesArgs {
     pub a: String,
     /// The second player
     pub b: String,
+    #[arg(long, default_value_t, value_parser = games::local, help = games::local_help())]
+    pub game: GameId,
     #[command(flatten)]
     pub rules: RuleArgs,
     /// The first board, as JSON or FEN
@@ -161,11 +159,11 @@ impl SeriesArgs {
 
     pub fn setup(&self) -> Result<Setup, Usage> {
         let start = match self.start.as_deref().map(str::trim) {
-            Some(json) if json.starts_with('{') => {
+            Some(json) if json.starts_with('{') || self.game.script().is_some() => {
                 Some(serde_json::from_str(json).map_err(|error| Usage(format!("--start is not valid JSON: {error}")))?)
             }
             other => other.map(Value::from),
         };
-        Setup::new(self.rules.game, &self.rules.options(), start.as_ref()).map_err(Usage)
+        Setup::new(self.game, &self.rules.options(), start.as_ref()).map_err(Usage)
     }
 }

@@ -2,14 +2,14 @@
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 
 use crate::engine::analysis::{self, Effort, Luck};
-use crate::game::{Outcome, Seat, Seed, Setup};
+use crate::game::{Outcome, RulesError, Seat, Seed, Setup};
 use crate::platform::Pool;
 use crate::player::Player;
 use crate::protocol::{Fault, Record, Settings, Turn};
-use crate::referee::{Played, Terms, play_out};
+use crate::referee::{Played, PlayedOut, Terms, play_out};
 
 pub struct Matchup {
     pub names: [String; 2],
@@ -55,8 +55,11 @@ impl Matchup {
             if keeps_remarks { Turn { note, log, ..turn } } else { turn }
         };
         let names = seated.map(|side| self.names[side].clone());
-        let record =
+        let PlayedOut { record, broken } =
             play_out(Terms { setup, settings: self.settings, seed, until: None }, names, players, on_turn).await?;
+        if let Some(RulesError(error)) = broken {
+            bail!("the game's script failed on turn {} of match {}. {error}", record.turns().len(), index + 1);
+        }
         let outcome = record.result.clone().expect("a match without a deadline has a result");
         let mut finished = Finished { record, outcome, seats, calls, faults, luck: None };
         let Some(judges) = judges else { return Ok(finished) };

@@ -51,7 +51,8 @@ pub struct Series {
 
 impl Series {
     pub async fn new(args: &SeriesArgs) -> Result<Self> {
-        let (setup, settings, local) = (args.setup()?, args.rules.settings()?, args.calls.players()?);
+        let (setup, local) = (args.setup()?, args.calls.players()?);
+        let settings = args.rules.settings().over(setup.game).map_err(Usage)?;
         let openings = args.openings(&setup)?;
         output::ensure_apart("--record", args.record.as_ref(), args.openings.iter().chain(&args.pgn))?;
         output::ensure_apart("--pgn", args.pgn.as_ref(), &args.openings)?;

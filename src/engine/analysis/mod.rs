@@ -1,6 +1,6 @@
 //! Judges a finished match: what each roll brought, and what each move gave away.
 //!
-//! Points here are a seat's own less its opponent's: -2 to 2 in nardy, -1 to 1 in chess.
+//! Points here are a seat's own less its opponent's: -2 to 2 in nardy, -1 to 1 in other games.
 
 #[cfg(test)]
 mod tests;
@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::catalog::engines_of;
+use super::catalog::{engines_of, has_engine};
 use super::judge::Judge;
 pub use super::judge::{Effort, Luck};
 use crate::game::{GameId, Move, Outcome, Position, Reason, Seat, Setup};
@@ -119,12 +119,17 @@ pub(super) fn luck_of_roll(
 pub fn values(decision: &Decision, effort: Effort, stop: &AtomicBool) -> Result<Vec<f64>, String> {
     judge_of(decision.setup.game, decision.position)?
         .values(decision.moves, effort, stop)
-        .ok_or_else(|| STOPPED.to_owned())
+        .ok_or_else(|| why_stopped(decision.position))
 }
 
-fn judge_of(game: GameId, position: &Position) -> Result<&dyn Judge, String> {
-    let judge = engines_of(game).and_then(|engines| engines.judge(&**position));
+fn judge_of(game: GameId, position: &Position) -> Result<Box<dyn Judge + '_>, String> {
+    let judge = has_engine(game).then(|| engines_of(game).judge(game, &**position)).flatten();
     judge.ok_or_else(|| format!("{game} has no engine to analyse it"))
+}
+
+/// Why a judge gave no answer.
+fn why_stopped(position: &Position) -> String {
+    position.failure().map_or_else(|| STOPPED.to_owned(), |error| error.to_string())
 }
 
 /// Shows `visit` each recorded turn with its mover's luck, and adds up seat 0's.
@@ -148,7 +153,7 @@ fn walk(
         let Some(turn) = turns.next() else { break };
         let mut next = replay.clone();
         next.apply(turn)?;
-        visit(seat, &decision, luck).ok_or(STOPPED)?;
+        visit(seat, &decision, luck).ok_or_else(|| why_stopped(decision.position))?;
         replay = next;
     }
     Ok(total)

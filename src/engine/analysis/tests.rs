@@ -87,6 +87,8 @@ fn bear_off(number: u64, habit: AfterBadRoll) -> (Record, f64) {
         created_at: crate::protocol::Timestamp(0),
         start: setup.start,
         settings,
+        script: None,
+        chance: None,
         dice_commit: seed.commitment(),
         dice_seed: Some(seed.to_hex()),
         result: Some(replay.outcome().unwrap_or(game.worst_loss(Seat::FIRST, Reason::Resignation))),

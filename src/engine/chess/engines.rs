@@ -20,16 +20,21 @@ impl GameEngines for ChessEngines {
         Variant::of(game).is_some()
     }
 
-    fn heuristic(&self, _settings: &mut EngineSettings) -> Result<Arc<dyn Strategy>, String> {
+    fn heuristic(&self, _game: GameId, _settings: &mut EngineSettings) -> Result<Arc<dyn Strategy>, String> {
         Ok(Arc::new(Heuristic))
     }
 
-    fn engine(&self, settings: &mut EngineSettings, load: LoadFile) -> Result<Arc<dyn Strategy>, String> {
+    fn engine(
+        &self,
+        _game: GameId,
+        settings: &mut EngineSettings,
+        load: LoadFile,
+    ) -> Result<Arc<dyn Strategy>, String> {
         Ok(Arc::new(Engine::new(settings, load)?))
     }
 
-    fn judge<'a>(&self, position: &'a dyn State) -> Option<&'a dyn Judge> {
-        Some(position.downcast::<Chess>()?)
+    fn judge<'a>(&self, _game: GameId, position: &'a dyn State) -> Option<Box<dyn Judge + 'a>> {
+        Some(Box::new(position.downcast::<Chess>()?.clone()))
     }
 
     /// The opening is played without mines.
@@ -39,8 +44,13 @@ impl GameEngines for ChessEngines {
         Some(balanced::draw(&Chess::at(variant, first), seed)?.as_start())
     }
 
-    fn calibration_plan(&self) -> CalibrationPlan {
-        CalibrationPlan { matches: [600, 600, 500, 500, 400, 400, 300, 160, 80, 40], levels_below: 1 }
+    fn calibration_plan(&self, _game: GameId) -> CalibrationPlan {
+        CalibrationPlan {
+            random_matches: 2_000,
+            levels_against_anchor: 2,
+            matches: [600, 600, 500, 500, 400, 400, 300, 160, 80, 40],
+            levels_below: 1,
+        }
     }
 
     fn shipped_calibration(&self, game: GameId) -> Option<&'static str> {

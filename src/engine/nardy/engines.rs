@@ -17,22 +17,27 @@ impl GameEngines for NardyEngines {
         game == NARDY
     }
 
-    fn heuristic(&self, settings: &mut EngineSettings) -> Result<Arc<dyn Strategy>, String> {
+    fn heuristic(&self, _game: GameId, settings: &mut EngineSettings) -> Result<Arc<dyn Strategy>, String> {
         Ok(Arc::new(Heuristic::new(settings)?))
     }
 
-    fn engine(&self, settings: &mut EngineSettings, load: LoadFile) -> Result<Arc<dyn Strategy>, String> {
+    fn engine(
+        &self,
+        _game: GameId,
+        settings: &mut EngineSettings,
+        load: LoadFile,
+    ) -> Result<Arc<dyn Strategy>, String> {
         Ok(Arc::new(Engine::new(settings, load)?))
     }
 
-    fn judge<'a>(&self, position: &'a dyn State) -> Option<&'a dyn Judge> {
-        Some(position.downcast::<Nardy>()?)
+    fn judge<'a>(&self, _game: GameId, position: &'a dyn State) -> Option<Box<dyn Judge + 'a>> {
+        Some(Box::new(position.downcast::<Nardy>()?.clone()))
     }
 
     /// The levels are so close that each is also a near opponent of the one two below it.
-    fn calibration_plan(&self) -> CalibrationPlan {
+    fn calibration_plan(&self, _game: GameId) -> CalibrationPlan {
         let matches = [2_000, 2_000, 2_000, 2_000, 2_000, 2_000, 1_500, 1_000, 1_000, 400];
-        CalibrationPlan { matches, levels_below: 2 }
+        CalibrationPlan { random_matches: 2_000, levels_against_anchor: 2, matches, levels_below: 2 }
     }
 
     fn shipped_calibration(&self, _game: GameId) -> Option<&'static str> {

@@ -33,6 +33,7 @@ const fn chess(name: &'static str, title: &'static str, rules: &'static [&'stati
         watchable: true,
         has_chance: false,
         endings: ENDINGS,
+        script: None,
     }
 }
 

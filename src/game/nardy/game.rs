@@ -54,6 +54,7 @@ static INFO: GameInfo = GameInfo {
     watchable: true,
     has_chance: true,
     endings: &[(BORNE_OFF, "bearing off first"), (MARS, "mars")],
+    script: None,
 };
 
 struct LongNardy;

@@ -25,8 +25,13 @@ const NO_BOTS: &str = "no bot is registered for this game";
 
 pub async fn run(app: Arc<App>, is_on: bool) {
     if !is_on {
-        for game in GameId::all() {
-            let _ = set_note(&app, game, Some("this server runs without a ladder (--no-ladder)")).await;
+        let ticker = Ticker::new(&app, "ladder", Duration::from_secs(3_600)).in_every_process();
+        let mut ticker = ticker.woken_by(Change::Games, Duration::ZERO);
+        while ticker.next().await {
+            let _ = app.follow_games().await;
+            for game in GameId::all() {
+                let _ = set_note(&app, game, Some("this server runs without a ladder (--no-ladder)")).await;
+            }
         }
         return;
     }
@@ -44,8 +49,9 @@ async fn start_matches(app: &App, waits: &mut Waits) -> Result<()> {
     drop(db);
     // The games share the workers' backlog, so none may always go first.
     fastrand::shuffle(&mut games);
-    for game in games {
+    for game in games.into_iter().filter(|game| game.name == game.name.newest_version()) {
         let note = match (has_worker, with_bots.contains(&game.name)) {
+            _ if game.name.is_retired() => Some("the game is retired"),
             (false, _) => Some("no worker is running"),
             (true, false) => Some(NO_BOTS),
             (true, true) => start_matches_of(app, game.name, waits).await?,
@@ -61,6 +67,10 @@ async fn start_matches(app: &App, waits: &mut Waits) -> Result<()> {
 async fn start_matches_of(app: &App, game: GameId, waits: &mut Waits) -> Result<Option<&'static str>> {
     let mut db = app.store.read().await?;
     let mut bots = db.bots_for_ladder(game).await?;
+    // Another process may have rated more built-in players than this one knows of.
+    if bots.iter().any(|bot| bot.owner_id.is_none() && player_lookup::known_rating(bot).is_none()) {
+        app.follow_landmarks(&mut db, game).await?;
+    }
     bots.retain(|bot| !bot.is_gone() && (bot.owner_id.is_some() || player_lookup::known_rating(bot).is_some()));
     let capacity = Capacity::of(&mut db, bots.clone(), now()).await?;
     let awaited: HashSet<BotId> = db.awaited_bots().await?.into_iter().collect();

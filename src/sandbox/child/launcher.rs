@@ -20,7 +20,7 @@ use rustix::stdio::{dup2_stderr, dup2_stdin, dup2_stdout, stdin};
 
 use super::channel::Channel;
 use super::javascript::JavaScript;
-use super::{probe, webassembly};
+use super::{game_check, probe, webassembly};
 use crate::code::Language;
 use crate::sandbox::confinement::read_filter;
 use crate::sandbox::messages::{DESCRIPTORS, END, Job, ORDER_BYTES, START};
@@ -99,10 +99,11 @@ fn become_bot(launcher: Pid, descriptors: [OwnedFd; DESCRIPTORS], javascript: &J
     channel.say(b"confined");
 
     fastrand::seed(job.seed);
-    match job.language {
-        Some(Language::JavaScript) => javascript.play(&job, channel),
-        Some(Language::WebAssembly) => webassembly::play(&job, channel),
-        Some(Language::Python) | None => probe::run(channel),
+    match (job.language, job.game_check) {
+        (_, Some(plan)) => game_check::run(&job.entry, plan, channel)?,
+        (Some(Language::JavaScript), _) => javascript.play(&job, channel),
+        (Some(Language::WebAssembly), _) => webassembly::play(&job, channel),
+        (Some(Language::Python) | None, _) => probe::run(channel),
     }
     std::process::exit(0)
 }

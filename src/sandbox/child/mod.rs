@@ -1,6 +1,7 @@
 //! What runs in the launchers and their children: `launcher.rs` for JavaScript and WebAssembly, and `launcher.py`.
 
 mod channel;
+mod game_check;
 mod javascript;
 mod launcher;
 mod modules;

@@ -12,6 +12,7 @@ use crate::player::check::{Depth, Plan, Report, check};
 use crate::player::remote::BotUrl;
 use crate::player::{Player, Remote};
 use crate::service::capacity::Capacity;
+use crate::service::games::require_offered;
 use crate::service::limits::{NO_LIMITS, USUAL_SETTINGS};
 use crate::service::lookup::{find_own_bot, lock_bot, owned_by, write_as};
 use crate::service::state::credentials;
@@ -63,6 +64,7 @@ async fn registered(tx: &mut Transaction, bot: Bot, check: Option<Report>) -> Re
 
 impl App {
     pub async fn register_bot(&self, user: &User, mut form: Registration) -> Result<Registered> {
+        require_offered(form.game)?;
         if let Some(code) = form.code.take() {
             return self.register_upload(user, form, code).await;
         }

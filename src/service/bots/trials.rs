@@ -13,7 +13,7 @@ use crate::game::{GameId, Outcome, Perspective, Seat, Seed, Setup};
 use crate::platform::os_random;
 use crate::player::{BuiltInPlayer, Player};
 use crate::protocol::{Fallback, Fault, FaultKind, Replay, Settings, Turn};
-use crate::referee::{Played, Terms, play_out};
+use crate::referee::{Played, PlayedOut, Terms, play_out};
 use crate::service::matches::Frame;
 use crate::service::{App, Error, Result, player_lookup};
 use crate::store::User;
@@ -104,14 +104,18 @@ async fn play_trial(
         last_fault = fault;
         Turn { note, log, ..turn }
     };
-    let record =
+    let PlayedOut { record, broken } =
         play_out(Terms { setup, settings, seed, until: Some(until) }, Default::default(), players, on_turn).await?;
+    if let Some(error) = broken {
+        return Err(Error::Conflict(format!("your bot is not at fault: tell the administrator that {error}")));
+    }
 
     let mut replay = Replay::of(&record).map_err(Error::Internal)?;
     let (start, mut frames) = (replay.position().picture(Perspective::All), Vec::new());
     for (number, turn) in (0..).zip(record.turns.into_iter().flatten()) {
         replay.apply(&turn).map_err(Error::Internal)?;
-        frames.push(Frame { number, turn, picture: replay.position().picture(Perspective::All) });
+        let chance = replay.latest_outcomes().to_vec();
+        frames.push(Frame { number, turn, chance, picture: replay.position().picture(Perspective::All) });
     }
     Ok(TrialMatch { seat, result: record.result, fault: last_fault, start, turns: frames })
 }

@@ -101,6 +101,9 @@ pub struct VersionView {
     /// Of an uploaded version's code.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sha256: Option<String>,
+    /// Present if it is a copy of the one before, made to be rated afresh under this new version of its game.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub game_version: Option<u32>,
     #[serde(flatten)]
     pub figures: Figures,
 }
@@ -222,6 +225,7 @@ impl App {
             url: version.source.url().map(str::to_owned).filter(|_| owns(viewer, &bot)),
             language: version.source.language(),
             sha256: version.sha256,
+            game_version: version.game_version,
         }))
     }
 

@@ -12,6 +12,7 @@ use crate::game::{GameId, Options, Setup};
 use crate::player::remote::BotUrl;
 use crate::protocol::{Record, Settings, SettingsPatch};
 use crate::service::capacity::{Capacity, Obstacle};
+use crate::service::games::require_offered;
 use crate::service::lookup::write_as;
 use crate::service::player_lookup::{Named, find_players};
 use crate::service::{App, Error, Result, now};
@@ -100,6 +101,7 @@ impl App {
         sides: [Participant<'_>; 2],
         duty_level: Option<u32>,
     ) -> Result<CreatedMatch> {
+        require_offered(setup.game)?;
         if !user.admin && tx.count_unended_by(user.id).await? >= MOST_UNENDED_PER_USER {
             let cause = format!(
                 "you have {MOST_UNENDED_PER_USER} matches that have not ended: wait for one, or play many as a tournament"

@@ -89,10 +89,12 @@ impl App {
         let view = view_of(&mut db, stored, player).await?;
         drop(db);
         let replay = match replay {
-            Some(replay) => replay,
-            None => replay.insert(view.replay()?),
+            Some(replay) => Some(replay),
+            // A match that cannot even start is cancelled, and its viewers must hear of that.
+            None => view.replay().ok().map(|start| replay.insert(start)),
         };
-        let frames: Vec<_> = view.frames(replay)?.iter().map(json).collect();
+        let frames = replay.map(|replay| view.frames(replay)).transpose()?;
+        let frames: Vec<_> = frames.iter().flatten().map(json).collect();
         sender.send_if_modified(|feed| {
             let modified = !frames.is_empty() || end.is_some();
             feed.frames.extend(frames);

@@ -1,11 +1,12 @@
 //! A match as one viewer may see it. Whatever leaves the server about a match passes through here.
 
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 use utoipa::ToSchema;
 
-use crate::game::{Dice, Perspective, Seat, Stage};
-use crate::protocol::{FORMAT, Record, Replay, Turn};
+use crate::game::script::for_turns;
+use crate::game::{Dice, Move, Perspective, Seat, Stage};
+use crate::protocol::{By, ChanceEvent, FORMAT, Record, Replay, Turn};
 use crate::service::{Error, Result, replay_of};
 use crate::store::{Match, UserId};
 
@@ -33,6 +34,9 @@ pub struct Frame {
     pub number: u32,
     #[serde(flatten)]
     pub turn: Turn,
+    /// In a scripted game: what chance did after the move. Left out if nothing, and while the game hides it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub chance: Vec<Value>,
     pub picture: Value,
 }
 
@@ -43,6 +47,10 @@ pub struct Choices {
     pub dice: Option<Dice>,
     /// A move starts at the first.
     pub stages: Vec<Stage>,
+    /// The legal moves, in a scripted game. There a stage's steps are what is clicked: `[x, y]`,
+    /// `[x, y, width, height]` or a button's text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub steps: Option<Vec<Move>>,
 }
 
 impl View {
@@ -92,6 +100,10 @@ impl View {
     fn shown(&self, turn: &Turn) -> Option<Turn> {
         match self.seat() {
             _ if !self.hides_moves() => Some(turn.clone()),
+            // That a turn was forced, or how long it took, would tell of the moves that its seat had.
+            own if self.stored.game.script().is_some() && own != Some(turn.seat) => {
+                Some(Turn { chosen: None, by: By::Player, latency_ms: None, fault: None, waited_ms: 0, ..turn.clone() })
+            }
             Some(seat) => Some(Turn { chosen: turn.chosen.clone().filter(|_| turn.seat == seat), ..turn.clone() }),
             None => None,
         }
@@ -103,6 +115,7 @@ impl View {
             format: FORMAT,
             id: stored.uuid,
             game: stored.game,
+            script: stored.game.script().cloned(),
             options: stored.setup().options_for(self.perspective()),
             players: header.players.clone(),
             status: stored.status,
@@ -117,7 +130,15 @@ impl View {
             dice_seed: (self.perspective() == Perspective::All).then(|| stored.seed.to_hex()),
             result: stored.result.clone().map(|result| result.0),
             turns: self.turns.as_ref().map(|turns| turns.iter().filter_map(|turn| self.shown(turn)).collect()),
+            chance: self.chance_events(),
         }
+    }
+
+    fn chance_events(&self) -> Option<Vec<ChanceEvent>> {
+        let game = self.stored.game;
+        let has_any = game.info().script.is_some_and(|script| script.may_have_chance);
+        let turns = self.turns.as_ref().filter(|_| has_any && !self.hides_moves() && !self.hides_start)?;
+        for_turns(game, turns.len(), || self.replay().ok()?.chance_events(turns))
     }
 
     /// The viewer's own decision, if the match stands at one. A turn with one move or none plays itself.
@@ -131,6 +152,7 @@ impl View {
             turn: decision.turn,
             dice: decision.position.dice(),
             stages: decision.position.stages(),
+            steps: self.stored.game.script().map(|_| decision.moves.to_vec()),
         }))
     }
 
@@ -144,7 +166,7 @@ impl View {
     }
 
     /// The position before the first turn.
-    pub fn start_picture(&self) -> Result<Value> {
+    fn start_picture(&self) -> Result<Value> {
         let mut shown = self.stored.clone();
         shown.header.start.take_if(|_| self.hides_start);
         Ok(self.picture(&replay_of(&shown, &[])?))
@@ -152,12 +174,25 @@ impl View {
 
     /// The frames from the turn that `replay` has reached, which it is moved past.
     pub fn frames(&self, replay: &mut Replay) -> Result<Vec<Frame>> {
-        let mut frames = Vec::new();
-        for (number, turn) in (0..).zip(self.turns.iter().flatten()).skip(replay.turns_played() as usize) {
-            let Some(shown) = self.shown(turn) else { break };
+        let turns =
+            self.turns.as_deref().and_then(|turns| turns.get(replay.turns_played() as usize..)).unwrap_or_default();
+        let frame = |(turn, shown): (&Turn, Turn)| {
+            let number = replay.turns_played();
             replay.apply(turn).map_err(Error::Damaged)?;
-            frames.push(Frame { number, turn: shown, picture: self.picture(replay) });
+            let chance = if self.hides_moves() { Vec::new() } else { replay.latest_outcomes().to_vec() };
+            Ok(Frame { number, turn: shown, chance, picture: self.picture(replay) })
+        };
+        // Drawing a turn costs about as much again as playing it.
+        let shown = turns.iter().map_while(|turn| Some((turn, self.shown(turn)?)));
+        for_turns(self.stored.game, 2 * turns.len(), || shown.map(frame).collect())
+    }
+
+    /// The position before the first turn, and every frame.
+    pub fn timeline(&self) -> Result<(Value, Vec<Frame>)> {
+        match self.replay() {
+            // The script failed before the first turn, for which the match is cancelled.
+            Err(_) if self.stored.game.script().is_some() => Ok((json!({"text": ""}), Vec::new())),
+            replay => Ok((self.start_picture()?, self.frames(&mut replay?)?)),
         }
-        Ok(frames)
     }
 }

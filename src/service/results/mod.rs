@@ -1,6 +1,7 @@
 //! The end of a match, and everything that its result is counted in. Each tally has its own file.
 
 mod analysis;
+mod broken;
 mod call_stats;
 mod duty_level;
 mod finish;
@@ -11,5 +12,6 @@ mod standings;
 mod tally;
 mod usage;
 
+pub use broken::keep_error;
 pub use duty_level::DUTY_LEVELS;
 pub use finish::{MatchEnd, finish_matches, forfeit};

@@ -9,6 +9,7 @@ use uuid::Uuid;
 use crate::game::{GameId, Openings, Options, Setup};
 use crate::pairing::{Format, MAX_ENTRANTS, Plan, Scoring};
 use crate::protocol::{Settings, SettingsPatch, Timestamp};
+use crate::service::games::require_offered;
 use crate::service::limits::{LimitsPatch, committed_on_entry};
 use crate::service::matches::budget_for;
 use crate::service::player_lookup::{Named, find_players};
@@ -173,6 +174,7 @@ fn options(form: &TournamentForm) -> Result<Options> {
 }
 
 pub(super) async fn draft(tx: &mut Transaction, user: &User, form: TournamentForm, openings: usize) -> Result<Draft> {
+    require_offered(form.game)?;
     check_times(&form)?;
     let usual_name = || format!("{} {}", form.game.info().title, form.format.to_string().replace('_', " "));
     let mut tournament = Tournament {
@@ -199,6 +201,9 @@ pub(super) async fn draft(tx: &mut Transaction, user: &User, form: TournamentFor
     let (bots, mut entries, mut seen) =
         (find_players(tx, form.game, "bots", &named).await?, Vec::new(), HashSet::new());
     for (entrant, bot) in bots.iter().enumerate() {
+        if bot.game != form.game {
+            return Err(Error::Conflict(format!("{} is getting a new version at this moment: try again", form.game)));
+        }
         if !seen.insert(bot.id) {
             return Err(Error::invalid("bots", format!("{} is listed twice", bot.name)));
         }

@@ -3,22 +3,28 @@
 use std::collections::BTreeMap;
 
 use super::draft::check_plan;
+use crate::game::Setup;
 use crate::pairing::{Format, Next};
+use crate::protocol::Settings;
 use crate::service::limits::{committed_on_entry, loosest};
+use crate::service::player_lookup::{built_in_row, parse_built_in};
 use crate::service::standings::standings;
 use crate::service::{App, Result, now};
 use crate::store::{
-    Change, Entry, Json, MeetingRow, Tournament, TournamentCounts, TournamentId, TournamentStatus, Transaction,
+    BotKind, Change, Entry, Json, MeetingRow, Tournament, TournamentCounts, TournamentId, TournamentStatus, Transaction,
 };
 
 /// Closes entry: seeds by rating, and pins each bot's version. The inner error says why it cannot start.
 /// The tournament must be locked.
 pub(super) async fn launch(tx: &mut Transaction, tournament: Tournament) -> Result<std::result::Result<(), String>> {
-    let entries = tx.entries(tournament.id).await?;
+    let mut entries = tx.entries(tournament.id).await?;
     if let Err(cause) = check_plan(&tournament.rules.plan(entries.len())) {
         return Ok(Err(cause));
     }
+    let mut tournament = on_newest_version(tx, tournament, &mut entries).await?;
     let bots = tx.bots_with_ids(entries.iter().map(|entry| entry.bot_id).collect()).await?;
+    // A rating belongs to one version of a game.
+    tournament.rated &= bots.iter().all(|bot| bot.game == tournament.game);
     let mut seeded: Vec<_> = entries
         .into_iter()
         .filter_map(|entry| Some((bots.iter().find(|bot| bot.id == entry.bot_id)?, entry)))
@@ -40,6 +46,36 @@ pub(super) async fn launch(tx: &mut Transaction, tournament: Tournament) -> Resu
     let closes_at = tournament.closes_at.map(|closes| closes.min(now()));
     tx.update_tournament(&Tournament { status: TournamentStatus::Running, closes_at, ..tournament }).await?;
     Ok(Ok(()))
+}
+
+/// A scripted game may have changed while entry was open. The tournament follows it, if its options still fit.
+async fn on_newest_version(
+    tx: &mut Transaction,
+    mut tournament: Tournament,
+    entries: &mut [Entry],
+) -> Result<Tournament> {
+    let newest = tournament.game.newest_version();
+    let setup = (newest != tournament.game).then(|| Setup::new(newest, &tournament.rules.options, None).ok()).flatten();
+    let Some(setup) = setup.filter(|setup| setup.options == tournament.rules.options) else { return Ok(tournament) };
+    let old_players = tx.bots_with_ids(entries.iter().map(|entry| entry.bot_id).collect()).await?;
+    let built_ins = old_players.iter().filter(|bot| bot.kind == BotKind::BuiltIn);
+    let Ok(built_ins) = built_ins
+        .map(|bot| Ok((bot.id, parse_built_in(newest, &bot.name)?)))
+        .collect::<std::result::Result<Vec<_>, String>>()
+    else {
+        return Ok(tournament);
+    };
+    // Each version has built-in players of its own.
+    for (old_id, built_in) in built_ins {
+        let Some(entry) = entries.iter_mut().find(|entry| entry.bot_id == old_id) else { continue };
+        tx.delete_entry(entry).await?;
+        entry.bot_id = built_in_row(tx, newest, built_in).await?.id;
+    }
+    if tournament.rules.settings == Settings::usual(tournament.game) {
+        tournament.rules.0.settings = Settings::usual(newest);
+    }
+    tournament.game = setup.game;
+    Ok(tournament)
 }
 
 /// A summary of these rows that changes whenever a pairing made from them would be out of date.

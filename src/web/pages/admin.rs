@@ -1,14 +1,14 @@
-//! `/admin`: the queue, workers, duty bots, users and bots.
+//! `/admin`: the queue, workers, duty bots, games, users and bots.
 
 use maud::{Markup, html};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::PageResult;
+use super::{PageResult, admin_games};
 use crate::service::accounts::Account;
 use crate::service::admin::ServerStatus;
 use crate::service::bots::{BotFilter, BotView};
-use crate::service::games::GameView;
+use crate::service::games::{GameFilter, GameView};
 use crate::service::require_admin;
 use crate::web::Visit;
 use crate::web::parts::form::{Action, field};
@@ -19,6 +19,7 @@ use crate::web::parts::{empty, lists, pager, stat, status, table, text};
 enum Tab {
     #[default]
     Server,
+    Games,
     Users,
     Bots,
 }
@@ -33,7 +34,8 @@ pub async fn page(visit: Visit) -> PageResult {
     let (app, admin, paging, Query { show }) = (&visit.app, visit.user()?, visit.paging()?, visit.query()?);
     require_admin(admin)?;
     let content = match show {
-        Tab::Server => server(&app.server_status(admin).await?, &app.games().await?),
+        Tab::Server => server(&app.server_status(admin).await?, &app.games(&GameFilter::default()).await?),
+        Tab::Games => admin_games::tab(&visit, admin).await?,
         Tab::Users => {
             let users = app.users(admin, &paging).await?;
             html! { (user_table(&users.items)) (pager(&visit, users.next.as_deref())) (new_user()) }
@@ -46,7 +48,7 @@ pub async fn page(visit: Visit) -> PageResult {
     Ok(visit.page("Administration", html! {
         h1 { "Administration" }
         nav.tabs aria-label="Administration" {
-            @for (tab, label) in [(Tab::Server, "Server"), (Tab::Users, "Users"), (Tab::Bots, "Bots")] {
+            @for (tab, label) in [(Tab::Server, "Server"), (Tab::Games, "Games"), (Tab::Users, "Users"), (Tab::Bots, "Bots")] {
                 a href={ "/admin?show=" (label.to_lowercase()) } aria-current=[(tab == show).then_some("page")] { (label) }
             }
         }

@@ -170,9 +170,9 @@ fn version_table(visit: &Visit, versions: &[VersionView]) -> Markup {
     table(
         head,
         html! {
-            @for VersionView { created_at, figures, .. } in versions {
+            @for VersionView { created_at, figures, game_version, .. } in versions {
                 tr {
-                    td { a href=(visit.link_with("version", &figures.version.to_string())) { "v" (figures.version) } }
+                    td { a href=(visit.link_with("version", &figures.version.to_string())) { "v" (figures.version) } @if let Some(number) = game_version { small { "The same bot, in version " (number) " of the game" } } }
                     td.right { (lists::rating(figures)) }
                     td.wide { (chart::interval(scale, [figures.low, figures.rating, figures.high], figures.provisional)) }
                     td.right.muted { (text::range(figures.low, figures.high, text::rounded)) }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{PageResult, bot};
 use crate::api::extract::Path;
 use crate::code::{Language, Template};
-use crate::engine::BuiltIn;
+use crate::engine::has_engine;
 use crate::game::GameId;
 use crate::service::bots::{BotFilter, BotView};
 use crate::service::{Error, Result};
@@ -60,9 +60,8 @@ fn files_of(template: &Template) -> Value {
 fn editor(visit: &Visit, game: Option<GameId>, bot: Option<&BotView>) -> Result<Markup> {
     let uploads = &visit.app.uploads;
     let offered = || TEMPLATES.iter().filter(|(language, _)| uploads.ensure_runs(Some(*language)).is_ok());
-    let games = GameId::all().filter(|each| bot.is_none_or(|bot| bot.game == *each));
+    let games = GameId::all().filter(|each| bot.map_or(!each.is_retired(), |bot| bot.game.name() == each.name()));
     let selected = game.unwrap_or(visit.last_game);
-    let levels = LEVELS.into_iter().filter_map(|level| BuiltIn::level(selected, level));
     let after = bot.and_then(|bot| bot.private.as_ref()).is_some_and(|private| private.settings.after);
     Ok(html! {
         div.workshop data-widget="editor" data-user=(visit.user()?.id) data-bot=[bot.map(|bot| &bot.name)]
@@ -80,11 +79,11 @@ fn editor(visit: &Visit, game: Option<GameId>, bot: Option<&BotView>) -> Result<
                     }))
                     (field("Game", "", html! {
                         select name="game" disabled[bot.is_some()] {
-                            @for each in games { option value=(each) data-board=(each.info().board) selected[each == selected] { (each.info().title) } }
+                            @for each in games { option value=(each) data-board=(each.info().board) data-engine[has_engine(each)] selected[each.name() == selected.name()] { (each.info().title) } }
                         }
                     }))
                     (field("Opponent", "", html! {
-                        select name="opponent" { option { "heuristic" } option { "random" } @for level in levels { option { (level.name()) } } }
+                        select name="opponent" { option { "heuristic" } option { "random" } @for level in LEVELS { option data-engine { "engine:level=" (level) } } }
                     }))
                 }
                 p.note.stale hidden {}

@@ -18,7 +18,7 @@ pub async fn page(visit: Visit) -> PageResult {
     let tournaments = app.tournaments(viewer, &TournamentFilter::default(), &Paging::first(4)).await?;
     let matches = app.matches(viewer, &MatchQuery::default(), &Paging::first(8)).await?;
     let mut leaderboards = Vec::new();
-    for game in GameId::all() {
+    for game in GameId::offered() {
         leaderboards.push((game, app.best_placed(game, 5).await?, app.being_placed(game, 3).await?));
     }
     Ok(visit.page(
@@ -29,7 +29,7 @@ pub async fn page(visit: Visit) -> PageResult {
                     h1 { "Where serverless bots " em { "compete" } }
                     p.lead {
                         "A bot is one function: it gets the board and the legal moves, and answers with a number. "
-                        "Put yours on the ladder in long nardy or five kinds of chess, or sit down and play one."
+                        "Put yours on the ladder, or sit down and play one."
                     }
                     div.buttons {
                         a.button.primary.large href="/play" { "Play against AI" }

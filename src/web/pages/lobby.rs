@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::api::extract::Path;
+use crate::engine::BuiltIn;
 use crate::game::GameId;
 use crate::protocol::Status;
 use crate::service::games::game_named;
@@ -18,7 +19,7 @@ use crate::service::{Paging, Result};
 use crate::web::Visit;
 use crate::web::cookies::set_cookie;
 use crate::web::parts::form::{Action, field, game_options};
-use crate::web::parts::{empty, game_tabs, link, lists, pager, table, text};
+use crate::web::parts::{empty, game_tabs, link, lists, pager, retired_note, table, text};
 use crate::web::visit::GAME_COOKIE;
 
 const GAME_COOKIE_SECONDS: u32 = 365 * 86_400;
@@ -48,7 +49,9 @@ pub async fn page(visit: Visit, Path(game): Path<String>, headers: HeaderMap) ->
     let page = visit.page(&title, html! {
         div.heading { h1 { (title) } a href={ "/games/" (game) } { "Rules" } }
         (game_tabs("/play/", Some(game), None))
-        div.cards { (duty_bot_card(&visit, game, &duty_bot, level)) (offer_card(&visit, game)) (challenge_card(&visit, game, opponent, &top)) }
+        @if game.is_retired() { (retired_note()) } @else {
+            div.cards { (duty_bot_card(&visit, game, &duty_bot, level)) (offer_card(&visit, game)) (challenge_card(&visit, game, opponent, &top)) }
+        }
         div id="lobby" data-live {
             @if !own.is_empty() { h2 { "Your matches" } (lists::matches(&own, "")) }
             h2 { "Open matches" }
@@ -73,10 +76,11 @@ fn submit_button(visit: &Visit, label: &str, class: &str) -> Markup {
 }
 
 fn seat_and_options(game: GameId, with_seat: bool) -> Markup {
+    let [first, second] = if game.is_built_in() { ["White", "Black"] } else { ["First", "Second"] };
     html! {
         @if with_seat {
             (field("Your side", "", html! {
-                select name="seat" data-type="number" { option value="" { "Either" } option value="0" { "White" } option value="1" { "Black" } }
+                select name="seat" data-type="number" { option value="" { "Either" } option value="0" { (first) } option value="1" { (second) } }
             }))
         }
         @if !game.info().options.is_empty() { details { summary { "Rule options" } (game_options(game)) } }
@@ -87,8 +91,9 @@ fn duty_bot_card(visit: &Visit, game: GameId, bot: &str, level: Option<u32>) -> 
     html! {
         section.card.choice id="duty" {
             h3 { "The duty bot" }
-            p.muted { strong { (bot) } " plays at once. It gets stronger when you win, and weaker when you lose." }
-            @if let Some(level) = level {
+            @let has_levels = bot != BuiltIn::ANCHOR;
+            p.muted { strong { (bot) } " plays at once." @if has_levels { " It gets stronger when you win, and weaker when you lose." } }
+            @if let Some(level) = level.filter(|_| has_levels) {
                 p.progress { progress value=(level) max=(DUTY_LEVELS.end()) aria-label="Level" {} span { "Level " (level) " of " (DUTY_LEVELS.end()) } }
             }
             (Action::new("POST", format!("/games/{game}/duty")).redirect_to("/matches/{id}").form(html! {

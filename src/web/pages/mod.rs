@@ -2,6 +2,7 @@
 
 mod account;
 mod admin;
+mod admin_games;
 mod bot;
 mod bot_settings;
 mod bots;

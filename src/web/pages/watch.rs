@@ -5,9 +5,11 @@ use maud::{Markup, html};
 use super::PageResult;
 use crate::api::PREFIX;
 use crate::api::extract::Path;
+use crate::engine::has_engine;
 use crate::game::Seat;
 use crate::protocol::{Record, SeatKind, Status};
 use crate::service::results::DUTY_LEVELS;
+use crate::store::GameError;
 use crate::web::Visit;
 use crate::web::parts::form::Action;
 use crate::web::parts::{link, status, table, text};
@@ -30,14 +32,17 @@ pub async fn page(visit: Visit, Path(id): Path<String>) -> PageResult {
     let view = visit.app.view_match(visit.viewer(), &id).await?;
     let (record, seat, level) = (view.record(), view.seat(), view.duty_level());
     let (info, title) = (record.game.info(), record.players.join(" vs "));
+    let script_error = visit.app.error_of_match(&record).await?;
+    // Without an engine, the duty bot has no levels to show.
+    let shown_level = level.filter(|_| has_engine(record.game));
     Ok(visit.page(&title, html! {
         h1.unseen { (title) }
         div.match data-widget="match" data-id=(record.id) data-board=(info.board) data-seat=[seat.map(Seat::index)] {
             div.stage {
-                (name_plate(&record, Seat::SECOND, level)) div.board {} (name_plate(&record, Seat::FIRST, level))
+                (name_plate(&record, Seat::SECOND, shown_level)) div.board {} (name_plate(&record, Seat::FIRST, shown_level))
             }
             div.panel {
-                div.state id="state" { (state(&visit, &record, seat, level)) }
+                div.state id="state" { (state(&visit, &record, seat, level)) @if let Some(error) = &script_error { (script_failure(&visit, error)) } }
                 @if seat.is_some() && !has_ended(&record) { (move_form()) }
                 p.connection.note role="status" hidden { "The connection was lost. Trying again…" }
                 ol.moves aria-label="Turns" {}
@@ -51,8 +56,8 @@ pub async fn page(visit: Visit, Path(id): Path<String>) -> PageResult {
                     }
                 }
             }
-            section.card.analysis hidden { h3 { "Winning chances" } div {} }
-            div.about.columns id="about" { (details(&record)) @if info.dice { (dice_proof(&record)) } }
+            @if has_engine(record.game) { section.card.analysis hidden { h3 { "Winning chances" } div {} } }
+            div.about.columns id="about" { (details(&record)) @if info.dice || info.has_chance { (dice_proof(&record)) } }
         }
         noscript { (turns(&record)) }
     }))
@@ -117,10 +122,18 @@ fn state(visit: &Visit, record: &Record, seat: Option<Seat>, duty_level: Option<
     }
 }
 
+fn script_failure(visit: &Visit, error: &GameError) -> Markup {
+    html! {
+        p.note { "The game's own script failed, so the match was cancelled. Neither player is at fault." }
+        @if visit.viewer().is_some_and(|viewer| viewer.admin) { pre { (error.error) } }
+    }
+}
+
 fn move_form() -> Markup {
     html! {
         form.own-turn {
             p.prompt role="status" {}
+            div.move-buttons hidden {}
             div.buttons {
                 input name="typed" aria-label="Type a move" autocomplete="off" autocapitalize="none" spellcheck="false";
                 button type="button" name="undo" { "Undo" }
@@ -138,6 +151,7 @@ fn details(record: &Record) -> Markup {
             dl {
                 dt { "Started" } dd { (text::relative_time(record.created_at)) ", " @if record.rated { "rated" } @else { "unrated" } }
                 @if let Some(tournament) = record.tournament { dt { "Part of" } dd { a href={ "/tournaments/" (tournament) } { "a tournament" } } }
+                @if let Some(version) = record.game.version() { dt { "Rules" } dd { "Version " (version) " of the game's script" } }
                 @if !record.options.is_empty() { dt { "Options" } dd { (text::options(&record.options)) } }
                 dt { "Bots' time" } dd { (settings.move_ms) " ms a move, " (settings.bank_ms) " ms in the bank" }
                 dt { "After a fault" } dd { (settings.fallback) @if settings.max_faults > 0 { "; " (settings.max_faults) " faults forfeit" } }
@@ -151,14 +165,15 @@ fn details(record: &Record) -> Markup {
 }
 
 fn dice_proof(record: &Record) -> Markup {
+    let has_dice = record.game.info().dice;
     html! {
         section.card {
-            h3 { "Dice proof" }
+            h3 { @if has_dice { "Dice proof" } @else { "Proof of chance" } }
             dl {
                 dt { "Commitment" } dd { code { (record.dice_commit) } }
                 dt { "Seed" } dd { @match &record.dice_seed { Some(seed) => code { (seed) }, None => "Published when the match has ended." } }
             }
-            p.proof.muted { "The commitment is the SHA-256 of the seed that all rolls come from. " code { "botyard verify" } " checks both." }
+            p.proof[has_dice].muted { "The commitment is the SHA-256 of the seed that all chance comes from. " code { "botyard verify" } " checks both." }
         }
     }
 }

@@ -90,7 +90,7 @@ pub fn checkbox(name: &str, checked: bool, label: &str) -> Markup {
 pub fn game_choice(current: GameId) -> Markup {
     html! {
         select name="game" {
-            @for game in GameId::all() { option value=(game) selected[game == current] { (game.info().title) } }
+            @for game in GameId::offered() { option value=(game) selected[game == current] { (game.info().title) } }
         }
     }
 }

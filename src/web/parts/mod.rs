@@ -29,7 +29,7 @@ pub fn game_tabs(prefix: &str, current: Option<GameId>, all: Option<&str>) -> Ma
     html! {
         nav.tabs aria-label="Games" {
             @if let Some(all) = all { a href=(all) aria-current=[current.is_none().then_some("page")] { "All games" } }
-            @for game in GameId::all() {
+            @for game in GameId::offered() {
                 a href={ (prefix) (game) } aria-current=[(current == Some(game)).then_some("page")] { (game.info().title) }
             }
         }
@@ -46,9 +46,13 @@ pub fn stat(label: &str, value: impl Render, note: impl Render) -> Markup {
     html! { div.figure { span.label { (label) } strong { (value) } span.muted { (note) } } }
 }
 
-/// A picture of the game's starting position.
+/// A picture of the game's starting position, or of an early one.
 pub fn static_board(game: GameId) -> Markup {
     html! { div.board data-widget="still" data-board=(game.info().board) data-picture=(game.sample_picture()) {} }
+}
+
+pub fn retired_note() -> Markup {
+    html! { p.note { "This game is retired. Its matches can still be watched, but no new ones start." } }
 }
 
 pub fn new_bot_links(visit: &Visit, size: &str) -> Markup {

@@ -10,6 +10,7 @@ use serde_json::json;
 
 use crate::cli::client::ServerArgs;
 use crate::cli::client::connect::local_players;
+use crate::cli::client::game::load_script;
 use crate::cli::client::render::{labelled_lines, one_line, or_dash};
 use crate::cli::output::{self, figure};
 use crate::cli::series::CredentialArgs;
@@ -19,7 +20,7 @@ use crate::game::Move;
 use crate::player::{NoPick, ProtocolResponder};
 use crate::protocol::tenths_of_ms;
 use crate::protocol::text::excerpt;
-use crate::service::bots::{Call, Resent};
+use crate::service::bots::{BotView, Call, Resent};
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("use"))]
@@ -63,11 +64,17 @@ pub struct Args {
 pub async fn run(args: Args, server: &ServerArgs) -> Outcome {
     let target = match &args.to {
         Some(player) => Some(
-            ProtocolResponder::new(&local_players(&args.credentials, &args.sandbox)?, player).await.map_err(Usage)?,
+            ProtocolResponder::new(local_players(&args.credentials, &args.sandbox)?, player).await.map_err(Usage)?,
         ),
         None => None,
     };
     let client = server.logged_in()?;
+    if target.is_some() {
+        let game = client.get(&["bots", &args.name]).send().await?.read::<BotView>()?.game;
+        if !game.is_built_in() {
+            load_script(&client.get(&["games", game.name(), "script"]).send().await?)?;
+        }
+    }
     let calls = fetch(&args, &client).await?;
     let if_empty = match args {
         Args { mistakes: true, .. } => {

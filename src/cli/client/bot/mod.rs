@@ -14,6 +14,7 @@ use settings::SettingsArgs;
 
 use super::ServerArgs;
 use super::render::{one_line, or_dash, print_notice};
+use crate::cli::games;
 use crate::cli::{Outcome, Usage};
 use crate::client::{Error, JsonReply, Request};
 use crate::game::GameId;
@@ -43,7 +44,7 @@ enum Action {
         /// The bot's name
         name: String,
         /// The game of a built-in player [default: nardy]
-        #[arg(long)]
+        #[arg(long, value_parser = games::on_server)]
         game: Option<GameId>,
     },
     /// Change a bot's settings, pause it, start a new version, or rotate its secret
@@ -63,7 +64,8 @@ enum Action {
 struct Add {
     /// Letters, digits, - and _
     name: String,
-    #[arg(long, default_value_t, help = GameId::names())]
+    /// One of the server's games
+    #[arg(long, default_value_t, value_parser = games::on_server)]
     game: GameId,
     /// Its file, folder or zip, for the server to run
     #[arg(long, value_name = "PATH", conflicts_with = "url")]
@@ -87,7 +89,7 @@ struct List {
     #[arg(long, value_name = "NAME")]
     owner: Option<String>,
     /// Only bots of this game
-    #[arg(long)]
+    #[arg(long, value_parser = games::on_server)]
     game: Option<GameId>,
 }
 

@@ -11,9 +11,11 @@ use offers::Offers;
 use serde_json::json;
 use turns::AnswerCounts;
 
+use super::game::load_script;
 use super::login::read_password;
 use super::render::{one_line, or_dash, print_notice};
 use super::{ServerArgs, env_var};
+use crate::cli::games;
 use crate::cli::series::CredentialArgs;
 use crate::cli::{Outcome, SandboxArgs, Usage, interrupted};
 use crate::client::{Error, ReconnectingClient};
@@ -39,7 +41,7 @@ pub struct Args {
     #[arg(long, value_name = "NAME")]
     bot: Option<String>,
     /// The game of a bot that is registered here [default: nardy]
-    #[arg(long)]
+    #[arg(long, value_parser = games::on_server)]
     game: Option<GameId>,
     /// Matches at once; the server remembers it [at first: one a core, up to 4]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=500))]
@@ -66,9 +68,9 @@ pub(super) fn local_players(credentials: &CredentialArgs, sandbox: &SandboxArgs)
 
 pub async fn run(args: Args) -> Outcome {
     let local = local_players(&args.credentials, &args.sandbox)?;
-    let player = ProtocolResponder::new(&local, &args.player).await.map_err(Usage)?;
+    let player = ProtocolResponder::new(local, &args.player).await.map_err(Usage)?;
     let server = connect(&args).await?;
-    let (bot, game) = find_or_register_bot(&args, &server, &local).await?;
+    let (bot, game) = find_or_register_bot(&args, &server, &player).await?;
     let stop = interrupted();
     print_notice(&format!("Playing {game} as {bot}. Ctrl-C stops."));
 
@@ -112,7 +114,7 @@ async fn user_name(server: &ReconnectingClient) -> Result<String> {
 async fn find_or_register_bot(
     args: &Args,
     server: &ReconnectingClient,
-    local: &LocalPlayers,
+    player: &ProtocolResponder,
 ) -> Result<(String, GameId)> {
     let user = user_name(server).await?;
     let new_game = args.game.unwrap_or_default();
@@ -124,8 +126,11 @@ async fn find_or_register_bot(
     if let Some(bot) = &found {
         ensure_can_play_as(bot, &user, args.game)?;
     }
-    let game = found.as_ref().map_or(new_game, |bot| bot.game);
-    local.player(game, &args.player).map_err(Usage)?;
+    let mut game = found.as_ref().map_or(new_game, |bot| bot.game);
+    if !game.is_built_in() {
+        game = load_script(&server.send(|client, _| client.get(&["games", game.name(), "script"])).await?)?;
+    }
+    player.player(game).map_err(Usage)?;
     if let Some(bot) = found {
         if let Some(concurrency) = args.concurrency {
             let patch = json!({"limits": {"concurrency": concurrency}});
@@ -149,6 +154,9 @@ fn ensure_can_play_as(bot: &BotView, user: &str, wanted_game: Option<GameId>) ->
     let (name, game) = (one_line(&bot.name), bot.game);
     ensure!(bot.owner.as_deref() == Some(user), "{name} is not your bot: choose another name with --bot");
     ensure!(bot.kind == BotKind::Polling, "{name} is not a polling bot: choose another name with --bot");
-    ensure!(wanted_game.is_none_or(|wanted| wanted == game), "{name} plays {game}: choose another name with --bot");
+    ensure!(
+        wanted_game.is_none_or(|wanted| wanted.name() == game.name()),
+        "{name} plays {game}: choose another name with --bot"
+    );
     Ok(())
 }

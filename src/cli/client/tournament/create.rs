@@ -9,9 +9,10 @@ use crate::cli::client::ServerArgs;
 use crate::cli::client::render::{duration, one_line, print_notice};
 use crate::cli::client::times;
 use crate::cli::series::RuleArgs;
-use crate::cli::{Outcome, input, output};
+use crate::cli::{Outcome, Usage, games, input, output};
+use crate::game::GameId;
 use crate::pairing::{Format, Scoring};
-use crate::protocol::{Settings, SettingsPatch, Timestamp};
+use crate::protocol::Timestamp;
 use crate::service::limits::LimitsPatch;
 use crate::service::tournaments::{CreatedTournament, Forecast, TournamentForm};
 
@@ -38,6 +39,9 @@ pub struct Args {
     /// What the standings count [default: points]
     #[arg(long, ignore_case = true)]
     scoring: Option<Scoring>,
+    /// One of the server's games
+    #[arg(long, default_value_t, value_parser = games::on_server)]
+    game: GameId,
     #[command(flatten)]
     rules: RuleArgs,
     /// Start matches from the openings in this PGN or EPD file, each from both sides
@@ -90,23 +94,18 @@ impl Args {
     fn form(&self) -> Result<TournamentForm> {
         // Commas also separate names, except in a built-in player's settings, such as `heuristic:head=2,block=3`.
         let bots = self.bots.iter().flat_map(|word| word.split(move |letter| letter == ',' && !word.contains('=')));
-        let Settings { move_ms, bank_ms, max_faults, fallback, wait_ms } = self.rules.settings()?;
+        // The server would refuse the same values, but as a failed request.
+        self.rules.settings().over(self.game).map_err(Usage)?;
         Ok(TournamentForm {
             name: self.name.clone(),
-            game: self.rules.game,
+            game: self.game,
             format: self.format,
             bots: bots.map(str::trim).filter(|name| !name.is_empty()).map(str::to_owned).collect(),
             matches_per_pair: self.matches_per_pair,
             rounds: self.rounds,
             scoring: self.scoring,
             options: Some(self.rules.options()),
-            settings: Some(SettingsPatch {
-                move_ms: Some(move_ms),
-                bank_ms: Some(bank_ms),
-                max_faults: Some(max_faults),
-                fallback: Some(fallback),
-                wait_ms: Some(wait_ms),
-            }),
+            settings: Some(self.rules.settings()),
             openings: self.openings.as_deref().map(read_openings).transpose()?,
             closes_at: self.closes_at,
             deadline: self.deadline,

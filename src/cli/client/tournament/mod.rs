@@ -12,6 +12,7 @@ use show::{show, watch_and_show};
 
 use super::ServerArgs;
 use super::export::{FileArgs, Format};
+use crate::cli::games;
 use crate::cli::{Outcome, Usage};
 use crate::client::{Error, JsonReply};
 use crate::game::GameId;
@@ -32,7 +33,7 @@ enum Action {
     /// List tournaments, newest first
     List {
         /// Only those of this game
-        #[arg(long)]
+        #[arg(long, value_parser = games::on_server)]
         game: Option<GameId>,
         /// Only those in this state
         #[arg(long, value_parser = ["open", "running", "finished", "cancelled"])]

@@ -8,7 +8,7 @@ use tokio::time::Instant;
 use utoipa::IntoParams;
 
 use super::waiting::{fetch_delay, question_of, referee_of};
-use crate::game::Perspective;
+use crate::game::{Perspective, RulesError};
 use crate::service::capacity::{CONNECTED_MS, is_connected};
 use crate::service::limits::limits_in_force;
 use crate::service::lookup::find_own_bot;
@@ -32,8 +32,8 @@ pub struct TurnsQuery {
     pub new: Option<bool>,
 }
 
-/// The request for a waiting decision, and what starts its clock.
-fn offer(open: &OpenMatch) -> Result<(Box<RawValue>, FetchedDecision<'_>)> {
+/// The request for a waiting decision, and what starts its clock. The inner error is that of a script, in `after`.
+fn offer(open: &OpenMatch) -> Result<std::result::Result<(Box<RawValue>, FetchedDecision<'_>), RulesError>> {
     let (OpenMatch { stored, queued, .. }, referee) = (open, referee_of(open)?);
     let question = question_of(&referee)?;
     let perspective = if queued.waiting_user.is_some() {
@@ -44,7 +44,7 @@ fn offer(open: &OpenMatch) -> Result<(Box<RawValue>, FetchedDecision<'_>)> {
     let body = question.decision.request(perspective, stored.header.seats[question.seat.index()].after);
     let request = RawValue::from_string(body).map_err(|error| Error::Internal(error.to_string()))?;
     let (limit_ms, delay_ms) = (question.limit.as_millis() as i64, fetch_delay(queued, question.wait));
-    Ok((request, FetchedDecision { queued, limit_ms, delay_ms }))
+    Ok(question.decision.position.failure().map_or(Ok((request, FetchedDecision { queued, limit_ms, delay_ms })), Err))
 }
 
 impl App {
@@ -85,7 +85,8 @@ impl App {
         let (mut offers, mut damaged) = (Vec::new(), Vec::new());
         for open in waiting {
             match offer(open) {
-                Ok(offer) => offers.push(offer),
+                Ok(Ok(offer)) => offers.push(offer),
+                Ok(Err(error)) => _ = self.cancel_broken(open, &error).await?,
                 Err(_) => damaged.push(open.stored.id),
             }
         }

@@ -54,8 +54,10 @@ impl App {
     /// if the match has changed since it was read.
     pub(super) async fn settle(&self, open: &OpenMatch, mut referee: Referee, reply: Reply) -> Result<bool> {
         let OpenMatch { stored, queued, .. } = open;
-        let Step::Played(played) = referee.settle(reply)? else {
-            return Err(Error::Internal("an answer played no turn".to_owned()));
+        let played = match referee.settle(reply)? {
+            Step::Played(played) => played,
+            Step::Broken(error) => return self.cancel_broken(open, &error).await,
+            _ => return Err(Error::Internal("an answer played no turn".to_owned())),
         };
         let mut progress = Progress::from(queued.clone());
         progress.add(&played, &referee);
@@ -110,7 +112,8 @@ impl App {
                 match referee.step([&*first, &*second]).await? {
                     Step::Played(played) => progress.add(&played, referee),
                     Step::Waiting(seat) => return Ok(self.waiting_for(stored, referee, seat)),
-                    Step::Finished(_) | Step::Resting { .. } => break,
+                    // A worker meets a script's failure again, and cancels the match.
+                    Step::Finished(_) | Step::Resting { .. } | Step::Broken(_) => break,
                 }
             }
         }

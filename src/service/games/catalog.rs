@@ -1,11 +1,12 @@
-//! The games that a server offers.
+//! Lists games, retires them and appoints their duty bots.
 
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
+use utoipa::{IntoParams, ToSchema};
 
-use super::patch::nullable;
-use super::{App, Error, Result, player_lookup, require_admin};
+use crate::engine::{BuiltIn, has_engine};
 use crate::game::{GameId, GameInfo};
+use crate::service::patch::nullable;
+use crate::service::{App, Error, Result, player_lookup, require_admin};
 use crate::store::User;
 
 #[derive(Serialize, ToSchema)]
@@ -17,6 +18,15 @@ pub struct GameView {
     pub duty_bot: String,
     /// Why the ladder is not playing; `null` while it is.
     pub ladder_note: Option<String>,
+    /// A retired game takes no new bots, matches or tournaments, and the site does not list it.
+    pub retired: bool,
+}
+
+#[derive(Default, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct GameFilter {
+    /// Also list the retired games.
+    pub all: Option<bool>,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -25,11 +35,20 @@ pub struct GamePatch {
     /// Any bot of this game; `null` is the built-in engine.
     #[serde(default, deserialize_with = "nullable")]
     pub duty_bot: Option<Option<String>>,
+    pub retired: Option<bool>,
 }
 
 /// A game named in a path.
 pub fn game_named(name: &str) -> Result<GameId> {
     name.parse().map_err(Error::NotFound)
+}
+
+/// For whatever would start something new in `game`.
+pub fn require_offered(game: GameId) -> Result<()> {
+    if game.is_retired() {
+        return Err(Error::Conflict(format!("game: {game} is retired; choose one of {}", GameId::names())));
+    }
+    Ok(())
 }
 
 impl App {
@@ -38,14 +57,15 @@ impl App {
         let row = db.game(game).await?;
         let duty_bot = match row.duty_bot_id {
             Some(id) => db.bot(id).await?.name,
-            None => "engine".to_owned(),
+            None if has_engine(game) => "engine".to_owned(),
+            None => BuiltIn::ANCHOR.to_owned(),
         };
-        Ok(GameView { info: game.info(), duty_bot, ladder_note: row.ladder_note })
+        Ok(GameView { info: game.info(), duty_bot, ladder_note: row.ladder_note, retired: game.is_retired() })
     }
 
-    pub async fn games(&self) -> Result<Vec<GameView>> {
+    pub async fn games(&self, filter: &GameFilter) -> Result<Vec<GameView>> {
         let mut games = Vec::new();
-        for game in GameId::all() {
+        for game in GameId::all().filter(|game| filter.all == Some(true) || !game.is_retired()) {
             games.push(self.game(game).await?);
         }
         Ok(games)
@@ -61,6 +81,15 @@ impl App {
             };
             tx.set_duty_bot(game, id).await?;
             tx.commit().await?;
+        }
+        if let Some(is_retired) = patch.retired {
+            if is_retired && GameId::offered().all(|offered| offered.name() == game.name()) {
+                return Err(Error::Conflict(format!("{game} is the last game on offer: add another first")));
+            }
+            let mut tx = self.store.write_for(admin.id).await?;
+            tx.set_retired(game, is_retired).await?;
+            tx.commit().await?;
+            self.follow_games().await?;
         }
         self.game(game).await
     }
