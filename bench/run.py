@@ -18,6 +18,7 @@ from urllib.parse import urlsplit
 
 import distant
 import fairness
+import games
 import uploads
 from rig import (
     BASELINE,
@@ -221,6 +222,9 @@ PARTS: dict[str, Callable[[], None]] = {
     "viewers": viewers,
     "uploads": uploads.trivial,
     "class": uploads.classroom,
+    "kaggle": games.beside_kaggle,
+    "levels": games.levels,
+    "openspiel": games.against_open_spiel,
     "workers": distant.workers,
     "polling": distant.polling,
     "searches": fairness.searches,

@@ -77,9 +77,9 @@ export const draw = ({ cells }, steps) => ({
   columns: 8,
   rows: 8,
   style: "green",
+  coordinates: "down",
   colours: ["black", "white"],
   pieces: CELLS.filter((cell) => cells[cell] !== null).map((cell) => ({ x: cell % 8, y: cell >> 3, seat: cells[cell] })),
-  labels: CELLS.filter((cell) => cell < 8 || cell % 8 === 0).map((cell) => ({ x: (cell % 8) - 0.35, y: (cell >> 3) - 0.37, text: NAMES[cell], size: 0.5 })),
   scores: discs(cells),
   clicks: steps.map((step) => (step === "pass" ? ["Pass"] : [place(NAMES.indexOf(step))])),
 });

@@ -111,7 +111,7 @@ export function draw({ squares }, steps) {
     columns: 8,
     rows: 8,
     style: "checkered",
-    coordinates: true,
+    coordinates: "up",
     turns_round: true,
     pieces: bySeat.flat().map(piece),
     scores: bySeat.map((own) => own.length),

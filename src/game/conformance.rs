@@ -1,14 +1,19 @@
-//! What the rest of the program relies on in every game, checked on seeded random matches of each game in the catalog.
+//! What the rest of the program relies on in every game, checked on seeded random matches of each built-in game and sample.
 
 use std::collections::{BTreeSet, HashSet};
 
 use serde_json::{Value, json};
 
+use super::script::samples;
 use super::{GameId, Move, Options, Perspective, Phase, Position, Seat, Seed, SeededPosition, Setup};
 
 const MATCHES: u64 = 4;
 /// Chess's fifty-move rule allows fewer turns than this.
 const MOST_TURNS: u64 = 12_000;
+
+fn games() -> impl Iterator<Item = GameId> {
+    GameId::built_in().chain(samples::ALL.iter().map(|sample| GameId::sample(sample.name).unwrap()))
+}
 
 /// Every position of a random match, the last of which is its end.
 fn random_match(game: GameId, number: u64) -> Vec<Position> {
@@ -29,7 +34,7 @@ fn random_match(game: GameId, number: u64) -> Vec<Position> {
 
 /// Shows `check` a spread of the decisions of each game's random matches.
 fn for_each_decision(check: impl Fn(GameId, Seat, &Position)) {
-    for (game, number) in GameId::all().flat_map(|game| (0..MATCHES).map(move |number| (game, number))) {
+    for (game, number) in games().flat_map(|game| (0..MATCHES).map(move |number| (game, number))) {
         let positions = random_match(game, number);
         for position in positions.iter().step_by(positions.len().div_ceil(25)) {
             if let Phase::Choose(seat) = position.phase() {
@@ -41,8 +46,8 @@ fn for_each_decision(check: impl Fn(GameId, Seat, &Position)) {
 
 #[test]
 fn names_are_unique_and_lead_back_to_their_games() {
-    assert_eq!(GameId::all().map(GameId::name).collect::<HashSet<_>>().len(), GameId::all().count());
-    for game in GameId::all() {
+    assert_eq!(GameId::built_in().map(GameId::name).collect::<HashSet<_>>().len(), GameId::built_in().count());
+    for game in GameId::built_in() {
         assert!(game.name().bytes().all(|letter| letter.is_ascii_lowercase() || letter.is_ascii_digit()), "{game}");
         assert_eq!(serde_json::from_value::<GameId>(json!(game)).unwrap(), game);
         assert!(!game.info().rules.is_empty() && game.info().expected_calls > 0, "{game}");
@@ -51,11 +56,12 @@ fn names_are_unique_and_lead_back_to_their_games() {
 
 #[test]
 fn a_match_ends_in_a_declared_way_and_its_seed_repeats_it() {
-    for (game, number) in GameId::all().flat_map(|game| (0..MATCHES).map(move |number| (game, number))) {
+    for (game, number) in games().flat_map(|game| (0..MATCHES).map(move |number| (game, number))) {
         let [first, again] = [0, 1].map(|_| random_match(game, number).pop().unwrap());
         assert_eq!(first.picture(Perspective::All), again.picture(Perspective::All), "{game}");
         let Phase::Over(outcome) = first.phase() else { unreachable!() };
-        assert!(game.info().endings.iter().any(|(reason, _)| *reason == outcome.reason), "{game}: {outcome:?}");
+        let is_declared = game.info().endings.iter().any(|(reason, _)| *reason == outcome.reason);
+        assert!(is_declared || !game.is_built_in(), "{game}: {outcome:?}");
         assert!(outcome.reason.is_on_the_board(), "{game}: {outcome:?}");
         assert!(
             outcome.points.iter().all(|&points| points <= f64::from(game.info().top_points)),
@@ -103,7 +109,8 @@ fn chance_and_dice_are_as_the_game_declares() {
 fn a_board_restores_a_position_with_the_same_moves_unless_it_hides_something() {
     for_each_decision(|game, seat, position| {
         let board = json!(position.board(Perspective::Bot(seat)));
-        let restored = Setup::usual(game).restore(&board).unwrap();
+        let restored = game.rules().restore_decision(&board, Some(seat), &position.moves());
+        let restored = restored.unwrap_or_else(|| Setup::usual(game).restore(&board).unwrap());
         let restored = match restored.phase() {
             Phase::Chance => restored.after_each_chance().find(|rolled| rolled.dice() == position.dice()).unwrap(),
             _ => restored.clone(),
@@ -117,7 +124,7 @@ fn a_board_restores_a_position_with_the_same_moves_unless_it_hides_something() {
 
 #[test]
 fn every_sample_offers_a_choice() {
-    for game in GameId::all() {
+    for game in games() {
         let counts: Vec<_> = game.samples().iter().map(|sample| sample.position.moves().len()).collect();
         assert!(counts.len() >= 2 && counts.iter().all(|&count| count >= 2), "{game}: {counts:?}");
         assert_eq!(counts.last(), counts.iter().max(), "{game}");
@@ -127,7 +134,7 @@ fn every_sample_offers_a_choice() {
 
 #[test]
 fn nonsense_is_refused_with_a_message() {
-    for game in GameId::all() {
+    for game in games() {
         for board in [json!(7), json!("?"), json!([]), json!({"white": 1, "fen": 2})] {
             assert!(Setup::new(game, &Options::new(), Some(&board)).is_err(), "{game} starts at {board}");
             assert!(Setup::usual(game).restore(&board).is_err(), "{game} restores {board}");

@@ -38,8 +38,8 @@ impl Plan {
         let merit = |standing: &Standing| {
             let figures =
                 [Some(standing.points), standing.buchholz, standing.sonneborn_berger, Some(f64::from(standing.wins))];
-            // Every figure is a whole number of quarters.
-            Reverse(figures.map(|figure| figure.map(|figure| (figure * 4.0) as i64)))
+            // Rounded, so that sums of a script's fractions tie in whatever order they were added.
+            Reverse(figures.map(|figure| figure.map(|figure| (figure * 1e4).round() as i128)))
         };
         table.sort_by_key(merit);
         if self.format == Format::Knockout {

@@ -26,9 +26,11 @@ export async function api(method, path, body, token = ADMIN_TOKEN) {
   return response.json();
 }
 
-/** A page in a browser profile of its own. */
-export async function stranger() {
-  const context = await browser.newContext({ baseURL: SERVER, reducedMotion: "reduce", permissions: ["clipboard-read", "clipboard-write"] });
+export const PHONE = { viewport: { width: 375, height: 720 }, hasTouch: true, isMobile: true };
+
+/** A page in a browser profile of its own. `device` is options for Playwright, such as `PHONE`. */
+export async function stranger(device = {}) {
+  const context = await browser.newContext({ baseURL: SERVER, reducedMotion: "reduce", permissions: ["clipboard-read", "clipboard-write"], ...device });
   context.setDefaultTimeout(PATIENCE_MS);
   const page = await context.newPage();
   page.on("pageerror", (error) => complaints.push(error.stack));
@@ -43,8 +45,8 @@ export async function stranger() {
 }
 
 /** A page of a new user who is logged in, and their token. */
-export async function person(name) {
-  const [page, { token }] = await Promise.all([stranger(), api("POST", "/users", { name, password: PASSWORD })]);
+export async function person(name, device) {
+  const [page, { token }] = await Promise.all([stranger(device), api("POST", "/users", { name, password: PASSWORD })]);
   await page.context().addCookies([{ name: "botyard_session", value: token, url: SERVER }]);
   return Object.assign(page, { token });
 }

@@ -78,3 +78,9 @@ async fn a_person_mates_the_duty_bot_across_a_reload_and_a_restart() {
 async fn two_people_meet_in_the_lobby_and_nothing_hidden_reaches_a_browser() {
     browse("lobby", &mut TestServer::start().await, "").await;
 }
+
+#[tokio::test]
+#[ignore = "needs Chromium"]
+async fn an_administrator_adds_games_and_people_play_them_by_touch_and_keyboard() {
+    browse("games", &mut TestServer::start().await, "").await;
+}

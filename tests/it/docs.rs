@@ -19,13 +19,24 @@ fn blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str>
     page.split("```").skip(1).step_by(2).filter_map(move |block| block.strip_prefix(language)?.strip_prefix('\n'))
 }
 
-/// A command's comment is its check: it may give the `text` that it comes to print, and "exits with 1".
 #[tokio::test]
 #[ignore = "needs Python"]
 async fn the_tutorials_commands_do_what_it_says() {
-    // The tutorial's ports, on an address of this test's own.
+    assert_eq!(follow("tutorial.md").await, 2, "the server and a bot");
+}
+
+#[tokio::test]
+async fn the_guide_to_writing_a_game_does_what_it_says() {
+    assert_eq!(follow("writing-a-game.md").await, 1, "the server");
+}
+
+/// Runs a guide's commands, and gives the number of those that went on running. A command's comment is its check: it may
+/// give the `text` that it comes to print, and "exits with 1". A block of code that begins "// FILE" is written to that
+/// file, and one that begins "// Add to FILE" is added to it.
+async fn follow(guide: &str) -> usize {
+    // The guide's ports, on an address of this test's own.
     let host = format!("127.2.{}.{}", fastrand::u8(..), fastrand::u8(1..255));
-    let (tutorial, folder) = (page("tutorial.md").replace("127.0.0.1", &host), tempfile::tempdir().unwrap());
+    let (tutorial, folder) = (page(guide).replace("127.0.0.1", &host), tempfile::tempdir().unwrap());
     let binaries = Path::new(env!("CARGO_BIN_EXE_botyard")).parent().unwrap();
     let shell = |line: &str| {
         let mut shell = Command::new("sh");
@@ -36,7 +47,18 @@ async fn the_tutorials_commands_do_what_it_says() {
         shell
     };
     let mut running = Vec::new();
-    for line in blocks(&tutorial, "sh").flat_map(str::lines) {
+    let commands_of = |block: &'_ str| {
+        if let Some((heading, _)) = block.strip_prefix("js\n// ").and_then(|code| code.split_once('\n')) {
+            let (file, is_added) = heading.strip_prefix("Add to ").map_or((heading, false), |file| (file, true));
+            let path = folder.path().join(file);
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            let before = if is_added { std::fs::read_to_string(&path).unwrap() } else { String::new() };
+            std::fs::write(path, before + &block["js\n".len()..]).unwrap();
+        }
+        block.strip_prefix("sh\n").unwrap_or_default().lines().map(str::to_owned).collect::<Vec<_>>()
+    };
+    for line in tutorial.split("```").skip(1).step_by(2).flat_map(commands_of) {
+        let line = line.as_str();
         let (command, comment) = line.split_once("  # ").unwrap_or((line, ""));
         if let Some(lasting) = command.trim().strip_suffix('&') {
             let mut started = Background::start(shell(&format!("exec env {lasting}")));
@@ -54,7 +76,7 @@ async fn the_tutorials_commands_do_what_it_says() {
         })
         .await;
     }
-    assert_eq!(running.len(), 2, "the server and a bot");
+    running.len()
 }
 
 #[tokio::test]
@@ -80,7 +102,7 @@ async fn the_readmes_bot_plays_and_its_commands_succeed() {
 #[tokio::test]
 async fn the_reference_names_every_command() {
     let reference = page("commands.md");
-    for group in ["", "bot ", "tournament "] {
+    for group in ["", "bot ", "tournament ", "game "] {
         let help = botyard(&format!("{group}--help")).succeeds().await;
         let listed = help.split("Commands:\n").nth(1).unwrap().split("\n\n").next().unwrap().lines();
         let names = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
@@ -113,7 +135,7 @@ async fn objections(requests: &[Value]) -> Vec<Option<String>> {
 async fn real_requests_of_every_game_fit_the_schema() {
     let schema: Value = serde_json::from_str(&page("request.schema.json")).unwrap();
     let help = botyard("play a b --game none").run().await.stderr;
-    let games = help.split("one of ").nth(1).unwrap().lines().next().unwrap().split(", ");
+    let games = help.split("one of ").nth(1).unwrap().split(", a sample").next().unwrap().split(", ").chain(["pig"]);
     let mut requests = Vec::new();
     for game in games {
         let bot = MockBot::new(|call| Act::index(if call.number == 2 { 9_999 } else { 0 }));

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use crate::support::code::{FIRST_MOVE_JS, code};
+use crate::support::games::NIM;
 use crate::support::{MockBot, PASSWORD, TestServer, WITH_UPLOADS, id_of};
 
 const PUBLIC: [u16; 4] = [200; 4];
@@ -19,6 +20,7 @@ async fn every_route_answers_each_role_as_it_should() {
     let (server, bot) = (TestServer::with(WITH_UPLOADS).await, MockBot::steady());
     let (owner, other) = (server.user("owner").await, server.user("other").await);
     server.user("third").await;
+    server.admin().add_game(NIM).await;
     owner.upload("uploaded", "bot.js", FIRST_MOVE_JS).await;
     owner.add_bot("mine", &bot.url).await;
     let ending = json!({"white": [[18, 2], [19, 2], [20, 2]], "black": [[18, 6]]});
@@ -60,6 +62,11 @@ async fn every_route_answers_each_role_as_it_should() {
             ("GET", "/me/turns", format!("/me/turns?bot={spare}"), Value::Null, OWNER),
             plain("GET", "/status", ADMIN),
             plain("GET", "/games", PUBLIC),
+            sending(plain("POST", "/games", [401, 403, 403, 201]), json!({"source": NIM})),
+            sending(plain("POST", "/game-checks", ADMIN), json!({"source": NIM})),
+            of("GET", "/games/{game}/script", "/games/nim", PUBLIC),
+            of("GET", "/games/{game}/errors", "/games/nim", ADMIN),
+            sending(of("PATCH", "/games/{game}", "/games/nim", ADMIN), json!({"retired": false})),
             of("GET", "/games/{game}", "/games/nardy", PUBLIC),
             sending(of("PATCH", "/games/{game}", "/games/nardy", ADMIN), json!({"duty_bot": "random"})),
             sending(of("POST", "/games/{game}/duty", "/games/chess", USERS_CREATE), json!({"seat": 0})),

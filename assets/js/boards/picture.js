@@ -88,7 +88,7 @@ export class Board extends Surface {
     const letter = (text, x, y) => svg("text", { class: "edge-letter", x, y, "font-size": 0.6 * rim }, text);
     const edges = () => [
       ...range(columns).map((x) => letter(FILES[x] ?? x + 1, this.#centre({ x, y: 0 }).x, height + rim / 2)),
-      ...range(rows).map((y) => letter(rows - y, -rim / 2, this.#centre({ x: 0, y }).y)),
+      ...range(rows).map((y) => letter(this.#rank(y), -rim / 2, this.#centre({ x: 0, y }).y)),
     ];
     this.layers.ground.replaceChildren(
       svg("rect", { class: "rim", ...outer }),
@@ -118,11 +118,15 @@ export class Board extends Surface {
     this.layers.hints.replaceChildren(...next.map(hint));
   }
 
+  #rank(y) {
+    return this.#picture.coordinates === "up" ? this.#picture.rows - y : y + 1;
+  }
+
   #name([x, y, width = 1, height = 1]) {
     const { coordinates, rows, columns } = this.#picture;
     if (width === 1 && height === rows && rows > 1) return `Column ${x + 1}`;
     if (height === 1 && width === columns && columns > 1) return `Row ${y + 1}`;
-    return coordinates ? `${FILES[x] ?? x + 1}${rows - y}` : `Column ${x + 1}, row ${y + 1}`;
+    return coordinates ? `${FILES[x] ?? x + 1}${this.#rank(y)}` : `Column ${x + 1}, row ${y + 1}`;
   }
 
   format(move) {

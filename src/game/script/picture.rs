@@ -32,9 +32,8 @@ pub struct Drawing {
     /// Whether seat 1 sees the board turned round.
     #[serde(default)]
     turns_round: bool,
-    /// Whether files and ranks are written along the edges, as on a chess board.
-    #[serde(default)]
-    coordinates: bool,
+    /// Writes letters under the columns, and numbers beside the rows that count this way.
+    coordinates: Option<Counting>,
     #[serde(default)]
     cells: Vec<Cell>,
     #[serde(default)]
@@ -57,6 +56,13 @@ enum Style {
     Green,
     Holes,
     Table,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Counting {
+    Up,
+    Down,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]

@@ -152,7 +152,7 @@ fn rules(form: &TournamentForm, openings: usize) -> Result<TournamentRules> {
         format: form.format,
         matches_per_pair: form.matches_per_pair,
         rounds: form.rounds,
-        scoring: form.scoring.unwrap_or_default(),
+        scoring: form.scoring.unwrap_or_else(|| usual_scoring(form)),
         options: options(form)?,
         settings: form.settings.unwrap_or_default().over(form.game).map_err(Error::in_field("settings"))?,
         invitation_only: form.invited.is_some(),
@@ -165,6 +165,12 @@ fn rules(form: &TournamentForm, openings: usize) -> Result<TournamentRules> {
     let entrants = if form.closes_at.is_some() { form.bots.len().max(2) } else { form.bots.len() };
     check_plan(&rules.plan(entrants.min(MAX_ENTRANTS + 1))).map_err(Error::Invalid)?;
     Ok(rules)
+}
+
+/// A bye earns about a point a win, which is far too little in a Swiss of a script that counts, say, discs.
+fn usual_scoring(form: &TournamentForm) -> Scoring {
+    let has_own_points = !form.game.is_built_in() && form.game.info().top_points > 1;
+    if has_own_points && form.format == Format::Swiss { Scoring::Wins } else { Scoring::default() }
 }
 
 fn options(form: &TournamentForm) -> Result<Options> {

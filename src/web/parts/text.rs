@@ -72,9 +72,11 @@ pub fn estimate(share: Option<&Estimate>) -> Markup {
 }
 
 pub fn points(points: f64) -> String {
-    match (points.trunc(), points.fract() > 0.0) {
-        (0.0, true) => "½".to_owned(),
-        (whole, half) => format!("{whole}{}", if half { "½" } else { "" }),
+    match (points.trunc(), points.fract()) {
+        (0.0, 0.5) => "½".to_owned(),
+        (whole, 0.5) => format!("{whole}½"),
+        // A scripted game may give any points.
+        _ => ((points * 100.0).round() / 100.0 + 0.0).to_string(),
     }
 }
 

@@ -5,6 +5,7 @@ mod cluster;
 pub mod code;
 mod command;
 mod faulty_machine;
+pub mod games;
 mod mock_bot;
 pub mod modules;
 mod relay;
