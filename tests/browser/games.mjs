@@ -86,7 +86,7 @@ async function pigAndNimByButtons(page) {
   await page.locator('[data-turn="0"] .roll').waitFor();
   await ownTurn(page);
   await press(page, "Hold");
-  await page.locator('[data-seat="0"] .move').getByText("hold").waitFor();
+  await page.locator('li[data-seat="0"] .move').getByText("hold").waitFor();
   await api("POST", `/matches/${id}/resign`, {}, page.token);
 
   await open(page, { game: "nim", players: ["me", "engine"] });

@@ -5,7 +5,7 @@ use sha2::{Digest, Sha256};
 
 use crate::support::code::Workspace;
 use crate::support::games::{NIM, nim_with_a_rare_fault};
-use crate::support::{MockBot, botyard};
+use crate::support::{Act, MockBot, botyard};
 
 #[tokio::test]
 async fn check_reports_on_a_sound_script_and_shows_where_another_breaks() {
@@ -43,7 +43,7 @@ async fn a_script_saved_on_windows_is_the_same_game() {
 
 #[tokio::test]
 async fn every_local_command_takes_a_script() {
-    let (work, bot) = (Workspace::new(), MockBot::steady());
+    let (work, bot) = (Workspace::new(), MockBot::new(|_| Act::index(0)));
     work.write("nim.js", NIM).write("other.js", NIM.replace("stones: 9", "stones: 10"));
     let record = work.record(&format!("{} engine --game nim.js --after", bot.url)).await;
     let first = bot.calls()[0].json();

@@ -2,13 +2,15 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::player::{DEFAULT_LEVEL, playouts_at};
+use super::player::{DEFAULT_LEVEL, playouts_at, steps_per_match};
 use super::search::{Estimate, Search, for_seat};
 use crate::engine::judge::{Effort, Judge, MoveJudgement};
 use crate::game::{GameId, Move, Phase, State};
 
 /// A move counts as worse only by more than this many standard errors, so that noise is not called a mistake.
 const LEAST_ERRORS: f64 = 2.0;
+/// Of a script, for a whole match: some seconds.
+const STEPS_PER_ANALYSIS: u64 = 150_000_000;
 const FEWEST_PLAYOUTS: u32 = 8;
 /// Analysis gives the same answer every time.
 const SEED: u64 = 0;
@@ -20,7 +22,9 @@ pub struct SearchJudge<'a> {
 
 impl SearchJudge<'_> {
     fn playouts(&self, effort: Effort) -> u32 {
-        let usual = u64::from(playouts_at(self.game, DEFAULT_LEVEL));
+        // Both seats are judged, with up to three searches of half the playouts each.
+        let affordable = STEPS_PER_ANALYSIS / (3 * steps_per_match(self.game, 1)).max(1);
+        let usual = u64::from(playouts_at(self.game, DEFAULT_LEVEL)).min(affordable);
         (usual * effort.nodes / Effort::default().nodes).min(1_000_000) as u32
     }
 
