@@ -18,9 +18,9 @@ LEVEL_MATCHES = {2: 400, 3: 400, 4: 400, 5: 400, 6: 300, 7: 200, 8: 150, 9: 100,
 OPEN_SPIEL_MATCHES = {100: 300, 1000: 100}
 
 
-def play(first: str, second: str, matches: int) -> Any:
+def play(first: str, second: str, matches: int) -> dict[str, Any]:
     command = [BINARY, "play", first, second, "--game", "connect-four", "-n", str(matches), "--seed", "1", "--json"]
-    summary = json.loads(subprocess.check_output([*command, "--move-ms", "60000"]))
+    summary: dict[str, Any] = json.loads(subprocess.check_output([*command, "--move-ms", "60000"]))
     assert not any(side["faults"] for side in summary["players"])
     return summary
 

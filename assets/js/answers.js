@@ -1,5 +1,6 @@
 // Renders the API's responses under their forms. Each function returns a list of elements.
 
+import { createBoard } from "./boards/index.js";
 import { html } from "./dom.js";
 import { refresh } from "./live.js";
 
@@ -78,10 +79,12 @@ export function resent({ index, note, log, latency_ms, fault }) {
   return log ? [...lines, html("pre", {}, log)] : lines;
 }
 
-function findings({ matches, length, branching, first_seat_score, warnings }) {
+function findings({ matches, length, branching, first_seat_score, warnings, picture }) {
+  const board = html("div", { class: "board preview" });
+  if (picture) createBoard("picture", board).then((created) => created.show(picture));
   const spread = ({ least, mean, most }) => `${mean.toFixed(1)} (${least} to ${most})`;
   const figures = `In ${matches} matches of random play, a match had ${spread(length)} turns and a turn had ${spread(branching)} moves.`;
-  return [html("p", {}, `${figures} The first seat scored ${Math.round(100 * first_seat_score)}%.`), ...warnings.map((warning) => html("p", { class: "note" }, `Warning: ${warning}.`))];
+  return [html("p", {}, `${figures} The first seat scored ${Math.round(100 * first_seat_score)}%.`), ...warnings.map((warning) => html("p", { class: "note" }, `Warning: ${warning}.`)), ...(picture ? [board] : [])];
 }
 
 export function gameChecked({ problem, ...found }, form) {

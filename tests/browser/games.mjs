@@ -15,6 +15,8 @@ async function addGames() {
   await api("PATCH", "/users/teacher", { admin: true });
   await admin.goto("/admin?show=games");
   await admin.getByLabel("Start from a sample").selectOption("connect-four");
+  await press(admin, "Check");
+  await admin.locator(".preview svg.holes").waitFor();
   await press(admin, "Check and add");
   await admin.locator("#games").getByRole("link", { name: "Connect Four" }).waitFor();
 

@@ -14,24 +14,28 @@ GAMES = {"connect-four": "connect_four", "reversi": "othello", "pig": "pig", "le
 DECK = ["J♠", "J♥", "Q♠", "Q♥", "K♠", "K♥"]
 
 
-def spelled(game: str, state: Any, action: int) -> Any:
+def spelled(game: str, state: pyspiel.State, action: int) -> object:
     """An action of OpenSpiel's as the sample spells it."""
     if state.is_chance_node():
         return action + 1 if game == "pig" else DECK[action]
     if game == "reversi":
         return state.action_to_string(action)
-    names: dict[str, list[Any]] = {"connect-four": [*range(7)], "pig": ["roll", "hold"], "leduc-poker": ["fold", "call", "raise"]}
+    names: dict[str, list[Any]] = {
+        "connect-four": [*range(7)],
+        "pig": ["roll", "hold"],
+        "leduc-poker": ["fold", "call", "raise"],
+    }
     return names[game][action]
 
 
-def compare(record: Any, offered: dict[tuple[str, int], Any]) -> None:
+def compare(record: dict[str, Any], offered: dict[tuple[str, int], Any]) -> None:
     game, chance = record["game"], iter(record.get("chance", []))
     state = pyspiel.load_game(GAMES[game]).new_initial_state()
 
     def legal() -> list[Any]:
         return [spelled(game, state, action) for action in state.legal_actions()]
 
-    def play(move: Any) -> None:
+    def play(move: object) -> None:
         state.apply_action(state.legal_actions()[legal().index(move)])
 
     for number, turn in enumerate(record["turns"]):

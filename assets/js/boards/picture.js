@@ -51,6 +51,13 @@ export class Board extends Surface {
     return svg("circle", { class: kind, cx: x, cy: y, r });
   }
 
+  #outline({ shape, size = 1, ...place }, kind) {
+    const [width, height] = { card: [75, 101], square: [90, 90], die: [86, 86] }[shape] ?? [];
+    if (!width) return this.#ring(place, kind, 44 * size);
+    const { x, y } = this.#centre(place);
+    return svg("rect", { class: kind, x: x - (width * size) / 2, y: y - (height * size) / 2, width: width * size, height: height * size, rx: 12 * size });
+  }
+
   show(whole, { before } = {}) {
     const picture = (this.#picture = this.#side(whole) ?? { text: "" });
     const isText = picture.text !== undefined;
@@ -62,15 +69,18 @@ export class Board extends Surface {
     const painted = picture.cells.map(({ x, y, colour }) => svg("rect", { class: "painted", fill: COLOURS[colour][0], ...this.#box([x, y]) }));
     const { left, landed } = changes(this.#side(before), picture);
     this.layers.under.replaceChildren(...painted, ...left.map(({ x, y }) => svg("rect", { class: "mark-last", ...this.#box([x, y]) })));
-    const piece = ({ x, y, seat, colour = picture.colours[seat] ?? "grey", ...look }) =>
-      ({ kind: JSON.stringify({ colour, ...look }), spot: placeOf({ x, y }), ...this.#centre({ x, y }) });
+    const piece = ({ x, y, seat, colour = picture.colours[seat], ...look }) =>
+      ({ kind: JSON.stringify({ colour: colour ?? (look.shape === "card" ? "black" : "grey"), ...look }), spot: placeOf({ x, y }), ...this.#centre({ x, y }) });
     this.placePieces(picture.pieces.map(piece), (kind) => drawShape(JSON.parse(kind)));
-    this.layers.over.replaceChildren(...landed.map((place) => this.#ring(place, "mark-landed", 44)), ...picture.labels.map((label) => this.#label(label)));
+    this.layers.over.replaceChildren(...landed.map((piece) => this.#outline(piece, "mark-landed")), ...picture.labels.map((label) => this.#label(label)));
   }
 
   #label({ text, size = 1, ...place }) {
     const { x, y } = this.#centre(place);
-    return fittedText(text, { class: "picture-label", x, y, size: 30 * size, width: 2 * Math.min(x, this.#picture.columns * CELL - x) + 10 });
+    const width = this.#picture.columns * CELL;
+    // A label that would stick out of the board is moved in.
+    const half = Math.min(width, 18 * size * [...text].length) / 2;
+    return fittedText(text, { class: "picture-label", x: Math.max(half, Math.min(x, width - half)), y, size: 30 * size, width });
   }
 
   #drawGround() {
@@ -114,7 +124,10 @@ export class Board extends Surface {
     const others = instead.filter((click) => !next.some((onward) => String(onward) === String(click)));
     this.layers.spots.replaceChildren(...others.map(spot(-1)), ...next.map(spot(0)));
     this.layers.highlights.replaceChildren(...chosen.map((click) => svg("rect", { class: "mark-selected", ...this.#box(click) })));
-    const hint = ([x, y]) => (this.topPiece(placeOf({ x, y })) ? this.#ring({ x, y }, "mark-source", 45) : this.#ring({ x, y }, "mark-target", 13));
+    const hint = ([x, y]) => {
+      const piece = this.#picture.pieces.findLast((each) => each.x === x && each.y === y);
+      return piece ? this.#outline(piece, "mark-source") : this.#ring({ x, y }, "mark-target", 13);
+    };
     this.layers.hints.replaceChildren(...next.map(hint));
   }
 
@@ -149,10 +162,11 @@ export class Board extends Surface {
 
 /** Where a piece has arrived and where one has gone. Pieces that changed in place count only if none arrived. */
 function changes(before, after) {
-  if (!before?.pieces || after.style === "table") return { left: [], landed: [] };
+  if (!before?.pieces) return { left: [], landed: [] };
   const byPlace = ({ pieces }) => new Map(pieces.map((piece) => [placeOf(piece), JSON.stringify(piece)]));
   const [old, now] = [byPlace(before), byPlace(after)];
   const arrived = after.pieces.filter((piece) => !old.has(placeOf(piece)));
   const changed = after.pieces.filter((piece) => old.get(placeOf(piece)) !== now.get(placeOf(piece)));
-  return { left: before.pieces.filter((piece) => !now.has(placeOf(piece))), landed: arrived.length > 0 ? arrived : changed };
+  // A table has no cells to light up.
+  return { left: before.pieces.filter((piece) => after.style !== "table" && !now.has(placeOf(piece))), landed: arrived.length > 0 ? arrived : changed };
 }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::ServerArgs;
-use super::render::{one_line, or_dash};
+use super::render::{one_line, or_dash, print_notice};
 use crate::cli::{Outcome, games, output};
 use crate::client::JsonReply;
 use crate::game::script::Script;
@@ -70,6 +70,7 @@ struct Added {
     #[serde(flatten)]
     game: Listed,
     is_new: bool,
+    was_retired: bool,
     check: Findings,
 }
 
@@ -103,16 +104,18 @@ pub async fn run(command: Command) -> Outcome {
 
 async fn add(file: &str, server: &ServerArgs) -> Result<()> {
     let (source, client) = (Script::normalise(&games::source(file)?)?, server.logged_in()?);
+    print_notice("The server is checking the script…");
     let reply = client.post(&["games"], ScriptForm { source: Some(source), sample: None }).send().await?;
-    server.print_reply(&reply, |Added { game: Listed { name, script, .. }, is_new, check }| {
+    server.print_reply(&reply, |Added { game: Listed { name, script, .. }, is_new, was_retired, check }| {
         let (version, page) =
             (script.and_then(|script| script.version).unwrap_or(1), format!("{}/games/{name}", client.server()));
         let verdict = match version {
             _ if !is_new => format!("The script has not changed, so version {version} of {name} stays: {page}"),
             1 => format!("Added {name}: {page}"),
-            _ => format!("Added version {version} of {name}, in which its bots are rated afresh: {page}"),
+            _ => format!("Added version {version} of {name}, in which its bots are rated afresh: {page}\nBots that carry a copy of the old script need a new upload."),
         };
-        format!("{}\n\n{verdict}", describe_findings(&check))
+        let restored = if was_retired { "\nIt was retired, and is on offer again." } else { "" };
+        format!("{}\n\n{verdict}{restored}", describe_findings(&check))
     })
 }
 
@@ -168,6 +171,13 @@ pub fn describe_findings(findings: &Findings) -> String {
             100.0 * margin
         ),
     ];
+    let lacking: Vec<_> = ["heuristic", "draw"]
+        .into_iter()
+        .filter(|name| !findings.exports.iter().any(|export| export == name))
+        .collect();
+    if !lacking.is_empty() {
+        lines.push(format!("It exports no {}, so the default is used.", lacking.join(" and no ")));
+    }
     lines.extend(findings.warnings.iter().map(|warning| format!("Warning: {}.", one_line(warning))));
     lines.join("\n")
 }

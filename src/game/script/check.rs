@@ -1,9 +1,11 @@
 //! Plays seeded random matches of a script, testing every call against the contract.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use fastrand::Rng;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use utoipa::ToSchema;
 
 use super::calls::Export;
@@ -14,15 +16,17 @@ use super::playout::endless_chance;
 use super::program::Program;
 use super::shapes::{Status, TURN_LIMIT};
 use super::state::ScriptState;
-use crate::game::{MOST_CHANCE_IN_A_ROW, Options, Outcome, Seat, index_by_weight};
+use crate::game::{MOST_CHANCE_IN_A_ROW, Options, Outcome, Perspective, Seat, State, index_by_weight};
 
 /// Unless the caller gives a number, matches are played until they have taken about as long as this many steps.
-const USUAL_WORK: u64 = 40_000_000;
+const USUAL_WORK: u64 = 25_000_000;
 /// What a ply costs beside the script's own steps, and beside one step for each byte of its state.
 const WORK_PER_PLY: u64 = 600;
 const USUAL_MATCHES: std::ops::RangeInclusive<u32> = 4..=1_000;
 /// `draw` is tested in one of this many matches.
 const DRAW_EVERY: u32 = 4;
+/// The findings must fit in one reply from the sandbox.
+const MOST_PICTURE_BYTES: usize = 48 << 10;
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Plan {
@@ -44,6 +48,10 @@ pub struct Findings {
     pub draws: u32,
     /// Seat 0's share of the wins, a draw counting half.
     pub first_seat_score: f64,
+    /// Those of `view`, `heuristic` and `draw` that it has.
+    pub exports: Vec<String>,
+    /// A position from the middle of a match, as the site would draw it; `null` if that is very large.
+    pub picture: Value,
     /// What is allowed, but probably not meant.
     pub warnings: Vec<String>,
 }
@@ -89,6 +97,19 @@ pub fn check(source: &str, plan: Plan) -> Result<Findings> {
         return Err(ScriptError::of_script("no seat ever has a choice between two moves"));
     }
     findings.warnings = warnings(&read.description, &endings);
+    if !read.description.hidden && last_match.iter().any(|(state, _)| seems_to_hide(state)) {
+        let warning =
+            "view shows each seat something else, but without `hidden: true` everyone sees all moves and chance";
+        findings.warnings.push(warning.to_owned());
+    }
+    let optional = [Export::View, Export::Heuristic, Export::Draw].into_iter();
+    findings.exports = read.program.run(|calls| {
+        Ok(optional.clone().filter(|&export| calls.has(export)).map(|export| export.name().to_owned()).collect())
+    })?;
+    let middle =
+        last_match.iter().skip(last_match.len() / 2).map(|(state, _)| state).find(|state| mover(state).is_some());
+    let picture = middle.map(|state| state.picture(Perspective::Person(Seat::FIRST)));
+    findings.picture = picture.filter(|picture| picture.to_string().len() <= MOST_PICTURE_BYTES).unwrap_or_default();
     Ok(findings)
 }
 
@@ -146,6 +167,16 @@ impl Checker {
 
 fn mover(state: &ScriptState) -> Option<Seat> {
     if let Status::Mover(seat) = state.now().status { Some(seat) } else { None }
+}
+
+/// A view that only turns the board round still has all the same numbers and words in it, apart from the seat.
+fn seems_to_hide(state: &ScriptState) -> bool {
+    let words = |seat| {
+        let view = state.view(Some(seat)).unwrap_or_default();
+        let words = view.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !["", "0", "1"].contains(word));
+        words.map(str::to_owned).collect::<BTreeSet<_>>()
+    };
+    words(Seat::FIRST) != words(Seat::SECOND)
 }
 
 fn look_at(state: &ScriptState, with_pictures: bool) -> Result<()> {

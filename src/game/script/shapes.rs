@@ -38,7 +38,12 @@ fn returns(text: &str, but: &str) -> String {
 }
 
 pub fn status(Returned { text, value }: Returned) -> Result<Status, String> {
+    let is_known = |key: &&String| ["seat", "chance", "winner", "points", "reason"].contains(&key.as_str());
+    let unknown = value.as_object().and_then(|keys| keys.keys().find(|key| !is_known(key)));
     let status = match (value.get("seat"), value.get("chance"), value.get("winner")) {
+        _ if unknown.is_some() => {
+            Err("its keys can only be exactly one of seat, chance and winner, and points and reason".into())
+        }
         (Some(seat), None, None) => {
             Seat::deserialize(seat).map(Status::Mover).map_err(|_| "seat must be 0 or 1".into())
         }

@@ -87,6 +87,7 @@ fn each_breach_is_found_with_its_function_and_line() {
         (3, status("{ winner: 2 }"), "status", 3, "winner must be 0, 1, or null"),
         (3, status("{ over: true }"), "status", 3, "exactly one of"),
         (3, status("{ seat: 0, winner: 0 }"), "status", 3, "exactly one of"),
+        (3, status("{ winner: 0, scores: [1, 0] }"), "status", 3, "its keys can only be"),
         (3, status("{ winner: 0, points: 3 }"), "status", 3, "points must be two numbers"),
         (3, status("{ winner: 0, reason: 'forfeit' }"), "status", 3, "choose another word"),
         (3, status("{ chance: [[1, 0]] }"), "status", 3, "at least one must be above 0"),
@@ -219,6 +220,14 @@ fn a_match_is_drawn_at_max_turns_and_the_check_warns_of_it() {
     assert!(
         check(&source, Plan { matches: Some(4), seed: 0 }).unwrap().warnings[0].contains("4 of 4 matches were drawn")
     );
+}
+
+#[test]
+fn the_check_warns_of_a_view_that_hides_something_in_a_game_that_is_not_hidden() {
+    let warnings = |source: &str| check(source, Plan { matches: Some(4), seed: 0 }).unwrap().warnings;
+    let forgetful = samples::named("leduc-poker").unwrap().source.replace("hidden: true,", "");
+    assert!(warnings(&forgetful)[0].contains("without `hidden: true`"));
+    assert_eq!(warnings(&nim(&[(6, "export const view = (state, seat) => ({ ...state, me: seat });")])), [""; 0]);
 }
 
 #[test]

@@ -149,7 +149,7 @@ impl App {
                 report.ok = true;
             }
             Some((.., fault)) => {
-                let cause = format!("the bot failed its check with {}", fault.in_full());
+                let cause = format!("as a bot for {game}, it failed its check with {}", fault.in_full());
                 return Err(Error::Faulted { cause, fault: Box::new(fault.clone()) });
             }
             None => {}

@@ -44,6 +44,8 @@ pub struct AddedGame {
     pub game: GameView,
     /// `false` if the script is the same as the game's newest version, which then stays.
     pub is_new: bool,
+    /// A retired game is on offer again once it is added.
+    pub was_retired: bool,
     pub check: Findings,
 }
 
@@ -104,6 +106,7 @@ impl App {
 
         self.follow_games().await?;
         let newest = name.parse::<GameId>().ok();
+        let was_retired = newest.is_some_and(GameId::is_retired);
         let is_new = newest.and_then(GameId::script).is_none_or(|newest| newest.sha256 != script.sha256);
         let version = newest.and_then(GameId::version).unwrap_or(0) + u32::from(is_new);
         if is_new {
@@ -131,7 +134,7 @@ impl App {
         tx.commit().await?;
         self.open_game(game).await?;
         self.follow_games().await?;
-        Ok(AddedGame { game: self.game(game).await?, is_new, check })
+        Ok(AddedGame { game: self.game(game).await?, is_new, was_retired, check })
     }
 
     /// Of the newest version, or of the one with this number. Anyone may have it.

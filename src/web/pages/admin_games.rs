@@ -11,7 +11,7 @@ use crate::service::{Paging, Result};
 use crate::store::{GameError, User};
 use crate::web::Visit;
 use crate::web::parts::form::{Action, field};
-use crate::web::parts::{status, table, text};
+use crate::web::parts::{table, text};
 
 const ERRORS_PER_GAME: i64 = 5;
 
@@ -40,7 +40,7 @@ fn game_table(games: &[GameView]) -> Markup {
                 tr {
                     td.wraps { a.name href={ "/games/" (info.name) } { (info.title) } small { (info.name) } }
                     td { @match info.script.and_then(|script| script.version.version) { Some(version) => (version), None => span.muted { "built in" } } }
-                    td { (status(if *retired { "retired" } else { "active" })) }
+                    td { @if *retired { span.tag { "retired" } } @else { span.tag.active { "on offer" } } }
                     td {
                         div.buttons.end {
                             @if *retired { (change.button("Restore", "small")) } @else {
