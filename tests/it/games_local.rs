@@ -43,7 +43,7 @@ async fn a_script_saved_on_windows_is_the_same_game() {
 
 #[tokio::test]
 async fn every_local_command_takes_a_script() {
-    let (work, bot) = (Workspace::new(), MockBot::new(|_| Act::index(0)));
+    let (work, bot) = (Workspace::new(), MockBot::new(|_| Act::index(1)));
     work.write("nim.js", NIM).write("other.js", NIM.replace("stones: 9", "stones: 10"));
     let record = work.record(&format!("{} engine --game nim.js --after", bot.url)).await;
     let first = bot.calls()[0].json();
@@ -54,14 +54,13 @@ async fn every_local_command_takes_a_script() {
     work.run("verify record.json --game other.js --game nim.js").succeeds().await;
     work.run("verify record.json").fails(1, "give its file with --game FILE").await;
     work.run("verify record.json --game other.js").fails(1, "another script of nim").await;
-    work.run(&format!("check {} --game nim.js", bot.url)).succeeds().await;
     work.run("compare engine:level=6 random --game nim.js --seed 1").succeeds().await;
     let request = work.run("moves --game nim.js").input(r#"{"board": {"stones": 2, "seat": 1}}"#).succeeds().await;
     assert!(request.contains(r#""steps":[1,2],"game":"nim","seat":1"#), "{request}");
     work.run("moves --game nim.js").input(r#"{"board": null}"#).fails(1, "status, line 3").await;
 
-    // Taking 1 of 9 stones wins, and taking 1 of 7 throws that away.
-    work.run(&format!("play {} random --game nim.js --start {{\"stones\":7,\"seat\":0}} --record slip.json", bot.url))
+    // Taking 3 of 7 stones wins. The bot takes 2.
+    work.run(&format!("play {} engine --game nim.js --start {{\"stones\":7,\"seat\":0}} --record slip.json", bot.url))
         .succeeds()
         .await;
     let analysis = work.run("analyze slip.json --game nim.js --suite suite.jsonl").json().await;
@@ -73,6 +72,7 @@ async fn every_local_command_takes_a_script() {
     let mut hosted = work.run("host engine:playouts=500 --game nim.js --listen 127.0.0.1:0").spawn();
     let url = hosted.url().await;
     assert_eq!(work.record(&format!("{url} engine --game nim.js")).await["result"]["winner"], 0);
+    work.run(&format!("check {url} --game nim.js")).succeeds().await;
     botyard(&format!("check {url} --game connect-four")).succeeds().await;
 }
 
