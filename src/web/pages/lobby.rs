@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::api::extract::Path;
-use crate::engine::BuiltIn;
+use crate::engine::has_engine;
 use crate::game::GameId;
 use crate::protocol::Status;
 use crate::service::games::game_named;
@@ -91,7 +91,7 @@ fn duty_bot_card(visit: &Visit, game: GameId, bot: &str, level: Option<u32>) -> 
     html! {
         section.card.choice id="duty" {
             h3 { "The duty bot" }
-            @let has_levels = bot != BuiltIn::ANCHOR;
+            @let has_levels = has_engine(game);
             p.muted { strong { (bot) } " plays at once." @if has_levels { " It gets stronger when you win, and weaker when you lose." } }
             @if let Some(level) = level.filter(|_| has_levels) {
                 p.progress { progress value=(level) max=(DUTY_LEVELS.end()) aria-label="Level" {} span { "Level " (level) " of " (DUTY_LEVELS.end()) } }

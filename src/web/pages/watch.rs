@@ -173,7 +173,7 @@ fn dice_proof(record: &Record) -> Markup {
                 dt { "Commitment" } dd { code { (record.dice_commit) } }
                 dt { "Seed" } dd { @match &record.dice_seed { Some(seed) => code { (seed) }, None => "Published when the match has ended." } }
             }
-            p.proof[has_dice].muted { "The commitment is the SHA-256 of the seed that all chance comes from. " code { "botyard verify" } " checks both." }
+            p.muted.proof[has_dice] { "The commitment is the SHA-256 of the seed that all chance comes from. " code { "botyard verify" } " checks both." }
         }
     }
 }
