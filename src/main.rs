@@ -14,6 +14,7 @@ mod player;
 mod protocol;
 mod rating;
 mod referee;
+mod roster;
 mod sandbox;
 mod server;
 mod service;

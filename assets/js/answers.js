@@ -1,7 +1,7 @@
 // Renders the API's responses under their forms. Each function returns a list of elements.
 
 import { createBoard } from "./boards/index.js";
-import { html } from "./dom.js";
+import { html, pluralised } from "./dom.js";
 import { refresh } from "./live.js";
 
 const success = (text) => html("p", { class: "success" }, text);
@@ -68,6 +68,17 @@ export function token(made, form) {
   form.reset();
   refresh(["tokens"], { always: true });
   return shownOnce("The token", made.token);
+}
+
+export function imported({ items, ignored_columns }, form) {
+  form.reset();
+  refresh(["summary", "members"], { always: true });
+  const unused = items.filter((row) => row.link).length;
+  return [
+    success(`${pluralised(items.length, "person is", "people are")} on this roster. ${pluralised(unused, "link is", "links are")} still to be used.`),
+    ...(ignored_columns.length > 0 ? [html("p", { class: "note" }, `These headings are not known or not needed, so their columns were left out: ${ignored_columns.join(", ")}.`)] : []),
+    html("a", { class: "button", href: form.dataset.api }, "Download the links"),
+  ];
 }
 
 export function faultLines({ kind, detail, hint, body }) {

@@ -16,11 +16,12 @@ export class ApiError extends Error {
   }
 }
 
+/** A file is sent as it is, and any other body as JSON. */
 export async function call(method, url, body) {
   let response, text;
   try {
     const headers = { "X-Requested-With": "botyard", "Content-Type": "application/json" };
-    response = await fetch(url, { method, headers, body: body && JSON.stringify(body) });
+    response = await fetch(url, { method, headers, body: body instanceof Blob ? body : body && JSON.stringify(body) });
     text = await response.text();
   } catch {
     throw new ApiError(0, "The server cannot be reached.");

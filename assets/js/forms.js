@@ -25,7 +25,7 @@ function valueOf(control) {
   if (control.type === "checkbox") return control.checked;
   if (control.dataset.type === "verbatim") return control.value;
   const text = control.type === "password" ? control.value : control.value.trim();
-  if (text === "") return control.dataset.empty === "null" ? null : undefined;
+  if (text === "") return { null: null, list: [] }[control.dataset.empty];
   switch (control.dataset.type ?? control.type) {
     case "number":
       return Number(text);
@@ -44,6 +44,8 @@ function isUnchangedOptional(control) {
 }
 
 export function bodyOf(form) {
+  const file = form.querySelector("[data-is-body]");
+  if (file) return file.files[0];
   const body = JSON.parse(form.dataset.body ?? "{}");
   for (const control of form.querySelectorAll(":is(input, select, textarea)[name]")) {
     const value = valueOf(control);

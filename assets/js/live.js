@@ -38,6 +38,7 @@ function isInUse(element) {
 function swap(old, fresh) {
   const scrollers = (element) => [...element.querySelectorAll(".scroll, .bracket")];
   const offsets = scrollers(old).map((scroller) => scroller.scrollLeft);
+  for (const { id } of old.querySelectorAll("details[id][open]")) fresh.querySelector(`#${id}`)?.setAttribute("open", "");
   old.replaceWith(fresh);
   scrollers(fresh).forEach((scroller, place) => (scroller.scrollLeft = offsets[place] ?? 0));
 }

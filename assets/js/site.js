@@ -2,6 +2,7 @@
 
 import "./forms.js";
 import { refreshPeriodically } from "./live.js";
+import { localiseTimes } from "./times.js";
 
 const WIDGETS = {
   still: () => import("./still.js"),
@@ -22,5 +23,7 @@ function mountWidgets() {
 }
 
 document.addEventListener("refreshed", mountWidgets);
+document.addEventListener("refreshed", localiseTimes);
 mountWidgets();
 refreshPeriodically();
+localiseTimes();

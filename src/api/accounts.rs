@@ -8,6 +8,8 @@ use super::extract::{Body, ClientAddress, ListQuery, MaybeUser, Path, Query, Ses
 use super::{AppState, CreatedResult, JsonResult, NoContentResult, Routes, created, no_content};
 use crate::service::accounts::{Account, AccountPatch, Credentials, Login, SignUp};
 use crate::service::admin::{ServerStatus, UserPatch};
+use crate::service::contests::ContestView;
+use crate::service::links::{LinkView, NewPassword};
 use crate::service::{Page, Paging};
 use crate::store::{Token, TokenId};
 
@@ -18,6 +20,9 @@ pub fn routes() -> Routes {
         .routes(routes!(log_in, list_tokens))
         .routes(routes!(revoke_token))
         .routes(routes!(show_account, update_account))
+        .routes(routes!(show_link))
+        .routes(routes!(set_password_by_link))
+        .routes(routes!(claim_link))
         .routes(routes!(show_status))
 }
 
@@ -71,13 +76,43 @@ async fn update_account(
     app.update_account(&session.user, &session.token, client.0, patch).await.map(Json)
 }
 
+/// Show what a one-time link is for
+#[utoipa::path(get, path = "/links/{token}", tag = "accounts", params(("token" = String, Path)), responses((status = 200, body = LinkView)))]
+async fn show_link(State(app): AppState, Path(token): Path<String>) -> JsonResult<LinkView> {
+    app.link(&token).await.map(Json)
+}
+
+/// Use a one-time link to set its account's password, and log in
+#[utoipa::path(post, path = "/links/{token}/password", tag = "accounts", params(("token" = String, Path)), request_body = NewPassword,
+    responses((status = 201, body = Credentials)))]
+async fn set_password_by_link(
+    State(app): AppState,
+    Extension(client): Extension<ClientAddress>,
+    Path(token): Path<String>,
+    Body(form): Body<NewPassword>,
+) -> CreatedResult<Credentials> {
+    app.set_password_by_link(client.0, &token, form, "link", None).await.map(created)
+}
+
+/// Use a roster's link to move its row to your own account
+#[utoipa::path(post, path = "/links/{token}/claim", tag = "accounts", security(("token" = [])), params(("token" = String, Path)),
+    responses((status = 200, body = ContestView)))]
+async fn claim_link(
+    State(app): AppState,
+    Session { user, .. }: Session,
+    Path(token): Path<String>,
+) -> JsonResult<ContestView> {
+    let id = app.claim_link(&user, &token).await?;
+    app.contest(Some(&user), &id.to_string(), None).await.map(Json)
+}
+
 /// List users
 #[utoipa::path(get, path = "/users", tag = "administration", security(("token" = [])), params(Paging), responses((status = 200, body = Page<Account>)))]
 async fn list_users(State(app): AppState, session: Session, Query(_, paging): ListQuery) -> JsonResult<Page<Account>> {
     app.users(&session.user, &paging).await.map(Json)
 }
 
-/// Ban a user, reset their password, or make them an administrator
+/// Ban a user, reset their password, or give them a role
 #[utoipa::path(patch, path = "/users/{name}", tag = "administration", security(("token" = [])), params(("name" = String, Path)), request_body = UserPatch,
     responses((status = 200, body = Account)))]
 async fn update_user(

@@ -33,6 +33,13 @@ pub fn routes() -> Routes {
 }
 
 #[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct EntryQuery {
+    /// A contest's id. The name is then that of one of its entries, even if the bot has been removed.
+    pub contest: Option<String>,
+}
+
+#[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Path)]
 pub(super) struct BotPath {
     pub name: String,
@@ -176,9 +183,14 @@ async fn list_calls(
 }
 
 /// Show one decision
-#[utoipa::path(get, path = "/bots/{name}/calls/{id}/{turn}", tag = "calls", security(("token" = [])), params(CallPath), responses((status = 200, body = Call)))]
-async fn show_call(State(app): AppState, session: Session, Path(call): Path<CallPath>) -> JsonResult<Call> {
-    app.call(&session.user, &call.name, &call.id, call.turn).await.map(Json)
+#[utoipa::path(get, path = "/bots/{name}/calls/{id}/{turn}", tag = "calls", security(("token" = [])), params(CallPath, EntryQuery), responses((status = 200, body = Call)))]
+async fn show_call(
+    State(app): AppState,
+    session: Session,
+    Path(call): Path<CallPath>,
+    Query(entry, _): Query<EntryQuery>,
+) -> JsonResult<Call> {
+    app.call(&session.user, &call.name, entry.contest.as_deref(), &call.id, call.turn).await.map(Json)
 }
 
 /// Send a decision to the bot again

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
-use super::bots::BotPath;
+use super::bots::{BotPath, EntryQuery};
 use super::extract::{BodyWithCode, Path, Query, Session};
 use super::{AppState, JsonResult, Routes};
 use crate::service::Result;
@@ -31,7 +31,7 @@ pub enum CodeFormat {
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 struct CodeQuery {
-    /// By default, the current one.
+    /// By default the current one, or with `contest` the one that is entered.
     version: Option<u32>,
     format: Option<CodeFormat>,
 }
@@ -45,17 +45,17 @@ async fn try_code(
     app.try_code(&user, form).await.map(Json)
 }
 
-/// Download the code of one of your uploaded bots
-#[utoipa::path(get, path = "/bots/{name}/code", tag = "bots", security(("token" = [])), params(BotPath, CodeQuery),
+/// Download the code of one of your uploaded bots, or of an entry of your contest
+#[utoipa::path(get, path = "/bots/{name}/code", tag = "bots", security(("token" = [])), params(BotPath, CodeQuery, EntryQuery),
     responses((status = 200, content((CodeView = "application/json"), (Vec<u8> = "application/zip")))))]
 async fn show_code(
     State(app): AppState,
     Session { user, .. }: Session,
     Path(bot): Path<BotPath>,
-    Query(query, _): Query<CodeQuery>,
+    Query(query, entry): Query<CodeQuery, EntryQuery>,
 ) -> Result<Response> {
     let place = app.open_requests.exports.take(None, Some(&user))?;
-    let code = app.code(&user, &bot.name, query.version).await?;
+    let code = app.code(&user, &bot.name, query.version, entry.contest.as_deref()).await?;
     let format = query.format.unwrap_or_default();
     let write = move |_: &_| match format {
         CodeFormat::Json => serde_json::to_vec(&CodeView::from(&code)).expect("the view has only string keys"),

@@ -6,12 +6,12 @@ use std::time::Duration;
 
 use axum::body::Bytes;
 use axum::extract::{FromRequest, FromRequestParts, Request};
-use axum::http::header::CONTENT_LENGTH;
+use axum::http::header::{CONTENT_LENGTH, ORIGIN};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode};
 use axum_extra::extract::cookie::{Cookie, CookieJar};
 use axum_extra::headers::authorization::Bearer;
-use axum_extra::headers::{Authorization, HeaderMapExt};
+use axum_extra::headers::{Authorization, HeaderMapExt, Host};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use serde::de::{DeserializeOwned, IgnoredAny};
 
@@ -80,6 +80,32 @@ impl FromRequestParts<Arc<App>> for MaybeUser {
 
     async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self, Error> {
         Ok(Self(Session::authenticate(parts, app).await?.map(|session| session.user)))
+    }
+}
+
+/// The site's address as the client knows it, such as `https://bots.example.org`, for links that people are sent.
+pub struct Origin(pub String);
+
+impl Origin {
+    pub fn of(headers: &HeaderMap) -> Self {
+        let host = headers.typed_get::<Host>().map_or_else(|| "localhost".to_owned(), |host| host.to_string());
+        Self(format!("{}://{host}", if is_https(headers) { "https" } else { "http" }))
+    }
+}
+
+/// The server speaks plain HTTP, so only the browser or a proxy can say that TLS is in use.
+pub fn is_https(headers: &HeaderMap) -> bool {
+    [headers.get(ORIGIN), headers.get("x-forwarded-proto")]
+        .into_iter()
+        .flatten()
+        .any(|header| header.as_bytes().starts_with(b"https"))
+}
+
+impl<S: Send + Sync> FromRequestParts<S> for Origin {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Error> {
+        Ok(Self::of(&parts.headers))
     }
 }
 

@@ -3,6 +3,8 @@
 mod accounts;
 mod bots;
 mod code;
+mod contest_members;
+mod contests;
 pub mod extract;
 mod games;
 mod lobby;
@@ -17,7 +19,9 @@ use std::sync::Arc;
 use axum::Router;
 use axum::extract::State;
 use axum::http::StatusCode;
+use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::middleware::from_fn_with_state;
+use axum::response::{IntoResponse, Response};
 use utoipa::OpenApi;
 use utoipa::openapi::security::{HttpAuthScheme, HttpBuilder, SecurityScheme};
 use utoipa::openapi::{Content, ContentBuilder, Ref, RefOr, Required, ResponseBuilder, Schema};
@@ -39,6 +43,7 @@ type AppState = State<Arc<App>>;
         crate::service::matches::ExportFormat,
         crate::service::bots::Private,
         code::CodeFormat,
+        crate::service::contests::Show,
         tournaments::TableFormat
     ))
 )]
@@ -54,6 +59,8 @@ pub fn routes() -> Router<Arc<App>> {
         matches::routes(),
         lobby::routes(),
         tournaments::routes(),
+        contests::routes(),
+        contest_members::routes(),
     ];
     let api = api.into_iter().fold(Routes::new(), Routes::merge).fallback(problem::no_route);
     let (router, mut document) = Routes::with_openapi(Document::openapi()).nest(PREFIX, api).split_for_parts();
@@ -91,6 +98,11 @@ fn has_required_keys(content: &RefOr<Content>, schemas: &BTreeMap<String, RefOr<
 
 fn created<T>(body: T) -> (StatusCode, axum::Json<T>) {
     (StatusCode::CREATED, axum::Json(body))
+}
+
+fn csv_file(name: &str, text: String) -> Response {
+    let attachment = format!("attachment; filename=\"{name}.csv\"");
+    ([(CONTENT_TYPE, "text/csv; charset=utf-8"), (CONTENT_DISPOSITION, &attachment)], text).into_response()
 }
 
 type JsonResult<T> = crate::service::Result<axum::Json<T>>;

@@ -1,8 +1,7 @@
-//! Tournaments.
+//! Tournaments and their rulings.
 
 use axum::Json;
 use axum::extract::State;
-use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
@@ -10,10 +9,11 @@ use utoipa_axum::routes;
 
 use super::extract::{Body, ListQuery, MaybeUser, Path, Query, Session};
 use super::matches::IdPath;
-use super::{AppState, CreatedResult, JsonResult, NoContentResult, Routes, created, no_content};
+use super::{AppState, CreatedResult, JsonResult, NoContentResult, Routes, created, csv_file, no_content};
+use crate::service::rulings::{RulingForm, RulingView};
 use crate::service::standings::{StandingView, standings_csv};
 use crate::service::tournaments::{
-    CreatedTournament, Forecast, Invitation, MeetingView, NewEntry, TournamentFilter, TournamentForm,
+    CreatedTournament, Forecast, Invitation, MeetingView, NewEntry, TournamentFilter, TournamentForm, TournamentPatch,
     TournamentSummary, TournamentView,
 };
 use crate::service::{Page, Paging, Result};
@@ -22,12 +22,14 @@ pub fn routes() -> Routes {
     Routes::new()
         .routes(routes!(create_tournament, list_tournaments))
         .routes(routes!(forecast_tournament))
-        .routes(routes!(show_tournament))
+        .routes(routes!(show_tournament, update_tournament))
         .routes(routes!(export_standings))
         .routes(routes!(list_meetings))
         .routes(routes!(enter_tournament))
         .routes(routes!(withdraw_entry))
         .routes(routes!(invite_user))
+        .routes(routes!(uninvite_user))
+        .routes(routes!(make_ruling, list_rulings))
         .routes(routes!(start_tournament))
         .routes(routes!(cancel_tournament))
 }
@@ -49,8 +51,8 @@ pub enum TableFormat {
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-struct FormatQuery {
-    format: Option<TableFormat>,
+pub(super) struct FormatQuery {
+    pub format: Option<TableFormat>,
 }
 
 /// Create a tournament
@@ -94,6 +96,18 @@ async fn show_tournament(
     app.tournament(viewer.as_ref(), &path.id).await.map(Json)
 }
 
+/// Change an open tournament's name, description or dates, or make it invitation-only
+#[utoipa::path(patch, path = "/tournaments/{id}", tag = "tournaments", security(("token" = [])), params(IdPath), request_body = TournamentPatch,
+    responses((status = 200, body = TournamentView)))]
+async fn update_tournament(
+    State(app): AppState,
+    session: Session,
+    Path(path): Path<IdPath>,
+    Body(patch): Body<TournamentPatch>,
+) -> JsonResult<TournamentView> {
+    app.update_tournament(&session.user, &path.id, patch).await.map(Json)
+}
+
 /// Export the standings: all of them, unless a page is asked for
 #[utoipa::path(get, path = "/tournaments/{id}/standings", tag = "tournaments", params(IdPath, FormatQuery, Paging),
     responses((status = 200, content((Page<StandingView> = "application/json"), (String = "text/csv")))))]
@@ -103,13 +117,11 @@ async fn export_standings(
     Path(path): Path<IdPath>,
     Query(export, paging): ListQuery<FormatQuery>,
 ) -> Result<Response> {
-    let standings = app.tournament(viewer.as_ref(), &path.id).await?.standings;
+    let TournamentView { standings, summary, .. } = app.tournament(viewer.as_ref(), &path.id).await?;
     let is_unpaged = paging.limit.is_none() && paging.cursor.is_none();
     let page = if is_unpaged { Page::whole(standings) } else { Page::slice(standings, &paging)? };
-    let csv_headers =
-        [(CONTENT_TYPE, "text/csv; charset=utf-8"), (CONTENT_DISPOSITION, "attachment; filename=\"standings.csv\"")];
     Ok(match export.format {
-        Some(TableFormat::Csv) => (csv_headers, standings_csv(&page.items)).into_response(),
+        Some(TableFormat::Csv) => csv_file("standings", standings_csv(&page.items, summary.rulings > 0)),
         Some(TableFormat::Json) | None => Json(page).into_response(),
     })
 }
@@ -158,6 +170,40 @@ async fn invite_user(
     Body(form): Body<Invitation>,
 ) -> CreatedResult<TournamentView> {
     app.invite(&session.user, &path.id, form).await.map(created)
+}
+
+/// Take back an invitation
+#[utoipa::path(delete, path = "/tournaments/{id}/invitations/{user}", tag = "tournaments", security(("token" = [])),
+    params(("id" = String, Path), ("user" = String, Path)), responses((status = 204)))]
+async fn uninvite_user(
+    State(app): AppState,
+    session: Session,
+    Path((id, user)): Path<(String, String)>,
+) -> NoContentResult {
+    app.uninvite(&session.user, &id, &user).await.map(no_content)
+}
+
+/// Make a ruling: replay, void, disqualify or admit
+#[utoipa::path(post, path = "/tournaments/{id}/rulings", tag = "tournaments", security(("token" = [])), params(IdPath), request_body = RulingForm,
+    responses((status = 201, body = RulingView)))]
+async fn make_ruling(
+    State(app): AppState,
+    session: Session,
+    Path(path): Path<IdPath>,
+    Body(form): Body<RulingForm>,
+) -> CreatedResult<RulingView> {
+    app.rule(&session.user, &path.id, form).await.map(created)
+}
+
+/// List the rulings, newest first
+#[utoipa::path(get, path = "/tournaments/{id}/rulings", tag = "tournaments", params(IdPath, Paging), responses((status = 200, body = Page<RulingView>)))]
+async fn list_rulings(
+    State(app): AppState,
+    MaybeUser(viewer): MaybeUser,
+    Path(path): Path<IdPath>,
+    Query(_, paging): ListQuery,
+) -> JsonResult<Page<RulingView>> {
+    app.rulings(viewer.as_ref(), &path.id, &paging).await.map(Json)
 }
 
 /// Close entry and start now

@@ -21,6 +21,7 @@ mod output;
 mod play;
 mod positions;
 mod records;
+mod replay;
 mod sandbox_args;
 mod series;
 mod serve;
@@ -67,6 +68,8 @@ enum Command {
     Moves(moves::Args),
     /// Replay match records and check their moves, dice and results
     Verify(verify::Args),
+    /// Play a recorded match again with its own dice; exit with 1 if it takes another course
+    Replay(replay::Args),
     /// Judge every roll and move of match records, and list each player's worst decisions
     Analyze(analyze::Args),
     /// Turn match records into training data, a decision a line
@@ -89,6 +92,10 @@ enum Command {
     Leaderboard(client::leaderboard::Args),
     /// Organise, enter and follow tournaments on a server
     Tournament(client::tournament::Args),
+    /// Run or take part in a contest on a server: a roster, entries, a deadline, a final and grades
+    Contest(client::contest::Args),
+    /// Manage a server's users, as its administrator
+    User(client::user::Args),
     /// Download ended matches from a server
     Export(client::export::Args),
     /// Run the server: the API, the site, the ladder and a worker
@@ -128,6 +135,9 @@ impl Command {
             Self::Connect(args) => client::connect::run(args).await,
             Self::Leaderboard(args) => client::leaderboard::run(args).await,
             Self::Tournament(args) => client::tournament::run(args).await,
+            Self::Contest(args) => client::contest::run(args).await,
+            Self::User(args) => client::user::run(args).await,
+            Self::Replay(args) => replay::run(args).await,
             Self::Export(args) => client::export::run(args).await,
             Self::Serve(config) => serve::serve(config).await,
             Self::Worker(config) => serve::work(config).await,

@@ -56,21 +56,32 @@ impl Client {
     }
 
     pub fn post(&self, path: &[&str], body: impl Serialize) -> Request {
-        self.request(Method::POST, path, Some(json!(body)))
+        self.request(Method::POST, path, Some(Body::Json(json!(body))))
+    }
+
+    /// Sends a file as it is.
+    pub fn upload(&self, path: &[&str], file: Vec<u8>) -> Request {
+        self.request(Method::POST, path, Some(Body::File(file)))
     }
 
     pub fn patch(&self, path: &[&str], body: impl Serialize) -> Request {
-        self.request(Method::PATCH, path, Some(json!(body)))
+        self.request(Method::PATCH, path, Some(Body::Json(json!(body))))
     }
 
     pub fn delete(&self, path: &[&str]) -> Request {
         self.request(Method::DELETE, path, None)
     }
 
-    fn request(&self, method: Method, path: &[&str], body: Option<Value>) -> Request {
+    fn request(&self, method: Method, path: &[&str], body: Option<Body>) -> Request {
         let path = path.iter().map(|segment| segment.trim().to_owned()).collect();
         Request { client: self.clone(), method, path, query: Vec::new(), body, timeout: REQUEST_TIMEOUT }
     }
+}
+
+#[derive(Clone)]
+enum Body {
+    Json(Value),
+    File(Vec<u8>),
 }
 
 #[derive(Clone)]
@@ -80,7 +91,7 @@ pub struct Request {
     /// Segments under `/api/v1`, not yet escaped.
     path: Vec<String>,
     query: Vec<(&'static str, String)>,
-    body: Option<Value>,
+    body: Option<Body>,
     timeout: Duration,
 }
 
@@ -136,9 +147,11 @@ impl Request {
         if let Some(token) = token {
             request = request.bearer_auth(token);
         }
-        if let Some(body) = &self.body {
-            request = request.json(body);
-        }
+        request = match self.body {
+            Some(Body::Json(body)) => request.json(&body),
+            Some(Body::File(bytes)) => request.body(bytes),
+            None => request,
+        };
         let response = request.send().await.map_err(|error| Error::from_transport(&server, &error))?;
         let (status, headers) = (response.status(), response.headers().clone());
         let download = Download { response, server: server.clone() };

@@ -1,4 +1,4 @@
-//! Background work: starting matches, next rounds, the ladder, rating fits, luck, analysis and upkeep.
+//! Background work: starting matches, next rounds, the ladders, rating fits, luck, analysis and upkeep.
 //!
 //! A lease only keeps processes from doing the same job twice. No job's correctness rests on it.
 
@@ -8,6 +8,7 @@ mod ladder;
 mod limits;
 mod low_priority;
 mod luck;
+mod practice;
 mod ratings;
 mod retention;
 mod runtime_load;

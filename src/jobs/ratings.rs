@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::ticker::Ticker;
 use crate::game::GameId;
 use crate::pairing::ranking::rank;
-use crate::rating::{Leaderboard, PairResult};
+use crate::rating::{Leaderboard, PairResult, wins_draws_losses};
 use crate::service::{App, Result, now, player_lookup};
 use crate::store::{Bot, Change, Fitted, Lock, PairTotal, RankedBot, VersionId};
 
@@ -59,15 +59,17 @@ fn fit_and_rank(bots: &[Bot], pairs: &[PairTotal]) -> (Vec<Fitted>, Vec<RankedBo
     let fit =
         Leaderboard::fit(&versions.iter().map(|version| known.get(version).copied()).collect::<Vec<_>>(), &results);
 
-    let mut fitted: Vec<_> = (versions.into_iter().zip(&fit.ratings))
-        .map(|(version_id, &rating)| Fitted { version_id, rating, wins: 0, draws: 0, losses: 0, settled: false })
+    let totals = wins_draws_losses(versions.len(), &results);
+    let mut fitted: Vec<_> = (versions.into_iter().zip(&fit.ratings).zip(totals))
+        .map(|((version_id, &rating), [wins, draws, losses])| Fitted {
+            version_id,
+            rating,
+            wins,
+            draws,
+            losses,
+            settled: false,
+        })
         .collect();
-    for (result, side) in results.iter().flat_map(|result| [(result, 0), (result, 1)]) {
-        let each = &mut fitted[result.players[side]];
-        each.wins += result.wins[side];
-        each.draws += result.draws;
-        each.losses += result.wins[1 - side];
-    }
 
     let listed: Vec<_> =
         bots.iter().filter(|bot| !bot.is_gone()).filter_map(|bot| Some((*index.get(&bot.version.id)?, bot))).collect();

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tokio::task::JoinSet;
 
-use super::{analysis, games, ladder, limits, luck, ratings, retention, schedule, upkeep};
+use super::{analysis, games, ladder, limits, luck, practice, ratings, retention, schedule, upkeep};
 use crate::service::App;
 
 /// What every process that plays or serves does.
@@ -15,7 +15,7 @@ pub fn start_common(app: &Arc<App>, tasks: &mut JoinSet<()>, with_analysis: bool
     }
     tasks.spawn(games::follow(app.clone()));
     tasks.spawn(schedule::run(app.clone()));
-    tasks.spawn(upkeep::advance_tournaments(app.clone()));
+    tasks.spawn(upkeep::advance_tournaments_and_contests(app.clone()));
     tasks.spawn(upkeep::remove_dead_workers(app.clone()));
     tasks.spawn(upkeep::maintain_process(app.clone()));
     tasks.spawn(upkeep::maintain_uploads(app.clone()));
@@ -37,6 +37,7 @@ pub fn start_serving(app: &Arc<App>, tasks: &mut JoinSet<()>, with_ladder: bool,
     tasks.spawn(games::carry_over_bots(app.clone()));
     tasks.spawn(ratings::run(app.clone()));
     tasks.spawn(ladder::run(app.clone(), with_ladder));
+    tasks.spawn(practice::run(app.clone()));
     tasks.spawn(upkeep::beat(app.clone()));
     tasks.spawn(upkeep::keep_waiting_clocks(app.clone()));
     tasks.spawn(upkeep::probe_failing_bots(app.clone()));

@@ -21,7 +21,7 @@ pub async fn tally_results(app: Arc<App>) {
     }
 }
 
-pub async fn advance_tournaments(app: Arc<App>) {
+pub async fn advance_tournaments_and_contests(app: Arc<App>) {
     let mut ticker =
         Ticker::new(&app, "rounds", Duration::from_secs(1)).woken_by(Change::Rounds, Duration::from_millis(20));
     while ticker.next().await {
@@ -29,6 +29,10 @@ pub async fn advance_tournaments(app: Arc<App>) {
             let (due, mut outcome) = (app.store.read().await?.tournaments_to_advance(now()).await?, Ok(()));
             for id in due {
                 outcome = outcome.and(app.advance_tournament(id).await);
+            }
+            let due = app.store.read().await?.contests_to_advance(now()).await?;
+            for id in due {
+                outcome = outcome.and(app.advance_contest(id).await);
             }
             outcome
         };

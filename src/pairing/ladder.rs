@@ -32,6 +32,8 @@ pub enum Role {
     Landmark { is_slow: bool },
     /// While `is_patient`, the bot may stay idle to wait for a better opponent. Otherwise it takes the best free one.
     Bot { owner: i64, is_patient: bool },
+    /// A bot that has played enough. It too plays only when another picks it.
+    Resting { owner: i64 },
 }
 
 /// A player that wants ladder matches and can play them, now or once it has room.
@@ -48,7 +50,7 @@ pub struct Candidate {
 impl Candidate {
     fn owner(&self) -> Option<i64> {
         match self.role {
-            Role::Bot { owner, .. } => Some(owner),
+            Role::Bot { owner, .. } | Role::Resting { owner } => Some(owner),
             Role::Landmark { .. } => None,
         }
     }
@@ -60,6 +62,7 @@ pub fn choose(candidates: &[Candidate], met: &[([usize; 2], u64)], wanted: usize
     let mut rng = fastrand::Rng::with_seed(entropy);
     let mut field = Field::new(candidates, met);
     let mut choosing: Vec<usize> = field.bots_by_rating.clone();
+    choosing.retain(|&bot| matches!(candidates[bot].role, Role::Bot { .. }));
     // Ties would otherwise always go to the same bot.
     rng.shuffle(&mut choosing);
     let mut pairs = Vec::new();
@@ -150,7 +153,7 @@ impl Field {
             let worth = match other.role {
                 Role::Landmark { is_slow: true } => SLOW_WEIGHT,
                 Role::Landmark { is_slow: false } => 1.0,
-                Role::Bot { .. } => {
+                Role::Bot { .. } | Role::Resting { .. } => {
                     let stakes = if is_order_in_doubt(bot, other) { 2.0 } else { 1.0 };
                     stakes / (1.0 + (other.rating.margin() / HALVING_MARGIN).powi(2))
                 }

@@ -69,7 +69,7 @@ pub fn rank(fit: &Leaderboard, matches: &[u64], mut listed: Vec<usize>) -> Vec<R
 }
 
 /// Two fixed ratings were not fitted, so the fit would call their order certain however close they are.
-fn chance_above(fit: &Leaderboard, player: usize, next: usize) -> Option<f64> {
+pub fn chance_above(fit: &Leaderboard, player: usize, next: usize) -> Option<f64> {
     let is_fixed = |player: usize| fit.ratings[player].margin() == 0.0;
     (!is_fixed(player) || !is_fixed(next)).then(|| fit.chance_stronger(player, next))
 }

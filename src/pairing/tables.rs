@@ -1,7 +1,7 @@
 //! The formats whose meetings are all known at the start.
 
 use super::meeting::Meeting;
-use super::plan::Plan;
+use super::plan::{Format, Plan};
 
 /// FIDE's Berger tables. In an odd field, whoever would meet the last number sits the round out.
 pub fn berger(plan: &Plan) -> Vec<Meeting> {
@@ -30,4 +30,20 @@ pub fn gauntlet(plan: &Plan) -> Vec<Meeting> {
         Meeting::new(opponent as u32, pair, plan.matches_per_pair)
     };
     (1..plan.entrants).map(meeting).collect()
+}
+
+impl Plan {
+    /// What a late entrant, who is last in the seeding, has to catch up on. Formats that pair by rounds have nothing.
+    pub fn meetings_of_last_entrant(&self) -> Vec<Meeting> {
+        let late = self.entrants - 1;
+        let against = |other: usize| {
+            let pair = if other.is_multiple_of(2) { [late, other] } else { [other, late] };
+            Meeting::new(self.round_count(), pair, self.matches_per_pair)
+        };
+        match self.format {
+            Format::RoundRobin => (0..late).map(against).collect(),
+            Format::Gauntlet => gauntlet(self).split_off(late - 1),
+            Format::Swiss | Format::Knockout => Vec::new(),
+        }
+    }
 }

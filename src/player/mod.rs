@@ -1,6 +1,6 @@
 //! Who picks a move. Each kind of player is a module that implements `Player`: `built_in`, `remote`
-//! for a bot at a URL, `sandboxed` for uploaded code, `command` for a local program, `uci` for a chess engine, and
-//! `waiting` for a seat that answers later.
+//! for a bot at a URL, `sandboxed` for uploaded code, `command` for a local program, `uci` for a chess engine,
+//! `recorded` for the moves of a past match, and `waiting` for a seat that answers later.
 
 mod built_in;
 pub mod check;
@@ -9,6 +9,7 @@ mod command;
 mod interface;
 mod local;
 mod question;
+mod recorded;
 pub mod remote;
 mod responder;
 mod restore;
@@ -21,6 +22,7 @@ pub use command::CommandPlayer;
 pub use interface::Player;
 pub use local::LocalPlayers;
 pub use question::{Answer, Question, Reply, WaitAllowance};
+pub use recorded::RecordedPlayer;
 pub use remote::Remote;
 pub use responder::{NoPick, ProtocolResponder};
 pub use restore::ParsedRequest;

@@ -18,6 +18,7 @@ pub use bot_request::BotRequest;
 pub use fault::{Fault, FaultKind};
 pub use json::{Input, from_json, from_query};
 pub use latency::{Latencies, Percentiles, tenths_of_ms};
+pub(crate) use record::display_as_serialized;
 pub use record::{
     By, ChanceEvent, FORMAT, Fallback, Record, SeatInfo, SeatKind, Settings, SettingsPatch, Status, Turn,
 };

@@ -1,6 +1,5 @@
 //! The match record: enough to replay a match and rebuild every request.
 
-use std::fmt;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -32,6 +31,10 @@ pub struct Record {
     pub rated: bool,
     #[schema(value_type = Option<String>)]
     pub tournament: Option<Uuid>,
+    /// The contest whose practice ladder, final or benchmarks it belongs to. Left out if there is none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>)]
+    pub contest: Option<Uuid>,
     pub created_at: Timestamp,
     /// The first `board`, where it is not the game's usual one.
     pub start: Option<Value>,
@@ -241,14 +244,16 @@ pub enum By {
     Forfeit,
 }
 
+/// Shows an enum's variant as the API spells it.
 macro_rules! display_as_serialized {
     ($($name:ty),*) => {$(
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
                 self.serialize(f)
             }
         }
     )*};
 }
+pub(crate) use display_as_serialized;
 
 display_as_serialized!(Status, SeatKind, Fallback, By);

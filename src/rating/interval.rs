@@ -15,24 +15,34 @@ pub struct EloInterval {
 }
 
 impl EloInterval {
-    /// Wilson's score interval. It keeps its coverage with few matches, and still has a lower end when every match was
-    /// won.
     pub fn of(wins: u64, draws: u64, losses: u64) -> Self {
-        let matches = wins as f64 + draws as f64 + losses as f64;
-        if matches == 0.0 {
+        let Some(ScoreInterval { score, low, high }) = ScoreInterval::of(wins, draws, losses) else {
             return Self { diff: None, low: None, high: None };
-        }
+        };
+        Self { diff: elo_of(score), low: elo_of(low), high: elo_of(high) }
+    }
+}
+
+/// The share of wins, counting a draw as half, with its 95% interval.
+pub struct ScoreInterval {
+    pub score: f64,
+    pub low: f64,
+    pub high: f64,
+}
+
+impl ScoreInterval {
+    /// Wilson's interval, or `None` without a match. It keeps its coverage with few matches, and still has a lower end
+    /// when every match was won.
+    pub fn of(wins: u64, draws: u64, losses: u64) -> Option<Self> {
+        let matches = Some(wins as f64 + draws as f64 + losses as f64).filter(|matches| *matches > 0.0)?;
         let score = (wins as f64 + draws as f64 / 2.0) / matches;
         let variance = score * (1.0 - score);
         let z_squared_per_match = Z_95 * Z_95 * dispersion(variance * matches, draws as f64) / matches;
         let centre = (score + z_squared_per_match / 2.0) / (1.0 + z_squared_per_match);
         let half_width = (z_squared_per_match * variance + z_squared_per_match * z_squared_per_match / 4.0).sqrt()
             / (1.0 + z_squared_per_match);
-        Self {
-            diff: elo_of(score),
-            low: elo_of(centre - half_width).filter(|_| score > 0.0),
-            high: elo_of(centre + half_width).filter(|_| score < 1.0),
-        }
+        let low = if score > 0.0 { centre - half_width } else { 0.0 };
+        Some(Self { score, low, high: if score < 1.0 { centre + half_width } else { 1.0 } })
     }
 }
 

@@ -18,9 +18,9 @@ mod variance;
 
 pub use adjusted::AdjustedPairs;
 pub use fit::{Rating, fit};
-pub use interval::{EloInterval, Estimate, resolvable_gap};
+pub use interval::{EloInterval, Estimate, ScoreInterval, resolvable_gap};
 pub use leaderboard::Leaderboard;
 pub use pentanomial::{PairFigures, Pentanomial};
-pub use results::{Judged, PairResult};
+pub use results::{Judged, PairResult, wins_draws_losses};
 pub use sprt::{Sprt, SprtVerdict};
 pub use statistics::Z_95;

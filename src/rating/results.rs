@@ -97,3 +97,15 @@ pub(super) fn totals_by_pair(players: usize, results: &[PairResult]) -> Vec<Pair
     });
     totals
 }
+
+/// Each player's totals.
+pub fn wins_draws_losses(players: usize, results: &[PairResult]) -> Vec<[u64; 3]> {
+    let mut totals = vec![[0; 3]; players];
+    for (result, side) in results.iter().flat_map(|result| [(result, 0), (result, 1)]) {
+        let [wins, draws, losses] = &mut totals[result.players[side]];
+        *wins += result.wins[side];
+        *draws += result.draws;
+        *losses += result.wins[1 - side];
+    }
+    totals
+}

@@ -15,6 +15,8 @@ use crate::protocol::{FORMAT, Record, Replay, Settings, Status, Turn};
 const MOST_PLATFORM_ERRORS: u32 = 120;
 
 pub struct Terms {
+    /// Bots see it in their requests.
+    pub id: Uuid,
     pub setup: Setup,
     pub settings: Settings,
     pub seed: Seed,
@@ -30,12 +32,12 @@ pub struct PlayedOut {
 
 /// `names` and `players` are by seat. `on_turn` gives each turn as the record is to hold it.
 pub async fn play_out(
-    Terms { setup, settings, seed, until }: Terms,
+    Terms { id, setup, settings, seed, until }: Terms,
     names: [String; 2],
     players: [&dyn Player; 2],
     mut on_turn: impl FnMut(Played) -> Turn,
 ) -> Result<PlayedOut, PlatformError> {
-    let (id, created_at, setup) = (Uuid::now_v7(), SystemTime::now().into(), setup.drawn(&seed));
+    let (created_at, setup) = (SystemTime::now().into(), setup.drawn(&seed));
     let start = Replay::new(id, setup.clone(), settings, seed).map_err(PlatformError)?;
     let mut referee = Referee::new(start.clone(), seed, OpenTurn::default());
     let (mut turns, mut platform_errors, mut broken) = (Vec::with_capacity(128), 0, None);
@@ -77,6 +79,7 @@ pub async fn play_out(
         seats: players.map(Player::seat_info),
         rated: false,
         tournament: None,
+        contest: None,
         created_at,
         start: setup.start,
         settings,

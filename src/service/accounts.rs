@@ -15,10 +15,11 @@ use super::patch::nullable;
 use super::{App, Error, Page, Paging, Result, Viewer, names, now};
 use crate::platform::{Pool, Requester, os_random};
 use crate::protocol::Timestamp;
+use crate::roster;
 use crate::store::{Token, TokenId, Transaction, User};
 
 /// The account that `BOTYARD_ADMIN_TOKEN` stands for.
-const OPERATOR: &str = "admin";
+pub(super) const OPERATOR: &str = "admin";
 const MOST_TOKENS: i64 = 100;
 const LONGEST_EXPIRY_S: u32 = 1_000_000_000;
 
@@ -62,6 +63,10 @@ pub struct Account {
     pub name: String,
     pub email: Option<String>,
     pub admin: bool,
+    /// May create contests, as an administrator may too.
+    #[serde(default)] // Release 0.1.0 does not send it.
+    #[schema(required = true)]
+    pub organiser: bool,
     pub banned: bool,
     /// Calls per UTC day for all of the user's bots together.
     pub daily_calls: Option<u32>,
@@ -85,8 +90,8 @@ pub struct AccountPatch {
 }
 
 impl From<User> for Account {
-    fn from(User { name, email, admin, banned, daily_calls, created_at, .. }: User) -> Self {
-        Self { name, email, admin, banned, daily_calls, created_at }
+    fn from(User { name, email, admin, organiser, banned, daily_calls, created_at, .. }: User) -> Self {
+        Self { name, email, admin, organiser, banned, daily_calls, created_at }
     }
 }
 
@@ -97,6 +102,7 @@ pub(super) async fn insert_operator(tx: &mut Transaction) -> Result<()> {
         email: None,
         password: None,
         admin: true,
+        organiser: false,
         banned: false,
         daily_calls: None,
         created_at: now(),
@@ -106,21 +112,27 @@ pub(super) async fn insert_operator(tx: &mut Transaction) -> Result<()> {
 }
 
 /// Tokens are random, so a quick hash hides them as well as a slow one would.
-fn token_hash(token: &str) -> String {
+pub(super) fn token_hash(token: &str) -> String {
     hex::encode(Sha256::digest(token.trim()))
 }
 
 fn email(text: Option<&str>) -> Result<Option<String>> {
     let Some(text) = text.map(str::trim).filter(|text| !text.is_empty()) else { return Ok(None) };
-    match text.rsplit_once('@') {
-        Some((local, domain)) if !local.is_empty() && !domain.is_empty() && !text.contains(' ') => {
-            names::line("email", text, 254).map(Some)
-        }
-        _ => Err(Error::invalid("email", format!("{} is not an address such as ada@example.org", names::quoted(text)))),
+    if !roster::is_address(text) {
+        return Err(Error::invalid(
+            "email",
+            format!("{} is not an address such as ada@example.org", names::quoted(text)),
+        ));
     }
+    names::line("email", text, 254).map(Some)
 }
 
-async fn issue_token(tx: &mut Transaction, user: User, label: String, expires_in: Option<u32>) -> Result<Credentials> {
+pub(super) async fn issue_token(
+    tx: &mut Transaction,
+    user: User,
+    label: String,
+    expires_in: Option<u32>,
+) -> Result<Credentials> {
     let expires_at = expires_in.map(|seconds| now().plus_ms(i64::from(seconds) * 1_000));
     let token = format!("by_{}", hex::encode(os_random()));
     let stored = tx
@@ -176,6 +188,7 @@ impl App {
             email,
             password,
             admin: false,
+            organiser: false,
             banned: false,
             daily_calls: Some(OWNER_DAILY_CALLS),
             created_at: now(),

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::accounts::Account;
-use super::bots::retire;
+use super::accounts::{Account, OPERATOR};
+use super::bots::{Retirement, retire};
+use super::contests;
 use super::lookup::{find_match, find_user};
 use super::results::{MatchEnd, finish_matches};
 use super::tournaments::cancel;
@@ -18,10 +19,12 @@ use crate::store::{Match, Store, User, Window, WorkerRow};
 #[derive(Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct UserPatch {
-    /// A ban ends the user's matches and tournaments, forfeits the started matches of their bots, and takes those off
+    /// A ban ends the user's matches, tournaments and contests, forfeits the started matches of their bots, and takes those off
     /// the leaderboards.
     pub banned: Option<bool>,
     pub admin: Option<bool>,
+    /// Whether the user may create contests. Taking it away leaves them those that they have.
+    pub organiser: Option<bool>,
     /// Resets the password and revokes the user's tokens.
     #[schema(min_length = 8, max_length = 256)]
     pub password: Option<String>,
@@ -60,7 +63,7 @@ impl App {
         let mut tx = self.store.write_for(admin.id).await?;
         let id = find_user(&mut tx, name).await?.id;
         let mut user = tx.lock_user(id).await?;
-        if user.password.is_none() {
+        if user.name == OPERATOR && user.password.is_none() {
             return Err(Error::Conflict(format!(
                 "{} is the account behind BOTYARD_ADMIN_TOKEN, and cannot be changed",
                 user.name
@@ -72,6 +75,12 @@ impl App {
         if password.is_some() {
             user.password = password;
             tx.delete_tokens_but(user.id, "").await?;
+            tx.delete_link(user.id).await?;
+        }
+        user.organiser = patch.organiser.unwrap_or(user.organiser);
+        if user.password.is_none() && (user.organiser || patch.admin == Some(true)) {
+            // Whoever has its link, such as a contest's organiser, would gain the role.
+            return Err(Error::Conflict(format!("{} gets no role until its owner has set a password", user.name)));
         }
         (user.banned, user.admin) = (patch.banned.unwrap_or(user.banned), patch.admin.unwrap_or(user.admin));
         tx.update_user(&user).await?;
@@ -79,7 +88,7 @@ impl App {
             let bots = tx.registered_bots(None, Some(user.id), Window::first(i64::MAX)).await?;
             if user.banned {
                 let bots = tx.lock_bots(bots.iter().map(|bot| bot.id).collect()).await?;
-                retire(&mut tx, &bots).await?;
+                retire(&mut tx, &bots, Retirement::Banned).await?;
             }
             tx.outdate_ratings(bots.iter().map(|bot| bot.game)).await?;
         }
@@ -89,6 +98,7 @@ impl App {
             user = user.name,
             user.banned,
             user.admin,
+            user.organiser,
             "an administrator changed an account"
         );
         if patch.banned == Some(true) {
@@ -97,9 +107,16 @@ impl App {
         Ok(user.into())
     }
 
-    /// Cancels a banned user's tournaments and unrated matches, and forfeits those that they play in person. Each step
+    /// Cancels a banned user's contests, tournaments and unrated matches, and forfeits those that they play in person. Each step
     /// has its own transaction, which keeps them short and their locks in order. Banning again repeats any that failed.
     async fn end_what_was_started_by(&self, user: &User) -> Result<()> {
+        let contest_ids = self.store.read().await?.active_contests_of(user.id).await?;
+        for id in contest_ids {
+            let mut tx = self.store.write().await?;
+            let contest = tx.lock_contest(id).await?;
+            contests::cancel(&mut tx, contest, "its organiser was banned".to_owned()).await?;
+            tx.commit().await?;
+        }
         let active = self.store.read().await?.active_tournaments_of(user.id).await?;
         for id in active {
             let mut tx = self.store.write().await?;

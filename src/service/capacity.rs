@@ -15,6 +15,8 @@ pub const CONNECTED_MS: i64 = 15_000;
 /// Matches that may wait on one built-in player. Searches share a pool with people's opponents.
 const SEARCHES_AT_ONCE: u32 = 8;
 const QUICK_MATCHES_AT_ONCE: u32 = 512;
+/// The part of a bot's daily calls that contests' practice ladders may take.
+const PRACTICE_SHARE: f64 = 0.25;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Obstacle {
@@ -91,7 +93,15 @@ impl BotUsage {
     /// The part of its daily calls, or of its owner's CPU time, that `budget` may take.
     pub fn share(&self, budget: CallBudget) -> f64 {
         match budget {
-            CallBudget::Own => 1.0,
+            CallBudget::Own | CallBudget::Final => 1.0,
+            // Practice has CPU time of its own, but a vendor counts every call.
+            CallBudget::Practice => {
+                if self.bot.kind == BotKind::Upload {
+                    1.0
+                } else {
+                    PRACTICE_SHARE
+                }
+            }
             CallBudget::Guest => self.in_force.guest_share,
             CallBudget::Ladder => {
                 self.bot.settings.ladder_share.unwrap_or(if self.bot.standing.settled { 0.1 } else { 0.5 })
@@ -198,11 +208,14 @@ impl Capacity {
         let usage = self.usage(bot_id);
         let (bot, expected) = (&usage.bot, usage.expected_calls());
         let exceeds = |spent: u64, most: Option<u64>| expected > 0 && most.is_some_and(|most| spent + expected > most);
+        // After a contest's deadline its owner has no more say over an uploaded entry.
+        let is_pinned = budget == CallBudget::Final && bot.kind == BotKind::Upload;
         let checks = [
-            (Obstacle::Gone, bot.is_gone()),
+            (Obstacle::Gone, if is_pinned { bot.owner_banned == Some(true) } else { bot.is_gone() }),
             (
                 Obstacle::Paused,
-                bot.health.paused_by().is_some_and(|by| by != PausedBy::Faults || budget == CallBudget::Ladder),
+                !is_pinned
+                    && bot.health.paused_by().is_some_and(|by| by != PausedBy::Faults || budget == CallBudget::Ladder),
             ),
             (Obstacle::Offline, bot.kind == BotKind::Polling && !is_connected(bot, self.now)),
             (Obstacle::NoSandbox, !self.cpu.can_run(bot)),
@@ -226,10 +239,11 @@ impl Capacity {
 
     /// A share is of what all the owner's bots use, so that guests cannot spend the whole budget through several bots.
     fn cpu_obstacle(&self, usage: &BotUsage, budget: CallBudget) -> Option<Obstacle> {
-        let bot = Some(&usage.bot).filter(|bot| bot.kind == BotKind::Upload)?;
+        let bot = Some(&usage.bot).filter(|bot| bot.kind == BotKind::Upload && budget != CallBudget::Final)?;
         let shared =
             (budget != CallBudget::Own).then(|| (Obstacle::CpuShare, Some(budget), self.cpu_allowance(usage, budget)));
-        let limits = [(Obstacle::OwnerCpu, None, self.cpu.daily_limit(bot))].into_iter().chain(shared);
+        let daily = budget.spends_owners_cpu().then(|| (Obstacle::OwnerCpu, None, self.cpu.daily_limit(bot)));
+        let limits = daily.into_iter().chain(shared);
         let reached = limits.filter_map(|(obstacle, budget, limit)| {
             let (used, limit) = (self.cpu.used(bot, budget), limit?);
             if used >= limit {

@@ -8,6 +8,7 @@ use crate::game::GameId;
 use crate::protocol::Timestamp;
 use crate::store::{Bot, BotId, BotKind, CallBudget, Conn, CpuUse, UserId};
 
+/// Those that share the daily limit.
 const BUDGETS: [CallBudget; 3] = [CallBudget::Own, CallBudget::Ladder, CallBudget::Guest];
 /// A bot gets as many matches at once as take about this much CPU time, within the bounds below.
 const WORK_AHEAD: Duration = Duration::from_secs(2);
@@ -39,7 +40,7 @@ impl CpuBudgets {
         (bot.owner_admin != Some(true)).then_some(self.stored.daily_limit)
     }
 
-    /// What the owner's bots have used today from `budget`, or without one from all.
+    /// What the owner's bots have used today from `budget`, or without one from their daily limit.
     pub fn used(&self, bot: &Bot, budget: Option<CallBudget>) -> Duration {
         sum(&self.stored.today, bot, budget)
     }
@@ -66,6 +67,6 @@ impl CpuBudgets {
 }
 
 fn sum(times: &HashMap<(UserId, CallBudget), Duration>, bot: &Bot, only: Option<CallBudget>) -> Duration {
-    let budgets = BUDGETS.into_iter().filter(|budget| only.is_none_or(|only| only == *budget));
-    budgets.filter_map(|budget| times.get(&(bot.owner_id?, budget))).sum()
+    let budgets = if only.is_some() { only.as_slice() } else { &BUDGETS };
+    budgets.iter().filter_map(|budget| times.get(&(bot.owner_id?, *budget))).sum()
 }

@@ -1,9 +1,9 @@
-//! Finds the user, bot, match or tournament that a request names, if the one who asks may see it.
+//! Finds the user, bot, match, tournament, contest or member that a request names, if the one who asks may see it.
 
 use super::{Error, Result, names, player_lookup};
 use crate::engine::BuiltIn;
 use crate::game::GameId;
-use crate::store::{Bot, Conn, Match, Source, Store, Tournament, Transaction, User};
+use crate::store::{Bot, Conn, Contest, Joining, Match, Member, Source, Store, Tournament, Transaction, User};
 
 /// Who is asking; `None` is someone who is not logged in.
 pub type Viewer<'a> = Option<&'a User>;
@@ -66,12 +66,15 @@ pub fn not_yours(bot: &Bot) -> Error {
     Error::Forbidden(format!("{} is not your bot: only its owner may do this", bot.name))
 }
 
-/// A match of a hidden tournament does not exist for those who cannot see the tournament.
+/// A match of a hidden tournament or contest does not exist for those who cannot see that.
 pub async fn find_match(db: &mut Conn, viewer: Viewer<'_>, id: &str) -> Result<Match> {
     let missing = || Error::NotFound(format!("there is no match {}", names::quoted(id)));
     let stored = db.match_with_uuid(id.trim().parse().map_err(|_| missing())?).await?.ok_or_else(missing)?;
     if let (Some(true), Some(tournament)) = (stored.tournament_hidden, stored.tournament_uuid) {
         db.visible_tournament(tournament, viewer).await?.ok_or_else(missing)?;
+    }
+    if let (Some(true), Some(contest)) = (stored.contest_hidden, stored.contest_uuid) {
+        db.visible_contest(contest, viewer).await?.ok_or_else(missing)?;
     }
     Ok(stored)
 }
@@ -94,4 +97,56 @@ pub async fn find_own_tournament(db: &mut Conn, user: &User, id: &str) -> Result
     } else {
         Err(Error::Forbidden(format!("only its organiser, {}, may do this", tournament.owner)))
     }
+}
+
+pub async fn find_contest(db: &mut Conn, viewer: Viewer<'_>, id: &str) -> Result<Contest> {
+    let advice = if viewer.is_none() { "; if it is a hidden one, log in first" } else { "" };
+    let missing = || Error::NotFound(format!("there is no contest {}{advice}", names::quoted(id)));
+    db.visible_contest(id.trim().parse().map_err(|_| missing())?, viewer).await?.ok_or_else(missing)
+}
+
+pub fn organises_contest(user: &User, contest: &Contest) -> bool {
+    user.admin || user.id == contest.owner_id
+}
+
+pub async fn find_own_contest(db: &mut Conn, user: &User, id: &str) -> Result<Contest> {
+    let contest = find_contest(db, Some(user), id).await?;
+    if organises_contest(user, &contest) {
+        Ok(contest)
+    } else {
+        Err(Error::Forbidden(format!("only its organiser, {}, may do this", contest.owner)))
+    }
+}
+
+pub async fn lock_own_contest(tx: &mut Transaction, user: &User, id: &str) -> Result<Contest> {
+    let row = find_own_contest(tx, user, id).await?.id;
+    Ok(tx.lock_contest(row).await?)
+}
+
+/// Only the organiser and the member may look a member up, so that nobody else learns who is one.
+pub async fn find_member(db: &mut Conn, user: &User, contest: &Contest, name: &str) -> Result<Member> {
+    let name = if name == "me" { &user.name } else { name };
+    if !organises_contest(user, contest) && !user.name.eq_ignore_ascii_case(name.trim()) {
+        return Err(Error::Forbidden(format!("only its organiser, {}, may do this for another member", contest.owner)));
+    }
+    let missing = || Error::NotFound(format!("{} is not a member of this contest", names::quoted(name)));
+    let found = db.user_named(name).await?.ok_or_else(missing)?;
+    db.member(contest.id, found.id).await?.ok_or_else(missing)
+}
+
+/// As `find_contest`, but the code to join with also shows a hidden contest.
+pub async fn find_contest_with_code(
+    db: &mut Conn,
+    viewer: Viewer<'_>,
+    id: &str,
+    code: Option<&str>,
+) -> Result<Contest> {
+    if let (Some(code), Ok(uuid)) = (code, id.trim().parse())
+        && let Some(contest) = db.contest_with_uuid(uuid).await?
+        && contest.rules.joining != Joining::Roster
+        && contest.join_code == code.trim()
+    {
+        return Ok(contest);
+    }
+    find_contest(db, viewer, id).await
 }

@@ -1,7 +1,7 @@
 //! Use cases and permissions. Routes, pages, jobs and workers all act through `App`.
 //!
-//! The subjects build on each other in one direction: `bots` uses `tournaments`, which uses
-//! `matches`, which uses `results`. All of them use the single files beside this one.
+//! The subjects build on each other in one direction: `rulings` uses `contests`, which uses `bots`, which uses
+//! `tournaments`, which uses `matches`, which uses `results`. All of them use the single files beside this one.
 
 pub mod accounts;
 pub mod admin;
@@ -9,6 +9,7 @@ mod app;
 pub mod bots;
 pub mod capacity;
 pub mod clock;
+pub mod contests;
 mod cpu_budget;
 mod csv;
 mod error;
@@ -17,6 +18,7 @@ pub mod games;
 mod health;
 pub mod leaderboard;
 pub mod limits;
+pub mod links;
 pub mod lobby;
 mod lookup;
 pub mod matches;
@@ -27,6 +29,7 @@ mod patch;
 pub mod player_lookup;
 pub mod players;
 pub mod results;
+pub mod rulings;
 pub mod standings;
 mod startup;
 mod state;

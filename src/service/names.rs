@@ -5,6 +5,7 @@ use crate::engine::BuiltIn;
 use crate::protocol::text::excerpt;
 
 const MAX_NAME_CHARS: usize = 40;
+const MAX_DESCRIPTION_CHARS: usize = 50_000;
 
 /// A name that is safe in a URL, a command and a CSV file, and cannot pass for another.
 pub fn name(text: &str) -> Result<&str> {
@@ -29,6 +30,19 @@ pub fn line(field: &str, text: &str, most_chars: usize) -> Result<String> {
         return Err(Error::invalid(field, format!("give one line of 1 to {most_chars} characters")));
     }
     Ok(text.to_owned())
+}
+
+/// Any text, such as Markdown. It may be empty.
+pub fn text(field: &str, text: &str, most_chars: usize) -> Result<String> {
+    if text.chars().count() > most_chars {
+        return Err(Error::invalid(field, format!("give at most {most_chars} characters")));
+    }
+    Ok(text.trim_end().replace("\r\n", "\n"))
+}
+
+/// The rules of a contest or a tournament.
+pub fn description(markdown: &str) -> Result<String> {
+    text("description", markdown, MAX_DESCRIPTION_CHARS)
 }
 
 /// What a user typed, fit to be quoted in a message.

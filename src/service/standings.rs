@@ -36,6 +36,10 @@ pub struct StandingView {
     /// Matches lost without play.
     pub walkovers: u32,
     pub withdrawn: bool,
+    /// By a ruling. It is ranked last.
+    #[serde(default)]
+    #[schema(required = true)]
+    pub disqualified: bool,
     /// The share of wins with the luck of the dice taken out, over the matches analysed so far. It never moves a rank.
     #[schema(ignore)]
     pub adjusted_score: Option<Estimate>,
@@ -77,6 +81,15 @@ fn scores_by_entrant(entrants: usize, meetings: &[MeetingRow]) -> Vec<Vec<(&Scor
     scores
 }
 
+/// The ranks and points alone, which are quicker to work out than the ratings.
+pub fn ranking(rules: &TournamentRules, entries: &[Entry], meetings: &[MeetingRow]) -> Vec<Standing> {
+    let (out, meetings): (Vec<_>, Vec<_>) =
+        (entries.iter().map(Entry::is_out).collect(), meetings.iter().map(MeetingRow::meeting).collect());
+    let mut table = rules.plan(entries.len()).standings(&out, &meetings);
+    table.sort_by_key(|standing| entries[standing.entrant].disqualified);
+    (1..).zip(table).map(|(rank, standing)| Standing { rank, ..standing }).collect()
+}
+
 pub fn standings(rules: &TournamentRules, entries: &[Entry], meetings: &[MeetingRow]) -> Vec<StandingView> {
     let played = |meeting: &MeetingRow| {
         let wins = [0, 1].map(|side| u64::from(meeting.score.wins[side] - meeting.score.walkovers[side]));
@@ -84,10 +97,7 @@ pub fn standings(rules: &TournamentRules, entries: &[Entry], meetings: &[Meeting
         Some(PairResult { players, wins, draws, ..PairResult::default() })
     };
     let ratings = fit(entries.len(), &meetings.iter().filter_map(played).collect::<Vec<_>>());
-    let (withdrawn, scores) =
-        (entries.iter().map(|entry| entry.withdrawn).collect::<Vec<_>>(), scores_by_entrant(entries.len(), meetings));
-    let table =
-        rules.plan(entries.len()).standings(&withdrawn, &meetings.iter().map(MeetingRow::meeting).collect::<Vec<_>>());
+    let (table, scores) = (ranking(rules, entries, meetings), scores_by_entrant(entries.len(), meetings));
     let view = |standing: Standing| {
         let (entry, own) = (&entries[standing.entrant], &scores[standing.entrant]);
         let total = |count: fn(&Score, usize) -> u32| own.iter().map(|(score, side)| count(score, *side)).sum();
@@ -114,6 +124,7 @@ pub fn standings(rules: &TournamentRules, entries: &[Entry], meetings: &[Meeting
             forfeits: total(|score, side| score.forfeits[side]),
             walkovers: total(|score, side| score.walkovers[1 - side]),
             withdrawn: entry.withdrawn,
+            disqualified: entry.disqualified,
             adjusted_score: None,
         }
     };
@@ -136,11 +147,13 @@ fn add_adjusted_scores(table: &mut [StandingView], meetings: &[MeetingRow]) {
     }
 }
 
-pub fn standings_csv(table: &[StandingView]) -> String {
+/// Only a tournament that `has_rulings` gets the column `disqualified`, so that older programs meet no new one.
+pub fn standings_csv(table: &[StandingView], has_rulings: bool) -> String {
     let header = "rank,bot,version,owner,points,wins,draws,losses,byes,buchholz,sonneborn_berger,elo,low,high,faults,forfeits,walkovers,withdrawn,seed,adjusted_score";
+    let columns = || header.split(',').chain(has_rulings.then_some("disqualified"));
     let row = |standing: &StandingView| {
         let fields = serde_json::json!(standing);
-        csv_line(header.split(',').map(|column| match (&fields[column], column) {
+        csv_line(columns().map(|column| match (&fields[column], column) {
             (serde_json::Value::Null, _) => String::new(),
             (serde_json::Value::String(text), _) => text.clone(),
             (figure, "elo" | "low" | "high") => format!("{:.1}", figure.as_f64().unwrap_or_default()),
@@ -148,5 +161,5 @@ pub fn standings_csv(table: &[StandingView]) -> String {
             (other, _) => other.to_string(),
         }))
     };
-    std::iter::once(csv_line(header.split(','))).chain(table.iter().map(row)).collect()
+    std::iter::once(csv_line(columns())).chain(table.iter().map(row)).collect()
 }

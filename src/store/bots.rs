@@ -265,15 +265,15 @@ impl Transaction {
         .map(drop)
     }
 
-    /// Its matches and results stay; its name is freed and its URLs, code and secrets are forgotten. It needs `Lock::Tallies`,
-    /// under which the bot's versions and notes are otherwise changed.
+    /// Its matches and results stay; its name is freed and its URLs, code and secrets are forgotten, except for code that
+    /// a contest has pinned. It needs `Lock::Tallies`, under which the bot's versions and notes are otherwise changed.
     pub async fn delete_bot(&mut self, id: BotId) -> Result<()> {
         self.run(sql!(
             "UPDATE bots SET deleted = 1, name_key = NULL, secrets = NULL, rank = NULL, place = NULL, probe_at = NULL WHERE id = ?",
             id
         ))
         .await?;
-        self.run(sql!("UPDATE versions SET url = NULL, language = NULL WHERE bot_id = ?", id)).await?;
+        self.run(sql!("UPDATE versions SET url = NULL WHERE bot_id = ?", id)).await?;
         self.delete_code(id).await?;
         self.run(sql!("UPDATE games SET duty_bot_id = NULL WHERE duty_bot_id = ?", id)).await?;
         self.run(sql!("DELETE FROM offers WHERE bot_id = ?", id)).await?;

@@ -6,7 +6,7 @@ use sqlx::FromRow;
 
 use super::columns::Integer;
 use super::sql::{rows, sql, values};
-use super::{BotId, Conn, Json, Match, MatchId, Result, Transaction};
+use super::{BotId, Conn, ContestId, Json, Match, MatchId, Result, Transaction};
 use crate::protocol::{Fault, SeatKind, Timestamp};
 use crate::referee::Played;
 
@@ -22,6 +22,9 @@ pub struct CallNote {
     pub note: Option<String>,
     pub log: Option<String>,
     pub fault: Option<Json<Fault>>,
+    /// A fault in a contest's final or benchmarks, which is kept for appeals.
+    #[sqlx(skip)]
+    pub is_lasting: bool,
 }
 
 impl CallNote {
@@ -38,29 +41,54 @@ impl CallNote {
             note: played.note.clone(),
             log: played.log.clone(),
             fault: played.fault.clone().map(Json),
+            is_lasting: played.fault.is_some() && stored.contest_id.is_some() && stored.tournament_id.is_some(),
         })
     }
 }
 
 impl Conn {
     pub async fn call_notes(&mut self, bot_id: BotId, match_id: MatchId) -> Result<Vec<CallNote>> {
-        self.all(sql!("SELECT * FROM remarks WHERE match_id = ? AND bot_id + 0 = ? ORDER BY turn", match_id, bot_id))
-            .await
+        let of = |table| {
+            format!(
+                "SELECT match_id, turn, bot_id, note, log, fault FROM {table} WHERE match_id = ? AND bot_id + 0 = ?"
+            )
+        };
+        let query = format!("{} UNION ALL {} ORDER BY turn", of("remarks"), of("final_faults"));
+        self.all(sql!(query, match_id, bot_id, match_id, bot_id)).await
     }
 
-    /// The matches below `below` in which the bot has fault details, newest first.
-    pub async fn matches_with_faults(&mut self, bot_id: BotId, below: i64, limit: i64) -> Result<Vec<MatchId>> {
-        let query = "SELECT DISTINCT match_id FROM remarks WHERE bot_id = ? AND is_fault = 1 AND match_id < ? ORDER BY match_id DESC LIMIT ?";
-        self.column(sql!(query, bot_id, below, limit)).await
+    /// The matches below `below` in which the bot has fault details, newest first. With a contest, only its matches.
+    pub async fn matches_with_faults(
+        &mut self,
+        bot_id: BotId,
+        contest_id: Option<ContestId>,
+        below: i64,
+        limit: i64,
+    ) -> Result<Vec<MatchId>> {
+        let faults = "SELECT match_id FROM (SELECT match_id FROM remarks WHERE bot_id = ? AND is_fault = 1
+                                            UNION SELECT match_id FROM final_faults WHERE bot_id = ?) faults WHERE match_id < ?";
+        let of_contest =
+            contest_id.map_or(sql!(""), |id| sql!("AND (SELECT contest_id FROM matches WHERE id = match_id) = ?", id));
+        self.column(
+            sql!(faults, bot_id, bot_id, below).and(of_contest).and(sql!("ORDER BY match_id DESC LIMIT ?", limit)),
+        )
+        .await
     }
 }
 
 impl Transaction {
     pub async fn insert_call_notes(&mut self, call_notes: &[CallNote], now: Timestamp) -> Result<()> {
-        let values = rows(call_notes.iter().map(|each| {
+        let (lasting, expiring): (Vec<_>, Vec<_>) = call_notes.iter().partition(|each| each.is_lasting);
+        let values = rows(expiring.iter().map(|each| {
             values![each.match_id, each.turn, each.bot_id, each.fault.is_some(), now, each.note, each.log, each.fault]
         }));
         let insert = "INSERT INTO remarks (match_id, turn, bot_id, is_fault, at, note, log, fault) VALUES ? ON CONFLICT DO NOTHING";
+        self.run(sql!(insert, values)).await?;
+        let values = rows(
+            lasting.iter().map(|each| values![each.match_id, each.turn, each.bot_id, each.note, each.log, each.fault]),
+        );
+        let insert =
+            "INSERT INTO final_faults (match_id, turn, bot_id, note, log, fault) VALUES ? ON CONFLICT DO NOTHING";
         self.run(sql!(insert, values)).await.map(drop)
     }
 

@@ -18,7 +18,7 @@ pub enum Change {
     Results,
     /// A match was ended while a worker held it.
     Taken,
-    /// A tournament may be ready for its next round.
+    /// A tournament may be ready for its next round, or a contest for its next stage.
     Rounds,
     /// A bot was added, or its settings changed.
     Bots,
@@ -27,6 +27,8 @@ pub enum Change {
     Ratings,
     /// A ladder match has ended or the ratings have moved, so the ladder may have a match to start.
     Ladder,
+    /// A contest has a new entry or result, so it may have a practice match to start.
+    Practice,
     /// A match has a new turn or has ended.
     Match(MatchId),
     TurnOfUser(UserId),

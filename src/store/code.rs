@@ -45,12 +45,13 @@ impl Transaction {
         self.bot(bot.id).await
     }
 
+    /// Keeps the versions that are entries of contests.
     pub(super) async fn delete_code(&mut self, bot_id: BotId) -> Result<()> {
-        self.run(sql!(
-            "DELETE FROM version_files WHERE version_id IN (SELECT id FROM versions WHERE bot_id = ?)",
-            bot_id
-        ))
-        .await?;
-        self.run(sql!("DELETE FROM files WHERE bot_id = ?", bot_id)).await.map(drop)
+        let unpinned = "SELECT id FROM versions WHERE bot_id = ? AND id NOT IN (SELECT version_id FROM contest_entries WHERE bot_id = ?)";
+        self.run(sql!(format!("UPDATE versions SET language = NULL WHERE id IN ({unpinned})"), bot_id, bot_id)).await?;
+        self.run(sql!(format!("DELETE FROM version_files WHERE version_id IN ({unpinned})"), bot_id, bot_id)).await?;
+        let unused = "DELETE FROM files WHERE bot_id = ? AND sha256 NOT IN
+                      (SELECT listed.sha256 FROM versions v JOIN version_files listed ON version_id = v.id WHERE v.bot_id = ?)";
+        self.run(sql!(unused, bot_id, bot_id)).await.map(drop)
     }
 }

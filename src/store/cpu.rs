@@ -55,6 +55,13 @@ pub struct CpuUse {
     pub per_decision: HashMap<BotId, Duration>,
 }
 
+impl CpuUse {
+    /// What counts against the owners' daily limit.
+    pub fn spent_of_limit(&self) -> Duration {
+        self.today.iter().filter(|((_, budget), _)| budget.spends_owners_cpu()).map(|(_, time)| time).sum()
+    }
+}
+
 #[derive(FromRow)]
 struct Setting {
     daily_seconds: Option<String>,

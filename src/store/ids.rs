@@ -26,11 +26,14 @@ impl From<UserId> for crate::platform::Requester {
 
 ids! {
     BotId,
+    ContestId,
     MatchId,
     MeetingId,
+    MemberId,
     OfferId,
     /// Stands for one process in leases. It is drawn at random when the process starts.
     ProcessId,
+    RulingId,
     TokenId,
     TournamentId,
     UserId,

@@ -6,13 +6,14 @@
 //! 1. One `Lock`, or the locks of call limiters
 //! 2. `users`
 //! 3. `bots`
-//! 4. `usage`, `cpu_usage` and then `version_cpu`
-//! 5. `tournaments`, whose row also guards its entries and the plans of its meetings
-//! 6. `heartbeats` and `workers`
-//! 7. `queue`, whose row also guards its match
-//! 8. `duty_levels`, `meetings` and then `tournament_counts`
-//! 9. `versions`
-//! 10. `games`
+//! 4. `contests`, whose row also guards its members, their links and their entries
+//! 5. `usage`, `cpu_usage` and then `version_cpu`
+//! 6. `tournaments`, whose row also guards its entries, its rulings and the plans of its meetings
+//! 7. `heartbeats` and `workers`
+//! 8. `queue`, whose row also guards its match
+//! 9. `duty_levels`, `meetings` and then `tournament_counts`
+//! 10. `versions`
+//! 11. `games`
 //!
 //! Clean-ups skip the rows that others have locked, so they never wait.
 

@@ -10,11 +10,11 @@ use uuid::Uuid;
 use super::columns::{Integer, OrDamaged, UuidText};
 use super::games::of_any_version;
 use super::sql::{Sql, list, rows, sql, values};
-use super::tournaments::visible_to;
 use super::{
-    BotId, CallBudget, Change, Conn, Json, MatchId, MeetingId, PackedTurns, Result, TournamentId, Transaction, User,
-    UserId, VersionId, Window,
+    BotId, CallBudget, Change, Conn, ContestId, Json, MatchId, MeetingId, PackedTurns, Result, TournamentId,
+    Transaction, User, UserId, VersionId, Window,
 };
+use super::{contests, tournaments};
 use crate::game::{GameId, Options, Outcome, Seat, Seed, Setup};
 use crate::protocol::{SeatInfo, SeatKind, Settings, Status, Timestamp};
 
@@ -75,6 +75,12 @@ pub struct Match {
     pub tournament_hidden: Option<bool>,
     pub tournament_ended_at: Option<Timestamp>,
     pub organiser_id: Option<UserId>,
+    pub contest_id: Option<ContestId>,
+    #[sqlx(try_from = "UuidText")]
+    pub contest_uuid: Option<Uuid>,
+    #[sqlx(try_from = "Integer")]
+    pub contest_hidden: Option<bool>,
+    pub contest_ended_at: Option<Timestamp>,
     pub meeting_id: Option<MeetingId>,
     /// Whether its meeting's second entrant has seat 0.
     #[sqlx(try_from = "Integer")]
@@ -111,6 +117,16 @@ impl Match {
         matches!(self.status, Status::Finished | Status::Cancelled)
     }
 
+    pub fn is_practice(&self) -> bool {
+        self.contest_id.is_some() && self.tournament_id.is_none()
+    }
+
+    /// Whether it belongs to a tournament or a contest that has not ended.
+    pub fn is_in_running_event(&self) -> bool {
+        (self.tournament_id.is_some() && self.tournament_ended_at.is_none())
+            || (self.contest_id.is_some() && self.contest_ended_at.is_none())
+    }
+
     /// Whether a part of its row cannot be read, so that it cannot be played or replayed.
     pub fn is_damaged(&self) -> bool {
         self.header.is_damaged || self.seed.0 == DAMAGED_SEED.0
@@ -133,6 +149,7 @@ pub struct NewMatch {
     pub users: [Option<UserId>; 2],
     pub budgets: [CallBudget; 2],
     pub tournament_id: Option<TournamentId>,
+    pub contest_id: Option<ContestId>,
     pub meeting_id: Option<MeetingId>,
     pub swapped: bool,
     pub creator_id: Option<UserId>,
@@ -145,6 +162,7 @@ pub struct NewMatch {
 pub struct MatchFilter {
     pub game: Option<GameId>,
     pub tournament_id: Option<TournamentId>,
+    pub contest_id: Option<ContestId>,
     pub bot_id: Option<BotId>,
     pub user_id: Option<UserId>,
     pub status: Option<Status>,
@@ -153,14 +171,15 @@ pub struct MatchFilter {
     pub oldest_first: bool,
 }
 
-pub(super) const TOURNAMENT_COLUMNS: &str = "t.uuid AS tournament_uuid, t.hidden AS tournament_hidden,
-                                             t.ended_at AS tournament_ended_at, t.owner_id AS organiser_id";
+/// What a `Match` holds of its tournament and its contest, and the joins that give it.
+pub(super) const EVENT_COLUMNS: &str = "t.uuid AS tournament_uuid, t.hidden AS tournament_hidden,
+                                        t.ended_at AS tournament_ended_at, t.owner_id AS organiser_id,
+                                        c.uuid AS contest_uuid, c.hidden AS contest_hidden, c.ended_at AS contest_ended_at";
+pub(super) const EVENT_JOINS: &str =
+    "LEFT JOIN tournaments t ON t.id = m.tournament_id LEFT JOIN contests c ON c.id = m.contest_id";
 
 fn matches(condition: Sql) -> Sql {
-    sql!(format!(
-        "SELECT m.*, {TOURNAMENT_COLUMNS} FROM matches m LEFT JOIN tournaments t ON t.id = m.tournament_id WHERE"
-    ))
-    .and(condition)
+    sql!(format!("SELECT m.*, {EVENT_COLUMNS} FROM matches m {EVENT_JOINS} WHERE")).and(condition)
 }
 
 impl Conn {
@@ -170,6 +189,20 @@ impl Conn {
 
     pub async fn matches_with_ids(&mut self, ids: Vec<MatchId>) -> Result<Vec<Match>> {
         self.all(matches(sql!("m.id IN ? ORDER BY m.id", list(ids)))).await
+    }
+
+    /// Those of a tournament that have ended and are in its scores. With `bot_id` or `only`, just that bot's or that one.
+    pub async fn counted_matches(
+        &mut self,
+        id: TournamentId,
+        bot_id: Option<BotId>,
+        only: Option<Uuid>,
+        most: usize,
+    ) -> Result<Vec<Match>> {
+        let counted = "m.tournament_id = ? AND m.status IN ('finished', 'cancelled') AND m.id NOT IN (SELECT match_id FROM pending_results)";
+        let of_bot = bot_id.map_or(sql!(""), |bot| sql!("AND ? IN (m.bot_a, m.bot_b)", bot));
+        let one = only.map_or(sql!(""), |uuid| sql!("AND m.uuid = ?", uuid));
+        self.all(matches(sql!(counted, id).and(of_bot).and(one).and(sql!("ORDER BY m.id LIMIT ?", most)))).await
     }
 
     /// Read the matches first: then one that shows as ended comes with all its turns, unless they are no longer kept.
@@ -201,7 +234,9 @@ impl Conn {
                 .and(seat)
                 .and(conditions(filter))
                 .and(sql!("AND (t.id IS NULL OR"))
-                .and(visible_to(viewer));
+                .and(tournaments::visible_to(viewer))
+                .and(sql!(") AND (c.id IS NULL OR"))
+                .and(contests::visible_to(viewer));
             found.extend(self.all(query.and(sql!(format!(") ORDER BY m.id {order} LIMIT ?"), window.limit))).await?);
         }
         found.sort_by_key(|found| if filter.oldest_first { found.id.0 } else { -found.id.0 });
@@ -228,6 +263,7 @@ impl Transaction {
                 Status::Queued,
                 new.rated,
                 new.tournament_id,
+                new.contest_id,
                 new.meeting_id,
                 new.swapped,
                 bots[0],
@@ -241,7 +277,7 @@ impl Transaction {
                 Json(&new.header)
             ]
         }));
-        let insert = "INSERT INTO matches (uuid, game, status, rated, tournament_id, meeting_id, swapped,
+        let insert = "INSERT INTO matches (uuid, game, status, rated, tournament_id, contest_id, meeting_id, swapped,
                       bot_a, bot_b, version_a, version_b, user_a, user_b, created_at, seed, header) VALUES ? RETURNING uuid, id";
         // The rows may come back in any order.
         let inserted: HashMap<String, MatchId> = self.all(sql!(insert, values)).await?.into_iter().collect();
@@ -293,12 +329,16 @@ fn conditions(filter: &MatchFilter) -> Sql {
     });
     // Beside a narrower filter, `|| ''` keeps the planner off the index by game.
     let narrower = filter.tournament_id.is_some()
+        || filter.contest_id.is_some()
         || filter.bot_id.is_some()
         || filter.user_id.is_some()
         || filter.status.is_some_and(|status| status != Status::Finished);
     let game = Some(of_any_version(if narrower { "m.game || ''" } else { "m.game" }, filter.game));
     let tournament = filter.tournament_id.map(|id| sql!("AND m.tournament_id = ?", id));
+    // A bot's own index is the narrower.
+    let contest_column = if filter.bot_id.is_some() { "m.contest_id + 0" } else { "m.contest_id" };
+    let contest = filter.contest_id.map(|id| sql!(format!("AND {contest_column} = ?"), id));
     let since = filter.since.map(|since| sql!("AND m.created_at + 0 >= ?", since));
     let user = filter.bot_id.and(filter.user_id).map(|user| sql!("AND ? IN (m.user_a, m.user_b)", user));
-    [status, game, tournament, user, since].into_iter().flatten().fold(sql!(""), Sql::and)
+    [status, game, tournament, contest, user, since].into_iter().flatten().fold(sql!(""), Sql::and)
 }

@@ -7,7 +7,7 @@ use sqlx::FromRow;
 
 use super::columns::Integer;
 use super::sql::{list, rows, sql, values};
-use super::{Change, Conn, Json, MeetingId, Result, TournamentCounts, TournamentId, Transaction, Window};
+use super::{Change, Conn, Json, MatchId, MeetingId, Result, TournamentCounts, TournamentId, Transaction, Window};
 use crate::pairing::Meeting;
 
 /// Each array has the figure of the meeting's first entrant, then that of its second.
@@ -28,6 +28,38 @@ pub struct Score {
     pub adjusted_squares: f64,
 }
 
+impl Score {
+    /// Adds one match's score.
+    pub fn add(&mut self, other: &Self) {
+        self.combine(other, |sum, count| sum + count, |sum, points| sum + points);
+    }
+
+    /// Takes one match's score out again. What its luck added is not known, so the sums of luck start afresh.
+    pub fn remove(&mut self, other: &Self) {
+        // Rounded, so that a script's fractions leave no trace that would decide a tie.
+        self.combine(other, u32::saturating_sub, |sum, points| ((sum - points) * 1e9).round() / 1e9 + 0.0);
+        (self.judged, self.adjusted_sum, self.adjusted_squares) = (0, 0.0, 0.0);
+    }
+
+    fn combine(&mut self, other: &Self, counts: fn(u32, u32) -> u32, points: fn(f64, f64) -> f64) {
+        self.draws = counts(self.draws, other.draws);
+        for side in 0..2 {
+            self.points[side] = points(self.points[side], other.points[side]);
+            self.wins[side] = counts(self.wins[side], other.wins[side]);
+            self.walkovers[side] = counts(self.walkovers[side], other.walkovers[side]);
+            self.faults[side] = counts(self.faults[side], other.faults[side]);
+            self.forfeits[side] = counts(self.forfeits[side], other.forfeits[side]);
+        }
+    }
+}
+
+/// A match that is to be played again, from the same seats.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct OrderedReplay {
+    pub original: MatchId,
+    pub swapped: bool,
+}
+
 #[derive(Clone, FromRow)]
 pub struct MeetingRow {
     pub id: MeetingId,
@@ -45,13 +77,30 @@ pub struct MeetingRow {
     pub started: u32,
     #[sqlx(try_from = "Integer")]
     pub finished: u32,
-    /// Of `finished`, those that were cancelled because neither side could play.
+    /// Of `finished`, those that were cancelled because neither side could play, or were ruled void.
     #[sqlx(try_from = "Integer")]
     pub unplayed: u32,
     pub score: Json<Score>,
+    /// These start before its other matches. Their originals are in none of its counts.
+    pub replays: Option<Json<Vec<OrderedReplay>>>,
 }
 
 impl MeetingRow {
+    pub fn next_replay(&self) -> Option<OrderedReplay> {
+        self.replays.as_ref()?.last().copied()
+    }
+
+    /// Whether its second entrant has seat 0 in its next match.
+    pub fn next_is_swapped(&self) -> bool {
+        self.next_replay().map_or(self.started % 2 == 1, |replay| replay.swapped)
+    }
+
+    /// Counts its next match as started.
+    pub fn start_next(&mut self) {
+        self.started += 1;
+        self.replays.iter_mut().for_each(|replays| _ = replays.0.pop());
+    }
+
     pub fn entrants(&self) -> impl Iterator<Item = usize> + use<> {
         std::iter::once(self.entrant_a).chain(self.entrant_b)
     }
@@ -176,14 +225,12 @@ impl Transaction {
             added.finished += growth(|meeting| meeting.finished);
             added.unplayed += growth(|meeting| meeting.unplayed);
         }
-        let values = rows(
-            meetings
-                .iter()
-                .map(|each| values![each.id, each.planned, each.started, each.finished, each.unplayed, each.score]),
-        );
-        let update = "WITH v (id, planned, started, finished, unplayed, score) AS (VALUES ?)
+        let values = rows(meetings.iter().map(|each| {
+            values![each.id, each.planned, each.started, each.finished, each.unplayed, each.score, each.replays]
+        }));
+        let update = "WITH v (id, planned, started, finished, unplayed, score, replays) AS (VALUES ?)
                       UPDATE meetings SET planned = v.planned, started = v.started, finished = v.finished, unplayed = v.unplayed,
-                      score = v.score FROM v WHERE meetings.id = v.id";
+                      score = v.score, replays = v.replays FROM v WHERE meetings.id = v.id";
         self.run(sql!(update, values)).await?;
         self.add_to_counts(added).await
     }

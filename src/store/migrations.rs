@@ -28,6 +28,7 @@ const STEPS: &[Step] = &[
     step!("0004", "sharing"),
     step!("0005", "uploads"),
     step!("0006", "games"),
+    step!("0007", "contests"),
 ];
 
 pub async fn migrate_sqlite(connection: &mut SqliteConnection) -> anyhow::Result<()> {

@@ -22,7 +22,7 @@ pub struct GameRow {
 }
 
 /// Rated results between two versions. The lower version id is `a`.
-#[derive(FromRow)]
+#[derive(Clone, Copy, FromRow)]
 pub struct PairRow {
     pub version_a: VersionId,
     pub version_b: VersionId,
@@ -32,6 +32,12 @@ pub struct PairRow {
     pub wins_b: u64,
     #[sqlx(try_from = "Integer")]
     pub draws: u64,
+}
+
+impl PairRow {
+    pub fn matches(&self) -> u64 {
+        self.wins_a + self.wins_b + self.draws
+    }
 }
 
 /// All of a pair's rated results, with the luck of those that have been judged.

@@ -47,11 +47,11 @@ impl Transaction {
         Ok(self.run(sql!(delete, keep, ROWS_AT_ONCE)).await? > 0)
     }
 
-    /// Deletes the turns of ladder matches that began before `time`, and whatever needs those turns. It goes on from
+    /// Deletes the turns of ladder and practice matches that began before `time`, and whatever needs those turns. It goes on from
     /// where it last stopped, and says whether there may be more. It needs `Lock::Tallies`.
     pub async fn forget_ladder_turns_before(&mut self, time: Timestamp) -> Result<bool> {
         let last: i64 = self.server_flag(TURNS_FORGOTTEN_UP_TO).await?.and_then(|id| id.parse().ok()).unwrap_or(0);
-        let query = "SELECT id, created_at, CASE WHEN rated = 0 OR tournament_id IS NOT NULL THEN 'keep'
+        let query = "SELECT id, created_at, CASE WHEN (rated = 0 AND contest_id IS NULL) OR tournament_id IS NOT NULL THEN 'keep'
                                 WHEN status IN ('queued', 'running') OR id IN (SELECT match_id FROM pending_results) THEN 'wait'
                                 ELSE 'forget' END
                      FROM matches WHERE id > ? ORDER BY id LIMIT ?";

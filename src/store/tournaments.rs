@@ -13,12 +13,12 @@ use super::columns::{Integer, UuidText};
 use super::games::of_any_version;
 use super::sql::{Sql, list, rows, sql, values};
 use super::{
-    BotId, CallBudget, Change, Conn, Error, Json, Limits, Result, TournamentId, Transaction, User, UserId, VersionId,
-    Window,
+    BotId, CallBudget, Change, Conn, ContestId, Error, Json, Limits, Result, TournamentId, Transaction, User, UserId,
+    VersionId, Window,
 };
 use crate::game::{GameId, Options};
 use crate::pairing::{Format, Plan, Scoring};
-use crate::protocol::{Settings, Timestamp};
+use crate::protocol::{Settings, Timestamp, display_as_serialized};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type)]
 #[serde(rename_all = "snake_case")]
@@ -30,12 +30,7 @@ pub enum TournamentStatus {
     Cancelled,
 }
 encoded_by_sqlx!(TournamentStatus);
-
-impl std::fmt::Display for TournamentStatus {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.serialize(f)
-    }
-}
+display_as_serialized!(TournamentStatus);
 
 /// What the organiser chose.
 #[derive(Clone, Serialize, Deserialize)]
@@ -82,6 +77,15 @@ pub struct Tournament {
     pub owner_id: UserId,
     pub owner: String,
     pub name: String,
+    /// Markdown.
+    pub description: String,
+    /// Set in a contest's final, and in its gauntlet for each benchmark.
+    pub contest_id: Option<ContestId>,
+    #[sqlx(try_from = "UuidText")]
+    pub contest_uuid: Option<Uuid>,
+    /// How many have been made.
+    #[sqlx(try_from = "Integer")]
+    pub rulings: u32,
     pub game: GameId,
     pub status: TournamentStatus,
     #[sqlx(try_from = "Integer")]
@@ -115,8 +119,20 @@ pub struct Entry {
     pub budget: CallBudget,
     #[sqlx(try_from = "Integer")]
     pub withdrawn: bool,
+    #[sqlx(try_from = "Integer")]
+    pub disqualified: bool,
+    /// Admitted by a ruling.
+    #[sqlx(try_from = "Integer")]
+    pub late: bool,
     #[sqlx(rename = "promise")]
     pub committed: Json<CommittedLimits>,
+}
+
+impl Entry {
+    /// Whether it plays no more matches.
+    pub fn is_out(&self) -> bool {
+        self.withdrawn || self.disqualified
+    }
 }
 
 /// A condition on the tournament `t`.
@@ -126,7 +142,9 @@ pub(super) fn visible_to(viewer: Option<&User>) -> Sql {
         Some(user) if user.admin => sql!("1 = 1"),
         Some(User { id, .. }) => sql!(
             "(t.hidden = 0 OR t.owner_id = ? OR t.id IN (SELECT tournament_id FROM invitations WHERE user_id = ?
-              UNION SELECT tournament_id FROM entries JOIN bots b ON b.id = bot_id WHERE b.owner_id = ?))",
+              UNION SELECT tournament_id FROM entries JOIN bots b ON b.id = bot_id WHERE b.owner_id = ?)
+              OR t.contest_id IN (SELECT contest_id FROM members WHERE user_id = ?))",
+            id,
             id,
             id,
             id
@@ -138,8 +156,11 @@ pub(super) fn visible_to(viewer: Option<&User>) -> Sql {
 fn tournaments_from(table: Sql) -> Sql {
     let columns =
         "SELECT t.id, t.uuid, t.owner_id, u.name AS owner, t.name, t.game, t.status, t.rated, t.hidden, t.rules,
-                          t.created_at, t.closes_at, t.deadline, t.ended_at, t.note FROM";
-    sql!(columns).and(table).and(sql!("t JOIN users u ON u.id = t.owner_id"))
+                          t.created_at, t.closes_at, t.deadline, t.ended_at, t.note, t.description, t.rulings,
+                          t.contest_id, c.uuid AS contest_uuid FROM";
+    sql!(columns)
+        .and(table)
+        .and(sql!("t JOIN users u ON u.id = t.owner_id LEFT JOIN contests c ON c.id = t.contest_id"))
 }
 
 fn tournaments(condition: Sql) -> Sql {
@@ -168,7 +189,12 @@ impl Conn {
         self.first(tournaments(sql!("t.uuid = ? AND", uuid)).and(visible_to(viewer))).await
     }
 
-    /// Newest first.
+    /// A contest's final and its benchmarks' gauntlets, in the order in which they were made.
+    pub async fn tournaments_of_contest(&mut self, id: ContestId) -> Result<Vec<Tournament>> {
+        self.all(tournaments(sql!("t.contest_id = ? ORDER BY t.id", id))).await
+    }
+
+    /// Newest first. Of a contest's tournaments, only the final is listed.
     pub async fn visible_tournaments(
         &mut self,
         game: Option<GameId>,
@@ -178,14 +204,14 @@ impl Conn {
     ) -> Result<Vec<Tournament>> {
         let chosen = sql!("t.id < ? AND t.status = coalesce(?, t.status)", window.below(), status)
             .and(of_any_version("t.game", game))
-            .and(sql!("AND"));
+            .and(sql!("AND (c.id IS NULL OR c.final_id = t.id) AND"));
         self.all(tournaments(chosen).and(visible_to(viewer)).and(sql!("ORDER BY t.id DESC LIMIT ?", window.limit)))
             .await
     }
 
-    /// The user's tournaments that are open or running.
+    /// The user's tournaments that are open or running, apart from those of contests.
     pub async fn active_tournaments_of(&mut self, owner_id: UserId) -> Result<Vec<TournamentId>> {
-        let query = "SELECT id FROM tournaments WHERE ended_at IS NULL AND owner_id = ? AND status <> 'cancelled'";
+        let query = "SELECT id FROM tournaments WHERE ended_at IS NULL AND owner_id = ? AND status <> 'cancelled' AND contest_id IS NULL";
         self.column(sql!(query, owner_id)).await
     }
 
@@ -251,9 +277,10 @@ impl Transaction {
     pub async fn insert_tournament(&mut self, new: &Tournament, openings: &[Value]) -> Result<TournamentId> {
         let id: TournamentId = self
             .value(sql!(
-                "INSERT INTO tournaments (uuid, owner_id, name, game, status, rated, hidden, rules, created_at, closes_at, deadline)
-                 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
-                new.uuid, new.owner_id, &new.name, new.game, new.status, new.rated, new.hidden, &new.rules, new.created_at, new.closes_at, new.deadline
+                "INSERT INTO tournaments (uuid, owner_id, name, game, status, rated, hidden, rules, created_at, closes_at, deadline, description, contest_id)
+                 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+                new.uuid, new.owner_id, &new.name, new.game, new.status, new.rated, new.hidden, &new.rules, new.created_at, new.closes_at, new.deadline,
+                &new.description, new.contest_id
             ))
             .await?;
         let values = rows(openings.iter().enumerate().map(|(number, board)| values![id, number, Json(board)]));
@@ -264,9 +291,13 @@ impl Transaction {
     /// The tournament must be locked.
     pub async fn update_tournament(&mut self, changed: &Tournament) -> Result<()> {
         self.announce(Change::Rounds);
-        let update = "UPDATE tournaments SET game = ?, rated = ?, status = ?, rules = ?, closes_at = ?, ended_at = ?, note = ? WHERE id = ?";
+        let update = "UPDATE tournaments SET name = ?, description = ?, deadline = ?,
+                      game = ?, rated = ?, status = ?, rules = ?, closes_at = ?, ended_at = ?, note = ? WHERE id = ?";
         self.run(sql!(
             update,
+            &changed.name,
+            &changed.description,
+            changed.deadline,
             changed.game,
             changed.rated,
             changed.status,
@@ -291,17 +322,34 @@ impl Transaction {
             .map(drop)
     }
 
+    /// Says whether the user was invited.
+    pub async fn uninvite(&mut self, tournament_id: TournamentId, user_id: UserId) -> Result<bool> {
+        Ok(self
+            .run(sql!("DELETE FROM invitations WHERE tournament_id = ? AND user_id = ?", tournament_id, user_id))
+            .await?
+            > 0)
+    }
+
     /// Adds entries, or replaces those of the same bots.
     pub async fn save_entries(&mut self, saved: &[Entry]) -> Result<()> {
         self.announce(Change::Room);
         self.announce(Change::Bots);
-        let values =
-            rows(saved.iter().map(|e| {
-                values![e.tournament_id, e.bot_id, e.version_id, e.entrant, e.budget, e.withdrawn, e.committed]
-            }));
-        let upsert = "INSERT INTO entries (tournament_id, bot_id, version_id, entrant, purse, withdrawn, promise) VALUES ?
+        let values = rows(saved.iter().map(|e| {
+            values![
+                e.tournament_id,
+                e.bot_id,
+                e.version_id,
+                e.entrant,
+                e.budget,
+                e.withdrawn,
+                e.disqualified,
+                e.late,
+                e.committed
+            ]
+        }));
+        let upsert = "INSERT INTO entries (tournament_id, bot_id, version_id, entrant, purse, withdrawn, disqualified, late, promise) VALUES ?
                       ON CONFLICT (tournament_id, bot_id) DO UPDATE SET version_id = excluded.version_id, entrant = excluded.entrant,
-                      withdrawn = excluded.withdrawn, promise = excluded.promise";
+                      withdrawn = excluded.withdrawn, disqualified = excluded.disqualified, promise = excluded.promise";
         self.run(sql!(upsert, values)).await.map(drop)
     }
 

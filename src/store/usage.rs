@@ -19,8 +19,19 @@ pub enum CallBudget {
     Ladder,
     /// Other people's tournaments and challenges.
     Guest,
+    /// A contest's practice ladder, until its deadline.
+    Practice,
+    /// A contest's matches after its deadline: the qualifying, the final and the benchmarks.
+    Final,
 }
 encoded_by_sqlx!(CallBudget);
+
+impl CallBudget {
+    /// Whether an uploaded bot's time comes out of its owner's daily CPU time. A contest's matches leave that alone.
+    pub fn spends_owners_cpu(self) -> bool {
+        !matches!(self, Self::Practice | Self::Final)
+    }
+}
 
 /// What one of a bot's budgets has paid for today, and the admitted matches that it is paying for.
 #[derive(FromRow)]

@@ -5,7 +5,7 @@ use sqlx::FromRow;
 use utoipa::ToSchema;
 
 use super::columns::Integer;
-use super::sql::{list, sql};
+use super::sql::{list, rows, sql, values};
 use super::{Conn, Result, TokenId, Transaction, UserId, Window};
 use crate::protocol::Timestamp;
 
@@ -14,10 +14,13 @@ pub struct User {
     pub id: UserId,
     pub name: String,
     pub email: Option<String>,
-    /// An argon2 hash. The account behind the administrator's token has none.
+    /// An argon2 hash. The account behind the administrator's token has none, and nor has one whose link is unused.
     pub password: Option<String>,
     #[sqlx(try_from = "Integer")]
     pub admin: bool,
+    /// May create contests.
+    #[sqlx(try_from = "Integer")]
+    pub organiser: bool,
     #[sqlx(try_from = "Integer")]
     pub banned: bool,
     /// Shared by all of the user's bots.
@@ -38,6 +41,10 @@ pub struct Token {
 impl Conn {
     pub async fn user_named(&mut self, name: &str) -> Result<Option<User>> {
         self.first(sql!("SELECT * FROM users WHERE name_key = ?", name.trim().to_lowercase())).await
+    }
+
+    pub async fn user(&mut self, id: UserId) -> Result<Option<User>> {
+        self.first(sql!("SELECT * FROM users WHERE id = ?", id)).await
     }
 
     pub async fn users_named(&mut self, names: &[String]) -> Result<Vec<User>> {
@@ -81,6 +88,11 @@ impl Transaction {
         self.one(sql!("SELECT * FROM users WHERE id = ? {for update}", id)).await
     }
 
+    /// Leaves out those that no longer exist.
+    pub async fn lock_users(&mut self, ids: Vec<UserId>) -> Result<Vec<User>> {
+        self.all(sql!("SELECT * FROM users WHERE id IN ? ORDER BY id {for update}", list(ids))).await
+    }
+
     /// `None` if the name is taken, in any letter case.
     pub async fn insert_user(&mut self, user: &User) -> Result<Option<User>> {
         self.first(sql!(
@@ -91,13 +103,35 @@ impl Transaction {
         .await
     }
 
+    /// Adds accounts without a password. It leaves out the names that are taken, and gives the others.
+    pub async fn insert_unclaimed_users(
+        &mut self,
+        names: &[String],
+        daily_calls: u32,
+        now: Timestamp,
+    ) -> Result<Vec<User>> {
+        let values = rows(names.iter().map(|name| values![name, name.to_lowercase(), daily_calls, now]));
+        let insert =
+            "INSERT INTO users (name, name_key, daily_calls, created_at) VALUES ? ON CONFLICT DO NOTHING RETURNING *";
+        self.all(sql!(insert, values)).await
+    }
+
+    /// Only for an account that nobody has ever logged in to, and so has nothing of its own.
+    pub async fn delete_unclaimed_user(&mut self, id: UserId) -> Result<()> {
+        for table in ["links", "members", "invitations"] {
+            self.run(sql!(format!("DELETE FROM {table} WHERE user_id = ?"), id)).await?;
+        }
+        self.run(sql!("DELETE FROM users WHERE id = ?", id)).await.map(drop)
+    }
+
     /// The user must be locked.
     pub async fn update_user(&mut self, user: &User) -> Result<()> {
         self.run(sql!(
-            "UPDATE users SET email = ?, password = ?, admin = ?, banned = ?, daily_calls = ? WHERE id = ?",
+            "UPDATE users SET email = ?, password = ?, admin = ?, organiser = ?, banned = ?, daily_calls = ? WHERE id = ?",
             &user.email,
             &user.password,
             user.admin,
+            user.organiser,
             user.banned,
             user.daily_calls,
             user.id

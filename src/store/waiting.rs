@@ -61,8 +61,9 @@ fn open_matches(condition: Sql) -> Sql {
         "SELECT m.*, q.*, {POLLERS}, (SELECT min(beat_at) FROM heartbeats) AS oldest_heartbeat, {},
                 (SELECT name_key FROM bots WHERE id = m.bot_a AND kind = 'built_in') AS built_in_key_a,
                 (SELECT name_key FROM bots WHERE id = m.bot_b AND kind = 'built_in') AS built_in_key_b
-         FROM queue q JOIN matches m ON m.id = q.match_id LEFT JOIN tournaments t ON t.id = m.tournament_id WHERE",
-        super::matches::TOURNAMENT_COLUMNS
+         FROM queue q JOIN matches m ON m.id = q.match_id {} WHERE",
+        super::matches::EVENT_COLUMNS,
+        super::matches::EVENT_JOINS
     ))
     .and(condition)
 }

@@ -6,9 +6,10 @@ use super::Visit;
 
 pub type Html = axum::response::Html<String>;
 
-const SECTIONS: [(&str, &str); 6] = [
+const SECTIONS: [(&str, &str); 7] = [
     ("/play", "Play"),
     ("/leaderboards", "Leaderboards"),
+    ("/contests", "Contests"),
     ("/tournaments", "Tournaments"),
     ("/matches", "Matches"),
     ("/bots", "Bots"),
@@ -30,7 +31,7 @@ impl Visit {
                     meta name="color-scheme" content="light dark";
                     title { (title) " · botyard" }
                     link rel="icon" href="/assets/logo.svg";
-                    @for sheet in ["base", "parts", "board", "editor"] {
+                    @for sheet in ["base", "parts", "board", "editor", "contests"] {
                         link rel="stylesheet" href={ "/assets/css/" (sheet) ".css" };
                     }
                     script src="/assets/js/early.js" {}

@@ -1,5 +1,5 @@
-//! The website. Each page parses its request, calls services and renders HTML. Only logging in, signing up and logging
-//! out are posted to the site; every other change is an API call from a script in `assets/`. Uses `service` and the
+//! The website. Each page parses its request, calls services and renders HTML. Only the forms that begin or end a
+//! session are posted to the site; every other change is an API call from a script in `assets/`. Uses `service` and the
 //! extractors of `api`.
 
 mod assets;

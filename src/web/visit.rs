@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use url::form_urlencoded::{Serializer, parse};
 
 use super::percent::encoded;
-use crate::api::extract::{MaybeUser, read_query};
+use crate::api::extract::{MaybeUser, Origin, read_query};
 use crate::game::GameId;
 use crate::service::{App, Error, Paging, Result, Viewer};
 use crate::store::User;
@@ -22,6 +22,8 @@ pub const GAME_COOKIE: &str = "botyard_game";
 pub struct Visit {
     pub app: Arc<App>,
     pub uri: Uri,
+    /// The site's address.
+    pub origin: String,
     pub last_game: GameId,
     user: Option<User>,
 }
@@ -32,10 +34,10 @@ impl Visit {
         let chosen = cookies.get(GAME_COOKIE).and_then(|cookie| cookie.value().parse::<GameId>().ok());
         let last_game =
             chosen.filter(|game| !game.is_retired()).or_else(|| GameId::offered().next()).unwrap_or_default();
-        Self { app, uri: parts.uri.clone(), last_game, user: None }
+        Self { app, uri: parts.uri.clone(), origin: Origin::of(&parts.headers).0, last_game, user: None }
     }
 
-    /// A POST stays anonymous, since the only ones that the site takes are for logging in, signing up and logging out.
+    /// A POST stays anonymous, since the only ones that the site takes begin or end a session.
     pub async fn authenticate(&mut self, parts: &mut Parts) -> Result<()> {
         if parts.method.is_safe() {
             self.user = MaybeUser::from_request_parts(parts, &self.app).await?.0;

@@ -9,7 +9,7 @@ import { fromApi, fromDisk, sortOut, toApi } from "./files.js";
 import { TrialView } from "./trial.js";
 
 export async function mount(root) {
-  const { user, bot, version, mostBytes } = root.dataset;
+  const { user, bot, version, contest, mostBytes } = root.dataset;
   const find = (selector) => root.querySelector(selector);
   const [language, game, opponent, name] = ["language", "game", "opponent", "name"].map((field) => find(`[name=${field}]`));
   const [problem, submission, picker, notice] = [".problem", ".submission", "[type=file]", ".stale"].map(find);
@@ -70,13 +70,20 @@ export async function mount(root) {
       if (!problem.hasChildNodes()) trial.element.firstChild.scrollIntoView({ block: "nearest" });
     });
 
+  /** If the deadline passed while the bot was being written, it is offered as late. */
+  const enter = (botName) =>
+    call("POST", `${API}/contests/${contest}/entries`, { bot: botName, late: true }).catch((error) => {
+      throw new Error(`${botName} is saved, but was not entered: ${error.message}`);
+    });
+
   const submit = () =>
     busy(submission.querySelector("button"), submission.querySelector(".answer"), async (code) => {
       const added = bot
         ? await call("POST", `${API}/bots/${bot}/versions`, { code })
         : await call("POST", `${API}/bots`, { name: name.value.trim(), game: game.value, code });
       await store.discard();
-      location.assign(`/bots/${encodeURIComponent(added.name)}`);
+      if (contest && !bot) await enter(added.name);
+      location.assign(contest ? `/contests/${contest}` : `/bots/${encodeURIComponent(added.name)}`);
     });
 
   async function open(chosen) {

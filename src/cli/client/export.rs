@@ -2,12 +2,12 @@
 
 use std::fs::File;
 use std::io::{self, IsTerminal, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::ValueEnum;
 
-use super::{ServerArgs, render, times};
+use super::{ServerArgs, parse_id, render, times};
 use crate::cli::games;
 use crate::cli::{Outcome, Usage, output};
 use crate::client::{Download, Request};
@@ -24,6 +24,9 @@ pub struct Args {
     /// This tournament's matches
     #[arg(long, group = "source", value_name = "ID")]
     tournament: Option<String>,
+    /// This contest's matches: its practice, its final and its benchmarks
+    #[arg(long, group = "source", value_name = "ID", value_parser = parse_id)]
+    contest: Option<String>,
     /// The matches of this game
     #[arg(long, group = "source", value_parser = games::on_server)]
     game: Option<GameId>,
@@ -61,7 +64,7 @@ pub(super) struct FileArgs {
 pub async fn run(args: Args) -> Outcome {
     let request = args.server.client()?.get(&["export"]);
     let request = request.with("bot", args.bot).with("tournament", args.tournament).with("game", args.game);
-    let request = request.with("since", args.since);
+    let request = request.with("since", args.since).with("contest", args.contest);
     args.file.save(request, args.file.format(&args.server)?.unwrap_or(Format::Jsonl)).await?;
     Ok(true)
 }
@@ -88,18 +91,23 @@ impl FileArgs {
 
     pub async fn save(&self, request: Request, format: Format) -> Result<()> {
         let name = format.to_possible_value().map(|value| value.get_name().to_owned());
-        // The request goes first, so that an existing file is not emptied if the server refuses.
-        let download = request.with("format", name).download().await?;
-        let Some(path) = self.output.as_ref().filter(|path| path.as_os_str() != "-") else {
-            let print = if io::stdout().is_terminal() { print_without_controls } else { output::write };
-            return copy(download, print).await.map(drop);
-        };
-        let failed = || format!("cannot write {}", path.display());
-        let mut file = File::create(path).with_context(failed)?;
-        let bytes = copy(download, |lines| file.write_all(lines).with_context(failed)).await?;
-        render::print_notice(&format!("Wrote {bytes} bytes to {}", path.display()));
-        Ok(())
+        save(request.with("format", name), self.output.as_deref()).await
     }
+}
+
+/// Writes a text reply to a file, or without one to standard output.
+pub(super) async fn save(request: Request, output: Option<&Path>) -> Result<()> {
+    // The request goes first, so that an existing file is not emptied if the server refuses.
+    let download = request.download().await?;
+    let Some(path) = output.filter(|path| path.as_os_str() != "-") else {
+        let print = if io::stdout().is_terminal() { print_without_controls } else { output::write };
+        return copy(download, print).await.map(drop);
+    };
+    let failed = || format!("cannot write {}", path.display());
+    let mut file = File::create(path).with_context(failed)?;
+    let bytes = copy(download, |lines| file.write_all(lines).with_context(failed)).await?;
+    render::print_notice(&format!("Wrote {bytes} bytes to {}", path.display()));
+    Ok(())
 }
 
 fn print_without_controls(bytes: &[u8]) -> Result<()> {

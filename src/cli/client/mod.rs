@@ -2,13 +2,16 @@
 
 pub mod bot;
 pub mod connect;
+pub mod contest;
 pub mod export;
+mod files;
 pub mod game;
 pub mod leaderboard;
 pub mod login;
 mod render;
 mod times;
 pub mod tournament;
+pub mod user;
 pub mod watch;
 
 use std::path::PathBuf;
@@ -45,6 +48,12 @@ struct ServerProfile {
     anonymous: Client,
     login: Option<SavedLogin>,
     ca_cert: Option<PathBuf>,
+}
+
+/// Reads the id of a contest, a tournament or a match, or takes it from the address of its page.
+fn parse_id(text: &str) -> Result<String, std::convert::Infallible> {
+    let path = text.trim().split(['?', '#']).next().unwrap_or_default();
+    Ok(path.trim_end_matches('/').rsplit('/').next().unwrap_or_default().to_owned())
 }
 
 /// An empty variable counts as unset, which is how CI systems pass a missing secret.

@@ -13,7 +13,12 @@ use crate::store::TournamentStatus;
 const SHORTEST_POLL_INTERVAL: Duration = Duration::from_millis(200);
 const LONGEST_POLL_INTERVAL: Duration = Duration::from_secs(2);
 /// Long enough for a restart of the server.
-const LONGEST_OUTAGE: Duration = Duration::from_secs(120);
+pub const LONGEST_OUTAGE: Duration = Duration::from_secs(120);
+
+/// The longer a wait has lasted, the less a moment more matters.
+pub fn poll_interval(started: Instant) -> Duration {
+    (started.elapsed() / 20).clamp(SHORTEST_POLL_INTERVAL, LONGEST_POLL_INTERVAL)
+}
 
 /// Waits until the tournament has finished or is cancelled, and says which.
 pub async fn until_ended(client: &Client, id: &str) -> Result<TournamentStatus> {
@@ -24,7 +29,7 @@ pub async fn until_ended(client: &Client, id: &str) -> Result<TournamentStatus> 
     while matches!(summary.status, TournamentStatus::Open | TournamentStatus::Running) {
         progress.set_length(summary.matches.total);
         progress.set_position(summary.matches.finished);
-        tokio::time::sleep((started.elapsed() / 20).clamp(SHORTEST_POLL_INTERVAL, LONGEST_POLL_INTERVAL)).await;
+        tokio::time::sleep(poll_interval(started)).await;
         match fetch().await {
             Ok(tournament) => {
                 progress.set_message(progress_message(&tournament));

@@ -55,8 +55,13 @@ impl Matchup {
             if keeps_remarks { Turn { note, log, ..turn } } else { turn }
         };
         let names = seated.map(|side| self.names[side].clone());
-        let PlayedOut { record, broken } =
-            play_out(Terms { setup, settings: self.settings, seed, until: None }, names, players, on_turn).await?;
+        let PlayedOut { record, broken } = play_out(
+            Terms { id: uuid::Uuid::now_v7(), setup, settings: self.settings, seed, until: None },
+            names,
+            players,
+            on_turn,
+        )
+        .await?;
         if let Some(RulesError(error)) = broken {
             bail!("the game's script failed on turn {} of match {}. {error}", record.turns().len(), index + 1);
         }

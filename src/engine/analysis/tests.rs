@@ -84,6 +84,7 @@ fn bear_off(number: u64, habit: AfterBadRoll) -> (Record, f64) {
         seats: [SeatInfo { kind: SeatKind::Bot, version: None, after: false }; 2],
         rated: true,
         tournament: None,
+        contest: None,
         created_at: crate::protocol::Timestamp(0),
         start: setup.start,
         settings,

@@ -6,7 +6,8 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use pace::{Waits, room_of_bot, room_of_landmark, wants_a_match};
+pub use pace::room_of_landmark;
+use pace::{Waits, room_of_bot, wants_a_match};
 
 use super::ticker::Ticker;
 use crate::engine::BuiltIn;

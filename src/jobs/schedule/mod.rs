@@ -71,8 +71,8 @@ struct SchedulerPass {
     new: Vec<NewMatch>,
     /// The matches that will not be played, by their index in `new`.
     walkovers: Vec<(usize, Absence)>,
-    /// How many matches each meeting has started, for those that got one.
-    started: BTreeMap<MeetingId, u32>,
+    /// The meetings that got a match, as they stand after it.
+    started: BTreeMap<MeetingId, MeetingRow>,
 }
 
 async fn schedule(app: &App, rotation: &mut Rotation, has_failed: bool) -> Result<()> {
@@ -113,7 +113,10 @@ async fn schedule(app: &App, rotation: &mut Rotation, has_failed: bool) -> Resul
     let mut ends = pass.admit_singles(&mut tx, single_matches.into_iter().zip(singles).collect()).await?;
     pass.share_out(&mut tx, &mut tournaments).await?;
     let started = pass.started;
-    tx.update_meetings(started.keys().copied().collect(), |meeting| meeting.started = started[&meeting.id]).await?;
+    let note_starts = |meeting: &mut MeetingRow| {
+        (meeting.started, meeting.replays) = (started[&meeting.id].started, started[&meeting.id].replays.clone());
+    };
+    tx.update_meetings(started.keys().copied().collect(), note_starts).await?;
     let ids = tx.insert_matches(&pass.new, now()).await?;
     let absent: HashMap<_, _> = pass.walkovers.into_iter().map(|(index, absent)| (ids[index], absent)).collect();
     for stored in tx.matches_with_ids(absent.keys().copied().collect()).await? {
@@ -176,11 +179,11 @@ impl SchedulerPass {
         while self.new.is_empty() || (self.until > Instant::now() && self.walkovers.len() < WALKOVERS_AT_ONCE) {
             let Some(mut meeting) = waiting.meetings.pop_front() else { break };
             let Some(second) = meeting.entrant_b else { continue };
-            let swapped = meeting.started % 2 == 1;
+            let swapped = meeting.next_is_swapped();
             let seated = if swapped { [second, meeting.entrant_a] } else { [meeting.entrant_a, second] }
                 .map(|entrant| &waiting.entries[&entrant]);
             let obstacles = seated.map(|entry| self.capacity.obstacle(entry.bot_id, entry.budget));
-            let absent = Absence::of(&waiting.tournament, seated, &self.capacity, self.server_started);
+            let absent = Absence::of(&waiting.tournament, &meeting, seated, &self.capacity, self.server_started);
             if absent.is_none()
                 && (self.room == 0 || !self.capacity.book(&seated.map(|entry| (entry.bot_id, entry.budget))))
             {
@@ -200,8 +203,8 @@ impl SchedulerPass {
             }
             let new = next_match_of(tx, &waiting.tournament, &meeting, seated, &self.capacity).await?;
             self.new.push(NewMatch { swapped, rated: new.rated && absent.is_none(), ..new });
-            meeting.started += 1;
-            self.started.insert(meeting.id, meeting.started);
+            meeting.start_next();
+            self.started.insert(meeting.id, meeting.clone());
             self.room_by_organiser.entry(owner_id).and_modify(|room| *room -= 1);
             if meeting.started < meeting.planned {
                 waiting.meetings.push_back(meeting);

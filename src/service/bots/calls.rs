@@ -9,6 +9,7 @@ use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
 use super::curl::Curl;
+use super::sight::Sight;
 use super::views::version_id;
 use crate::game::{Move, Seat};
 use crate::player::Answer;
@@ -62,6 +63,8 @@ pub struct CallFilter {
     /// Only the calls of this match.
     #[serde(rename = "match")]
     pub match_id: Option<String>,
+    /// Only the calls of this contest's matches. Its organiser may read those of any entry.
+    pub contest: Option<String>,
     /// Only calls that ended in a fault, as far back as fault details are kept.
     pub faults: Option<bool>,
 }
@@ -130,29 +133,40 @@ async fn calls_in(
     Ok(calls)
 }
 
+/// A command holds the bot's URL and headers, so only its owner gets one.
+async fn curl_for(db: &mut Conn, sight: &Sight) -> Result<Curl> {
+    if sight.is_owners() { Curl::new(db, &sight.bot).await } else { Ok(Curl::default()) }
+}
+
+async fn match_in_sight(db: &mut Conn, user: &User, sight: &Sight, id: &str) -> Result<Match> {
+    let stored = find_match(db, Some(user), id).await?;
+    sight.ensure_covers_match(&stored).map(|()| stored)
+}
+
 impl App {
     /// Newest first.
     pub async fn calls(&self, user: &User, name: &str, filter: &CallFilter, paging: &Paging) -> Result<Page<Call>> {
         let (window, mut db) = (paging.window()?, self.store.read().await?);
-        let bot = find_own_bot(&mut db, user, name).await?;
-        let (curl, only_faults) = (Curl::new(&mut db, &bot).await?, filter.faults == Some(true));
+        let sight = Sight::of(&mut db, user, name, filter.contest.as_deref()).await?;
+        let (bot, curl, only_faults) = (&sight.bot, curl_for(&mut db, &sight).await?, filter.faults == Some(true));
         let before = window.after.unwrap_or(i64::MAX);
         let below = (before - 1) / TURNS_PER_MATCH + 1;
         let candidates = match &filter.match_id {
-            Some(id) => vec![find_match(&mut db, Some(user), id).await?],
+            Some(id) => vec![match_in_sight(&mut db, user, &sight, id).await?],
             None if only_faults => {
-                let ids = db.matches_with_faults(bot.id, below, MATCHES_PER_PAGE).await?;
+                let ids = db.matches_with_faults(bot.id, sight.contest_id, below, MATCHES_PER_PAGE).await?;
                 db.matches_with_ids(ids).await?.into_iter().rev().collect()
             }
             None => {
-                let of_bot = MatchFilter { bot_id: Some(bot.id), ..MatchFilter::default() };
+                let of_bot =
+                    MatchFilter { bot_id: Some(bot.id), contest_id: sight.contest_id, ..MatchFilter::default() };
                 db.matches(&of_bot, Some(user), Window { after: Some(below), limit: MATCHES_PER_PAGE }).await?
             }
         };
         let mut found = Vec::new();
         for stored in &candidates {
             let key = |turn: u32| stored.id.0 * TURNS_PER_MATCH + i64::from(turn);
-            let calls = calls_in(&mut db, &bot, &curl, stored, |number, turn| {
+            let calls = calls_in(&mut db, bot, &curl, stored, |number, turn| {
                 key(number) < before && (turn.fault.is_some() || !only_faults)
             })
             .await?;
@@ -168,13 +182,19 @@ impl App {
         Ok(page)
     }
 
-    pub async fn call(&self, user: &User, name: &str, match_id: &str, turn: u32) -> Result<Call> {
+    pub async fn call(
+        &self,
+        user: &User,
+        name: &str,
+        contest: Option<&str>,
+        match_id: &str,
+        turn: u32,
+    ) -> Result<Call> {
         let mut db = self.store.read().await?;
-        let (bot, stored) =
-            (find_own_bot(&mut db, user, name).await?, find_match(&mut db, Some(user), match_id).await?);
-        let curl = Curl::new(&mut db, &bot).await?;
-        let call = calls_in(&mut db, &bot, &curl, &stored, |number, _| number == turn).await?.pop();
-        call.ok_or_else(|| no_call(&bot, turn))
+        let sight = Sight::of(&mut db, user, name, contest).await?;
+        let (stored, curl) = (match_in_sight(&mut db, user, &sight, match_id).await?, curl_for(&mut db, &sight).await?);
+        let call = calls_in(&mut db, &sight.bot, &curl, &stored, |number, _| number == turn).await?.pop();
+        call.ok_or_else(|| no_call(&sight.bot, turn))
     }
 
     /// A version's worst decisions, as background analysis found them, worst first.

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::SemaphorePermit;
 use utoipa::ToSchema;
 
+use super::sight::Sight;
 use super::views::version_id;
 use crate::code::{Code, File, Language};
 use crate::game::GameId;
@@ -17,10 +18,9 @@ use crate::player::check::{Depth, Plan, Report, check};
 use crate::protocol::FaultKind;
 use crate::protocol::text::excerpt;
 use crate::sandbox::Program;
-use crate::service::lookup::find_own_bot;
 use crate::service::state::Payer;
 use crate::service::{App, Error, Place, Result, now};
-use crate::store::{Bot, BotKind, CallBudget, Transaction, User};
+use crate::store::{Bot, BotKind, CallBudget, Transaction, User, VersionId};
 
 /// An owner whose day's CPU time is spent may still have this much checked, so that they can hand in a cure.
 const GRACE_FOR_UPLOADS: Duration = Duration::from_secs(120);
@@ -102,7 +102,7 @@ impl App {
         self.uploads.ensure_runs(None)?;
         let place = self.open_requests.runs.take(None, Some(user))?;
         let cpu = self.store.read().await?.cpu_use(now().day(), vec![user.id]).await?;
-        if !user.admin && cpu.today.values().sum::<Duration>() >= cpu.daily_limit + grace {
+        if !user.admin && cpu.spent_of_limit() >= cpu.daily_limit + grace {
             let cause =
                 format!("your bots have used their {} s of CPU time until 00:00 UTC", cpu.daily_limit.as_secs());
             let retry_after = Duration::from_millis((now().next_midnight().0 - now().0) as u64);
@@ -179,20 +179,23 @@ impl App {
         Ok(bot)
     }
 
-    /// Of the current version, or of the one with this number. Only its owner may have it.
-    pub async fn code(&self, user: &User, name: &str, version: Option<u32>) -> Result<Code> {
-        let _memory = self.uploads.memory_for_an_upload().await;
+    /// Of the version with this number. Without one: of the version that is entered in `contest`, or else the current.
+    pub async fn code(&self, user: &User, name: &str, version: Option<u32>, contest: Option<&str>) -> Result<Code> {
         let mut db = self.store.snapshot().await?;
-        let bot = find_own_bot(&mut db, user, name).await?;
-        if bot.kind != BotKind::Upload {
-            return Err(Error::NotFound(format!(
-                "{} was not uploaded, so the server does not have its code",
-                bot.name
-            )));
-        }
-        let version_id = version_id(&mut db, &bot, version).await?;
-        let files = db.files_of(version_id).await?;
+        let sight = Sight::of(&mut db, user, name, contest).await?;
+        let id = if version.is_some() { version_id(&mut db, &sight.bot, version).await? } else { sight.version_id };
         drop(db);
-        self.computations.share_of(user.id.into()).run(None, |_| Code::new(files)).await?.map_err(Error::Damaged)
+        sight.ensure_covers_version(id)?;
+        let cause = if sight.bot.kind == BotKind::Upload { "has been removed" } else { "was not uploaded" };
+        let missing = || Error::NotFound(format!("{} {cause}, so the server does not have its code", sight.bot.name));
+        self.stored_code(user, id).await?.ok_or_else(missing)
+    }
+
+    /// `user` must be allowed to read it. `None` if the version has no files.
+    pub(in crate::service) async fn stored_code(&self, user: &User, id: VersionId) -> Result<Option<Code>> {
+        let _memory = self.uploads.memory_for_an_upload().await;
+        let files = self.store.read().await?.files_of(id).await?;
+        let build = |_: &_| (!files.is_empty()).then(|| Code::new(files)).transpose();
+        self.computations.share_of(user.id.into()).run(None, build).await?.map_err(Error::Damaged)
     }
 }

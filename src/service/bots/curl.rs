@@ -10,7 +10,8 @@ use crate::service::Result;
 use crate::service::state::credentials_of;
 use crate::store::{Bot, Conn, Match, VersionId, Window};
 
-/// Writes `curl` commands for one bot.
+/// Writes `curl` commands for one bot. The default knows no URL, and so writes none.
+#[derive(Default)]
 pub struct Curl {
     credentials: Credentials,
     urls: HashMap<VersionId, String>,

@@ -7,14 +7,26 @@ use super::{BotPatch, BotView};
 use crate::service::lookup::{lock_bot, not_yours};
 use crate::service::results::forfeit;
 use crate::service::tournaments::withdraw_entry;
-use crate::service::{App, Error, Result};
-use crate::store::{Bot, BotKind, Json, Lock, Pause, PausedBy, Transaction, User};
+use crate::service::{App, Error, Result, now};
+use crate::store::{Bot, BotKind, CallBudget, Json, Lock, Pause, PausedBy, Transaction, User};
 
-/// Takes bots out of play: they leave their tournaments and forfeit their started matches. They must be locked.
-pub async fn retire(tx: &mut Transaction, bots: &[Bot]) -> Result<()> {
+#[derive(Clone, Copy, PartialEq)]
+pub enum Retirement {
+    /// Code that a contest has pinned plays on.
+    Removed,
+    Banned,
+}
+
+/// Takes bots out of play: they leave their contests and tournaments, and forfeit their started matches. They must be
+/// locked.
+pub async fn retire(tx: &mut Transaction, bots: &[Bot], why: Retirement) -> Result<()> {
     let ids: Vec<_> = bots.iter().map(|bot| bot.id).collect();
+    let spares_finals = why == Retirement::Removed && bots.iter().all(|bot| bot.kind == BotKind::Upload);
+    tx.lock_contests_of_bots(&ids).await?;
+    tx.delete_unpinned_entries(&ids, now()).await?;
     let entered = tx.active_entries(ids.clone()).await?.iter().map(|entry| entry.tournament_id).collect();
-    let tournaments = tx.lock_tournaments(entered).await?;
+    let mut tournaments = tx.lock_tournaments(entered).await?;
+    tournaments.retain(|tournament| !(spares_finals && tournament.contest_id.is_some()));
     // Read again, since a tournament may have started before it was locked.
     for entry in tx.active_entries(ids.clone()).await? {
         if let Some(tournament) = tournaments.iter().find(|tournament| tournament.id == entry.tournament_id) {
@@ -22,7 +34,9 @@ pub async fn retire(tx: &mut Transaction, bots: &[Bot]) -> Result<()> {
         }
     }
     let unended = tx.unended_of_bots(&ids).await?;
-    forfeit(tx, unended, &ids).await
+    let queued = tx.queue_rows(unended).await?.into_iter();
+    let forfeited = queued.filter(|queued| !(spares_finals && queued.budget_a == CallBudget::Final));
+    forfeit(tx, forfeited.map(|queued| queued.match_id).collect(), &ids).await
 }
 
 impl App {
@@ -80,7 +94,7 @@ impl App {
         if !bot.owner_id.is_some_and(|owner| owner == user.id || user.admin) {
             return Err(not_yours(&bot));
         }
-        retire(&mut tx, std::slice::from_ref(&bot)).await?;
+        retire(&mut tx, std::slice::from_ref(&bot), Retirement::Removed).await?;
         tx.delete_bot(bot.id).await?;
         tx.outdate_ratings([bot.game]).await?;
         Ok(tx.commit().await?)

@@ -9,6 +9,7 @@ mod manage;
 mod not_playing;
 mod probes;
 mod register;
+mod sight;
 mod trials;
 mod views;
 
@@ -16,8 +17,9 @@ pub use calls::{Call, CallFilter, Resent};
 pub use code::{CodeFile, CodeForm, CodeView};
 pub use credentials::{FOLLOW_SETTINGS_EVERY, Rotated};
 pub use forms::{BotPatch, HeadersPatch, NewVersion, Registration};
-pub(super) use manage::retire;
+pub(super) use manage::{Retirement, retire};
 pub use not_playing::{Cause, NotPlaying};
 pub use register::Registered;
 pub use trials::{TrialForm, Tried};
+pub(super) use views::version_id;
 pub use views::{BotFilter, BotView, Private, Rival, VersionView};

@@ -25,7 +25,7 @@ const LONGEST_PROBE_CALL_MS: u32 = 10_000;
 
 /// Requests that cost the current version its latest forfeits. The check's own samples may not show the bug.
 async fn past_failures(db: &mut Conn, bot: &Bot) -> Result<Vec<PastFailure>> {
-    let ids = db.matches_with_faults(bot.id, i64::MAX, MATCHES_TO_SEARCH).await?;
+    let ids = db.matches_with_faults(bot.id, None, i64::MAX, MATCHES_TO_SEARCH).await?;
     let mut matches = db.matches_with_ids(ids).await?;
     // Rated ones first, since the pause guards the ratings and nobody chose their positions.
     matches.sort_by_key(|stored| std::cmp::Reverse((stored.rated, stored.id)));

@@ -209,6 +209,16 @@ impl App {
             bot = self.store_upload(&mut tx, user, &bot, &checked).await?;
             report = Some(checked.1);
         }
+        // Under this lock a deadline either has the new version or has passed.
+        tx.lock_contests_of_bots(&[bot.id]).await?;
+        let at = now();
+        tx.follow_newest_versions(&[bot.id], at).await?;
+        let missed = tx.contests_closed_to(bot.id, at).await?.into_iter();
+        if let Some(report) = &mut report {
+            report.advice.extend(missed.map(|(contest, version)| {
+                format!("the deadline of {contest} has passed, so version {version} plays there")
+            }));
+        }
         bot.health.recover();
         bot.health.over_quota_until = None;
         report.iter_mut().for_each(|report| fit_concurrency(&mut bot.settings.0, report));

@@ -104,8 +104,13 @@ async fn play_trial(
         last_fault = fault;
         Turn { note, log, ..turn }
     };
-    let PlayedOut { record, broken } =
-        play_out(Terms { setup, settings, seed, until: Some(until) }, Default::default(), players, on_turn).await?;
+    let PlayedOut { record, broken } = play_out(
+        Terms { id: uuid::Uuid::now_v7(), setup, settings, seed, until: Some(until) },
+        Default::default(),
+        players,
+        on_turn,
+    )
+    .await?;
     if let Some(error) = broken {
         return Err(Error::Conflict(format!("your bot is not at fault: tell the administrator that {error}")));
     }

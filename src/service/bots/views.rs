@@ -181,7 +181,7 @@ pub(super) async fn views(db: &mut Conn, viewer: Viewer<'_>, bots: Vec<Bot>) -> 
 }
 
 /// The id of the bot's version `number`, or of its current one.
-pub(super) async fn version_id(db: &mut Conn, bot: &Bot, number: Option<u32>) -> Result<VersionId> {
+pub async fn version_id(db: &mut Conn, bot: &Bot, number: Option<u32>) -> Result<VersionId> {
     let Some(number) = number else { return Ok(bot.version.id) };
     let window = Window { after: Some(i64::from(number) + 1), limit: 1 };
     let found = db.versions_of(bot.id, window).await?.pop().filter(|version| version.number == number);

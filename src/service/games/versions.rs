@@ -34,9 +34,11 @@ impl App {
         for &version in &older {
             ids.extend(tx.bots_of_game(version).await?.iter().filter(|bot| bot.owner_id.is_some()).map(|bot| bot.id));
         }
-        for bot in tx.lock_bots(ids).await?.iter().filter(|bot| older.contains(&bot.game) && !bot.deleted) {
+        for bot in tx.lock_bots(ids.clone()).await?.iter().filter(|bot| older.contains(&bot.game) && !bot.deleted) {
             tx.carry_over(bot, game, now()).await?;
         }
+        tx.lock_contests_of_bots(&ids).await?;
+        tx.follow_newest_versions(&ids, now()).await?;
         tx.delete_open_offers(older).await?;
         tx.commit().await?;
         let mut tx = self.store.write().await?;

@@ -76,6 +76,9 @@ async fn tally_luck(tx: &mut Transaction, stored: &Match, analysis: &Analysis) -
     if let (true, Some(first), Some(second)) = (stored.rated, stored.version_a, stored.version_b) {
         tx.add_pair_edge([first, second], edge).await?;
     }
+    if stored.meeting_id.is_some() && !tx.set_aside_among(vec![stored.id]).await?.is_empty() {
+        return Ok(());
+    }
     let add_edge = |MeetingRow { score: Json(score), .. }: &mut MeetingRow| {
         score.judged += 1;
         score.adjusted_sum += if stored.swapped { -edge } else { edge };

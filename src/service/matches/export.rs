@@ -51,7 +51,8 @@ pub enum ExportFormat {
     Pgn,
 }
 
-fn csv_row(record: &Record, event: &str, round: Option<u32>) -> String {
+/// `ruling` is the last cell, in an export that has that column.
+fn csv_row(record: &Record, event: &str, round: Option<u32>, ruling: Option<String>) -> String {
     let faults = |seat| record.turns().iter().filter(move |turn| turn.seat == seat).filter_map(|turn| turn.fault);
     // A count is unknown, not 0, once the turns are no longer kept.
     let if_known = |count: usize| record.turns.as_ref().map(|_| count.to_string()).unwrap_or_default();
@@ -67,7 +68,16 @@ fn csv_row(record: &Record, event: &str, round: Option<u32>) -> String {
         [record.id.to_string(), record.created_at.to_string(), record.game.to_string(), record.rated.to_string()];
     let result = [winner.unwrap_or_default()].into_iter().chain(points).chain([reason, if_known(record.turns().len())]);
     let occasion = [event.to_owned(), round.map(|round| round.to_string()).unwrap_or_default()];
-    csv_line(about.into_iter().chain(record.players.clone()).chain(result).chain(counts).chain(occasion).chain(kinds))
+    csv_line(
+        about
+            .into_iter()
+            .chain(record.players.clone())
+            .chain(result)
+            .chain(counts)
+            .chain(occasion)
+            .chain(kinds)
+            .chain(ruling),
+    )
 }
 
 struct Export {
@@ -77,6 +87,8 @@ struct Export {
     format: ExportFormat,
     /// The tournament's name, if one was asked for.
     event: String,
+    /// Whether that tournament has rulings. Only then does a CSV file have a column for them.
+    has_rulings: bool,
     /// Whether the query names no one game, so that PGN passes over games without one instead of refusing.
     spans_games: bool,
     after: Option<i64>,
@@ -93,9 +105,11 @@ impl Export {
         let packed =
             db.turns_of(matches.iter().filter(|stored| stored.has_ended()).map(|stored| stored.id).collect()).await?;
         let meetings = db.meetings_with_ids(matches.iter().filter_map(|stored| stored.meeting_id).collect()).await?;
+        let set_aside =
+            db.set_aside_among(matches.iter().filter(|_| self.has_rulings).map(|stored| stored.id).collect()).await?;
         drop(db);
         let mut text = match (self.after, self.format) {
-            (None, ExportFormat::Csv) => csv_line(CSV_HEADER),
+            (None, ExportFormat::Csv) => csv_line(CSV_HEADER.into_iter().chain(self.has_rulings.then_some("ruling"))),
             (None, ExportFormat::Json) => "[".to_owned(),
             _ => String::new(),
         };
@@ -108,12 +122,14 @@ impl Export {
             let turns = turns_to_show(&stored, packed.get(&stored.id));
             let round =
                 meetings.iter().find(|meeting| Some(meeting.id) == stored.meeting_id).map(|meeting| meeting.round);
+            let ruling =
+                self.has_rulings.then(|| set_aside.get(&stored.id).map(ToString::to_string).unwrap_or_default());
             let record = View::new(stored, turns, self.viewer.as_ref().map(|viewer| viewer.id)).record();
             let json = || serde_json::to_string(&record).map_err(|error| Error::Internal(error.to_string()));
             text += &match self.format {
                 ExportFormat::Jsonl => json()? + "\n",
                 ExportFormat::Json => format!("{}\n{}", if self.written == 0 { "" } else { "," }, json()?),
-                ExportFormat::Csv => csv_row(&record, &self.event, round),
+                ExportFormat::Csv => csv_row(&record, &self.event, round, ruling),
                 // A line that starts with % is one that PGN readers pass over.
                 ExportFormat::Pgn if record.turns.is_none() && record.game.has_notation() => {
                     format!("% The turns of match {} are no longer kept.\n", record.id)
@@ -145,14 +161,26 @@ impl App {
     ) -> Result<impl Stream<Item = Result<String>> + use<>> {
         let mut db = self.store.read().await?;
         let filter = MatchFilter { oldest_first: true, ..query.filter(&mut db, viewer.as_ref()).await? };
-        let event = match &query.tournament {
-            Some(id) => find_tournament(&mut db, viewer.as_ref(), id).await?.name,
-            None => String::new(),
+        let (event, has_rulings) = match &query.tournament {
+            Some(id) => {
+                find_tournament(&mut db, viewer.as_ref(), id).await.map(|found| (found.name, found.rulings > 0))?
+            }
+            None => (String::new(), false),
         };
         drop(db);
-        let spans_games = query.game.is_none() && query.tournament.is_none() && query.bot.is_none();
-        let mut export =
-            Export { app: self.clone(), viewer, filter, format, event, spans_games, after: None, written: 0 };
+        let spans_games =
+            query.game.is_none() && query.tournament.is_none() && query.contest.is_none() && query.bot.is_none();
+        let mut export = Export {
+            app: self.clone(),
+            viewer,
+            filter,
+            format,
+            event,
+            has_rulings,
+            spans_games,
+            after: None,
+            written: 0,
+        };
         // The first part is made here, so that a refusal is an error and not a broken download.
         let first = export.part().await?;
         Ok(futures_util::stream::try_unfold((export, Some(first), false), async |(mut export, ready, done)| {

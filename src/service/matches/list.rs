@@ -7,9 +7,9 @@ use super::View;
 use super::withholding::{listed, view_of};
 use crate::game::GameId;
 use crate::protocol::{Record, Status, Timestamp};
-use crate::service::lookup::{find_bot, find_match, find_tournament, find_user};
+use crate::service::lookup::{find_bot, find_contest, find_match, find_tournament, find_user};
 use crate::service::{App, Error, Page, Paging, Result, Viewer};
-use crate::store::{Conn, MatchFilter};
+use crate::store::{BotId, Conn, MatchFilter};
 
 #[derive(Clone, Default, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -17,6 +17,8 @@ pub struct MatchQuery {
     pub game: Option<GameId>,
     /// A tournament's id.
     pub tournament: Option<String>,
+    /// A contest's id: its practice matches, its final and its benchmarks.
+    pub contest: Option<String>,
     /// A bot's name.
     pub bot: Option<String>,
     /// The name of a person who plays in them, or `me`.
@@ -35,8 +37,15 @@ impl MatchQuery {
             let tournament = find_tournament(db, viewer, id).await?;
             (filter.tournament_id, game) = (Some(tournament.id), game.or(Some(tournament.game)));
         }
+        if let Some(id) = &self.contest {
+            let contest = find_contest(db, viewer, id).await?;
+            (filter.contest_id, game) = (Some(contest.id), game.or(Some(contest.game)));
+        }
         if let Some(name) = &self.bot {
-            filter.bot_id = Some(find_bot(db, name, game).await?.id);
+            filter.bot_id = Some(match entrant_named(db, &filter, name).await? {
+                Some(bot_id) => bot_id,
+                None => find_bot(db, name, game).await?.id,
+            });
         }
         filter.user_id = match self.person.as_deref() {
             Some("me") => Some(viewer.ok_or_else(|| Error::Unauthorized("person=me needs a token".to_owned()))?.id),
@@ -45,6 +54,20 @@ impl MatchQuery {
         };
         Ok(filter)
     }
+}
+
+/// An event remembers its entrants, even when one has been removed and another bot has taken its name.
+async fn entrant_named(db: &mut Conn, filter: &MatchFilter, name: &str) -> Result<Option<BotId>> {
+    Ok(match (filter.tournament_id, filter.contest_id) {
+        (Some(id), _) => db
+            .entries(id)
+            .await?
+            .iter()
+            .find(|entry| entry.bot.eq_ignore_ascii_case(name.trim()))
+            .map(|entry| entry.bot_id),
+        (None, Some(id)) => db.entry_named(id, name).await?.map(|entry| entry.bot_id),
+        (None, None) => None,
+    })
 }
 
 impl App {

@@ -63,6 +63,7 @@ pub fn new_match(setup: Setup, settings: Settings, sides: [Participant; 2]) -> N
         users: [user_a, user_b],
         budgets: sides.map(|side| side.booking().map_or(CallBudget::Own, |(_, budget)| budget)),
         tournament_id: None,
+        contest_id: None,
         meeting_id: None,
         swapped: false,
         creator_id: None,

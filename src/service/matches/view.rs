@@ -81,8 +81,7 @@ impl View {
     pub fn perspective(&self) -> Perspective {
         let stored = &self.stored;
         let has_secrets = stored.setup().options_for(Perspective::Spectator) != stored.header.options;
-        let tournament_goes_on = stored.tournament_id.is_some() && stored.tournament_ended_at.is_none();
-        if stored.has_ended() && !(has_secrets && tournament_goes_on) {
+        if stored.has_ended() && !(has_secrets && stored.is_in_running_event()) {
             return Perspective::All;
         }
         self.seat().map_or(Perspective::Spectator, Perspective::Person)
@@ -122,6 +121,7 @@ impl View {
             seats: header.seats,
             rated: stored.rated,
             tournament: stored.tournament_uuid,
+            contest: stored.contest_uuid,
             created_at: stored.created_at,
             start: header.start.clone().filter(|_| !self.hides_moves() && !self.hides_start),
             settings: header.settings,

@@ -48,12 +48,16 @@ async fn withheld(db: &mut Conn, stored: &Match, queued: &QueueRow) -> Result<Wi
     let Some(bot_id) = stored.bot(mover).filter(|_| is_registered && queued.fetch_delay_ms.is_none()) else {
         return Ok(Withheld::Nothing);
     };
-    let is_contest = stored.rated || stored.tournament_id.is_some();
+    let is_competitive = stored.rated || stored.tournament_id.is_some() || stored.contest_id.is_some();
     let mut polls = async || Ok::<_, crate::store::Error>(db.bot(bot_id).await?.kind == BotKind::Polling);
     Ok(if queued.packed.is_empty() {
-        // Outside a contest, whoever made the match may have chosen its start and expects to see it.
-        if is_contest && stored.header.start.is_some() && polls().await? { Withheld::Start } else { Withheld::Nothing }
-    } else if is_contest || polls().await? {
+        // Outside a competition, whoever made the match may have chosen its start and expects to see it.
+        if is_competitive && stored.header.start.is_some() && polls().await? {
+            Withheld::Start
+        } else {
+            Withheld::Nothing
+        }
+    } else if is_competitive || polls().await? {
         Withheld::LastTurn
     } else {
         Withheld::Nothing

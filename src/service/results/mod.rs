@@ -3,6 +3,7 @@
 mod analysis;
 mod broken;
 mod call_stats;
+mod contests;
 mod duty_level;
 mod finish;
 mod finished_match;
@@ -15,3 +16,4 @@ mod usage;
 pub use broken::keep_error;
 pub use duty_level::DUTY_LEVELS;
 pub use finish::{MatchEnd, finish_matches, forfeit};
+pub use standings::score_of;

@@ -2,15 +2,16 @@
 
 use super::finished_match::FinishedMatch;
 use crate::game::{Outcome, Reason, Seat};
+use crate::protocol::Turn;
 use crate::service::Result;
-use crate::store::{MeetingRow, Score, Transaction};
+use crate::store::{Match, MeetingRow, Score, Transaction};
 
 pub async fn count(tx: &mut Transaction, ended: &[FinishedMatch]) -> Result<()> {
     let add_results = |meeting: &mut MeetingRow| {
         for each in ended.iter().filter(|each| each.stored.meeting_id == Some(meeting.id)) {
             meeting.finished += 1;
             match &each.outcome {
-                Some(outcome) => add_to_score(&mut meeting.score.0, each, outcome),
+                Some(outcome) => meeting.score.0.add(&score_of(&each.stored, outcome, &each.turns)),
                 None => meeting.unplayed += 1,
             }
         }
@@ -18,14 +19,16 @@ pub async fn count(tx: &mut Transaction, ended: &[FinishedMatch]) -> Result<()> 
     Ok(tx.update_meetings(ended.iter().filter_map(|each| each.stored.meeting_id).collect(), add_results).await?)
 }
 
-fn add_to_score(score: &mut Score, ended: &FinishedMatch, outcome: &Outcome) {
-    score.draws += u32::from(outcome.winner.is_none());
+/// What one match adds to its meeting's score.
+pub fn score_of(stored: &Match, outcome: &Outcome, turns: &[Turn]) -> Score {
+    let mut score = Score { draws: outcome.winner.is_none().into(), ..Score::default() };
     for seat in Seat::BOTH {
-        let (side, won) = (seat.index() ^ usize::from(ended.stored.swapped), outcome.winner == Some(seat));
-        score.points[side] += outcome.points[seat.index()];
-        score.wins[side] += u32::from(won);
-        score.walkovers[side] += u32::from(won && outcome.reason == Reason::Walkover);
-        score.forfeits[side] += u32::from(!won && outcome.reason == Reason::Forfeit);
-        score.faults[side] += ended.turns_of(seat).filter(|turn| turn.fault.is_some()).count() as u32;
+        let (side, won) = (seat.index() ^ usize::from(stored.swapped), outcome.winner == Some(seat));
+        score.points[side] = outcome.points[seat.index()];
+        score.wins[side] = won.into();
+        score.walkovers[side] = (won && outcome.reason == Reason::Walkover).into();
+        score.forfeits[side] = (!won && outcome.reason == Reason::Forfeit).into();
+        score.faults[side] = turns.iter().filter(|turn| turn.seat == seat && turn.fault.is_some()).count() as u32;
     }
+    score
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::finished_match::FinishedMatch;
-use super::{analysis, call_stats, health, ratings, standings, usage};
+use super::{analysis, call_stats, contests, health, ratings, standings, usage};
 use crate::game::Seat;
 use crate::protocol::SeatKind;
 use crate::service::{App, Result, unpack};
@@ -17,6 +17,7 @@ pub(super) async fn tally(tx: &mut Transaction, ended: &[FinishedMatch]) -> Resu
     usage::count(tx, ended).await?;
     standings::count(tx, ended).await?;
     call_stats::count(tx, ended).await?;
+    contests::count(tx, ended).await?;
     analysis::queue(tx, ended).await?;
     let registered_bot = |stored: &Match, seat: Seat| {
         stored.bot(seat).filter(|_| stored.header.seats[seat.index()].kind == SeatKind::Bot)

@@ -14,8 +14,9 @@ const CACHED: usize = 64;
 
 pub struct CachedTable {
     pub table: Table,
-    /// Whether the tournament had ended, and how many entrants had withdrawn. A reader must see these at once.
-    pub state: (bool, usize),
+    /// Whether the tournament had ended, how many entrants had withdrawn, and how many rulings it had.
+    /// A reader must see these at once.
+    pub state: (bool, usize, u32),
     /// The tournament's count of changes that it includes.
     pub changes: i64,
     /// Until then it is shown even if there are newer results.

@@ -10,7 +10,7 @@ use crate::game::{GameId, Openings, Options, Setup};
 use crate::pairing::{Format, MAX_ENTRANTS, Plan, Scoring};
 use crate::protocol::{Settings, SettingsPatch, Timestamp};
 use crate::service::games::require_offered;
-use crate::service::limits::{LimitsPatch, committed_on_entry};
+use crate::service::limits::{LimitsPatch, NO_LIMITS, committed_on_entry};
 use crate::service::matches::budget_for;
 use crate::service::player_lookup::{Named, find_players};
 use crate::service::{App, Error, Result, names, now};
@@ -38,6 +38,10 @@ pub struct TournamentForm {
     #[schema(minimum = 1, maximum = 100)]
     pub rounds: Option<u32>,
     pub name: Option<String>,
+    /// Markdown, for its page.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(max_length = 50000)]
+    pub description: Option<String>,
     pub scoring: Option<Scoring>,
     #[schema(value_type = Option<Object>)]
     pub options: Option<Options>,
@@ -51,6 +55,9 @@ pub struct TournamentForm {
     pub entries_per_owner: Option<u32>,
     /// Users' names. With this list, even an empty one, only they may enter.
     pub invited: Option<Vec<String>>,
+    /// The same as an empty `invited`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub invitation_only: Option<bool>,
     /// Shown only to the organiser, the invited and the entrants' owners.
     pub hidden: Option<bool>,
     /// No match starts after this time.
@@ -67,7 +74,7 @@ pub(super) struct Draft {
     pub unrated_reason: Option<String>,
 }
 
-pub(super) fn check_plan(plan: &Plan) -> std::result::Result<(), String> {
+pub fn check_plan(plan: &Plan) -> std::result::Result<(), String> {
     plan.check()?;
     match plan.total_matches() / u64::from(plan.matches_per_pair) {
         pairings if pairings > MAX_PAIRINGS => {
@@ -78,12 +85,12 @@ pub(super) fn check_plan(plan: &Plan) -> std::result::Result<(), String> {
 }
 
 /// Something named in a body that does not exist makes the body wrong, not the route.
-pub(super) fn as_invalid(field: &str, error: Error) -> Error {
+pub fn as_invalid(field: &str, error: Error) -> Error {
     if let Error::NotFound(cause) = error { Error::invalid(field, cause) } else { error }
 }
 
 /// `bot`'s entry as made by `user`, unless it could not play its matches.
-pub(super) fn entry(user: &User, tournament: &Tournament, bot: &Bot, entrant: usize, field: &str) -> Result<Entry> {
+pub fn entry(user: &User, tournament: &Tournament, bot: &Bot, entrant: usize, field: &str) -> Result<Entry> {
     let refuse = |cause: String| Err(Error::invalid(field, format!("{} {cause}", bot.name)));
     let (budget, own, least) = (budget_for(user, bot)?, bot.settings.limits, tournament.rules.min_limits);
     if bot.health.paused_by().is_some_and(|by| by != PausedBy::Faults) {
@@ -100,25 +107,40 @@ pub(super) fn entry(user: &User, tournament: &Tournament, bot: &Bot, entrant: us
         }
     }
     let share = if budget == CallBudget::Guest { bot.settings.guest_share } else { 1.0 };
-    let expected = f64::from(tournament.game.info().expected_calls);
-    let too_few = own.daily_calls.is_some_and(|calls| f64::from(calls) * share < expected)
-        || bot.owner_daily_calls.is_some_and(|calls| f64::from(calls) < 2.0 * expected);
-    if bot.kind.is_limited_by_calls() && too_few {
-        return refuse(format!("allows too few daily_calls for one match, which needs about {expected}"));
-    }
-    Ok(Entry {
-        tournament_id: tournament.id,
+    ensure_calls_for_a_match(bot, share, field)?;
+    let committed = Json(committed_on_entry(bot, least));
+    Ok(Entry { tournament_id: tournament.id, entrant, budget, committed, ..entry_of(bot) })
+}
+
+/// The bot's current version, as the first seed of no tournament yet.
+pub fn entry_of(bot: &Bot) -> Entry {
+    Entry {
+        tournament_id: Default::default(),
         bot_id: bot.id,
         bot: bot.name.clone(),
         owner_id: bot.owner_id,
         owner: bot.owner.clone(),
         version_id: bot.version.id,
         version: bot.version.number,
-        entrant,
-        budget,
+        entrant: 0,
+        budget: CallBudget::Own,
         withdrawn: false,
-        committed: Json(committed_on_entry(bot, least)),
-    })
+        disqualified: false,
+        late: false,
+        committed: Json(committed_on_entry(bot, NO_LIMITS)),
+    }
+}
+
+/// A bot that could never start a match would hold its event up for ever. `share` is the part of its calls that pays.
+pub fn ensure_calls_for_a_match(bot: &Bot, share: f64, field: &str) -> Result<()> {
+    let expected = f64::from(bot.game.info().expected_calls);
+    let too_few = bot.settings.limits.daily_calls.is_some_and(|calls| f64::from(calls) * share < expected)
+        || bot.owner_daily_calls.is_some_and(|calls| f64::from(calls) < 2.0 * expected);
+    if bot.kind.is_limited_by_calls() && too_few {
+        let cause = format!("{} allows too few daily_calls for one match, which needs about {expected}", bot.name);
+        return Err(Error::invalid(field, cause));
+    }
+    Ok(())
 }
 
 fn unrated_reason(user: &User, tournament: &Tournament) -> Option<&'static str> {
@@ -133,15 +155,13 @@ fn unrated_reason(user: &User, tournament: &Tournament) -> Option<&'static str> 
     reasons.into_iter().find_map(|(applies, reason)| applies.then_some(reason))
 }
 
-fn check_times(form: &TournamentForm) -> Result<()> {
-    if form.closes_at.is_some_and(|closes| closes <= now()) {
+pub(super) fn check_times(closes_at: Option<Timestamp>, deadline: Option<Timestamp>) -> Result<()> {
+    if closes_at.is_some_and(|closes| closes <= now()) {
         return Err(Error::invalid("closes_at", format!("that time has passed: it is now {}", now())));
     }
-    if form.deadline.is_some_and(|deadline| deadline <= form.closes_at.unwrap_or_else(now)) {
-        return Err(Error::invalid(
-            "deadline",
-            format!("it must be after the start, {}", form.closes_at.unwrap_or_else(now)),
-        ));
+    let start = closes_at.unwrap_or_else(now);
+    if deadline.is_some_and(|deadline| deadline <= start) {
+        return Err(Error::invalid("deadline", format!("it must be after the start, {start}")));
     }
     Ok(())
 }
@@ -152,10 +172,10 @@ fn rules(form: &TournamentForm, openings: usize) -> Result<TournamentRules> {
         format: form.format,
         matches_per_pair: form.matches_per_pair,
         rounds: form.rounds,
-        scoring: form.scoring.unwrap_or_else(|| usual_scoring(form)),
+        scoring: form.scoring.unwrap_or_else(|| usual_scoring(form.game, form.format)),
         options: options(form)?,
         settings: form.settings.unwrap_or_default().over(form.game).map_err(Error::in_field("settings"))?,
-        invitation_only: form.invited.is_some(),
+        invitation_only: form.invited.is_some() || form.invitation_only == Some(true),
         entries_per_owner: Some(form.entries_per_owner.unwrap_or(1))
             .filter(|&most| (1..=MAX_ENTRANTS).contains(&(most as usize)))
             .ok_or_else(|| Error::invalid("entries_per_owner", format!("give 1 to {MAX_ENTRANTS}")))?,
@@ -168,9 +188,9 @@ fn rules(form: &TournamentForm, openings: usize) -> Result<TournamentRules> {
 }
 
 /// A bye earns about a point a win, which is far too little in a Swiss of a script that counts, say, discs.
-fn usual_scoring(form: &TournamentForm) -> Scoring {
-    let has_own_points = !form.game.is_built_in() && form.game.info().top_points > 1;
-    if has_own_points && form.format == Format::Swiss { Scoring::Wins } else { Scoring::default() }
+pub fn usual_scoring(game: GameId, format: Format) -> Scoring {
+    let has_own_points = !game.is_built_in() && game.info().top_points > 1;
+    if has_own_points && format == Format::Swiss { Scoring::Wins } else { Scoring::default() }
 }
 
 fn options(form: &TournamentForm) -> Result<Options> {
@@ -181,7 +201,7 @@ fn options(form: &TournamentForm) -> Result<Options> {
 
 pub(super) async fn draft(tx: &mut Transaction, user: &User, form: TournamentForm, openings: usize) -> Result<Draft> {
     require_offered(form.game)?;
-    check_times(&form)?;
+    check_times(form.closes_at, form.deadline)?;
     let usual_name = || format!("{} {}", form.game.info().title, form.format.to_string().replace('_', " "));
     let mut tournament = Tournament {
         id: Default::default(),
@@ -189,6 +209,10 @@ pub(super) async fn draft(tx: &mut Transaction, user: &User, form: TournamentFor
         owner_id: user.id,
         owner: user.name.clone(),
         name: names::line("name", &form.name.clone().unwrap_or_else(usual_name), 120)?,
+        description: names::description(form.description.as_deref().unwrap_or_default())?,
+        contest_id: None,
+        contest_uuid: None,
+        rulings: 0,
         game: form.game,
         status: if form.closes_at.is_some() { TournamentStatus::Open } else { TournamentStatus::Running },
         rated: false,

@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::draft::{as_invalid, check_plan, draft, entry};
+use super::draft::{check_plan, draft, entry};
 use super::{TournamentForm, TournamentView, rounds};
-use crate::service::lookup::{find_own_bot, find_own_tournament, find_tournament, find_user, organises, write_as};
+use crate::service::lookup::{find_own_bot, find_own_tournament, find_tournament, organises, write_as};
 use crate::service::results::forfeit;
 use crate::service::{App, Error, Result, names, now, player_lookup};
 use crate::store::{Entry, Tournament, TournamentStatus, Transaction, User};
@@ -26,17 +26,15 @@ pub struct NewEntry {
     pub bot: String,
 }
 
-#[derive(Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Invitation {
-    pub user: String,
-}
-
-fn require_open(tournament: &Tournament) -> Result<()> {
+pub(super) fn require_open(tournament: &Tournament) -> Result<()> {
     if tournament.status == TournamentStatus::Open && tournament.closes_at.is_none_or(|closes| closes > now()) {
         return Ok(());
     }
     Err(Error::Conflict("entry to this tournament has closed".to_owned()))
+}
+
+fn has_ended() -> Error {
+    Error::Conflict("the tournament has ended, and its table never changes without a ruling".to_owned())
 }
 
 /// Before the start the entry is gone. After it the bot loses by walkover whatever has not started. The tournament must
@@ -132,22 +130,16 @@ impl App {
         if entry.owner_id != Some(user.id) && !organises(user, &tournament) {
             return Err(Error::Forbidden(format!("only the owner of {} or the organiser may withdraw it", entry.bot)));
         }
+        if tournament.contest_id.is_some() {
+            return Err(Error::Conflict("a contest's entries are pinned: only a ruling takes one out".to_owned()));
+        }
         if tournament.ended_at.is_some() {
-            return Err(Error::Conflict("the tournament has ended, and its table never changes".to_owned()));
+            return Err(has_ended());
         }
         let (bot_id, unended) = (entry.bot_id, tx.unended_of_tournament(row).await?);
         withdraw_entry(&mut tx, &tournament, entry).await?;
         forfeit(&mut tx, unended, &[bot_id]).await?;
         Ok(tx.commit().await?)
-    }
-
-    pub async fn invite(&self, user: &User, id: &str, form: Invitation) -> Result<TournamentView> {
-        let mut tx = self.store.write_for(user.id).await?;
-        let tournament = find_own_tournament(&mut tx, user, id).await?;
-        let guest = find_user(&mut tx, &form.user).await.map_err(|error| as_invalid("user", error))?;
-        tx.invite(tournament.id, &[guest.id]).await?;
-        tx.commit().await?;
-        self.tournament(Some(user), id).await
     }
 
     /// Closes entry now.
@@ -170,7 +162,10 @@ impl App {
         let row = find_own_tournament(&mut tx, user, id).await?.id;
         let tournament = tx.lock_tournament(row).await?;
         if tournament.status == TournamentStatus::Finished {
-            return Err(Error::Conflict("the tournament has ended, and its table never changes".to_owned()));
+            return Err(has_ended());
+        }
+        if tournament.contest_id.is_some() {
+            return Err(Error::Conflict("it is part of a contest: cancel the contest".to_owned()));
         }
         cancel(&mut tx, tournament, format!("cancelled by {}", user.name)).await?;
         tx.commit().await?;

@@ -1,6 +1,7 @@
 //! Tournaments, from the organiser's form to the final table.
 
 mod draft;
+mod edit;
 mod forecast;
 mod manage;
 mod meeting_match;
@@ -10,10 +11,12 @@ mod table;
 mod walkovers;
 
 pub use draft::TournamentForm;
+pub(super) use draft::{as_invalid, check_plan, ensure_calls_for_a_match, entry, entry_of, usual_scoring};
+pub use edit::{Invitation, TournamentPatch};
 pub use forecast::Forecast;
-pub use manage::{CreatedTournament, Invitation, NewEntry};
+pub use manage::{CreatedTournament, NewEntry};
 pub(super) use manage::{cancel, withdraw_entry};
 pub use meeting_match::next_match_of;
 pub use meetings::MeetingView;
 pub use table::{TournamentFilter, TournamentSummary, TournamentView};
-pub use walkovers::Absence;
+pub use walkovers::{Absence, has_stayed_away};

@@ -81,7 +81,15 @@ async fn on_newest_version(
 /// A summary of these rows that changes whenever a pairing made from them would be out of date.
 fn fingerprint(tournament: &Tournament, entries: &[Entry], counts: TournamentCounts) -> impl PartialEq + use<> {
     let withdrawn = entries.iter().filter(|entry| entry.withdrawn).count();
-    (tournament.status, tournament.ended_at, withdrawn, counts.meetings, counts.planned)
+    (
+        tournament.status,
+        tournament.ended_at,
+        withdrawn,
+        tournament.rulings,
+        entries.len(),
+        counts.meetings,
+        counts.planned,
+    )
 }
 
 impl App {
@@ -110,13 +118,11 @@ impl App {
         let meeting_ids: Vec<_> = meetings.iter().map(|meeting| meeting.id).collect();
         let (rules, is_cancelled) = (tournament.rules.0.clone(), tournament.status == TournamentStatus::Cancelled);
         let decide = move |_: &_| {
-            let withdrawn: Vec<_> = entries.iter().map(|entry| entry.withdrawn).collect();
+            let out: Vec<_> = entries.iter().map(Entry::is_out).collect();
             let next = if is_cancelled {
                 Next::Finished
             } else {
-                rules
-                    .plan(entries.len())
-                    .next(&withdrawn, &meetings.iter().map(MeetingRow::meeting).collect::<Vec<_>>())
+                rules.plan(entries.len()).next(&out, &meetings.iter().map(MeetingRow::meeting).collect::<Vec<_>>())
             };
             let table = (is_late || next == Next::Finished).then(|| standings(&rules, &entries, &meetings));
             (next, table)
@@ -155,7 +161,9 @@ impl App {
     async fn close_entry(&self, id: TournamentId) -> Result<()> {
         let mut tx = self.store.write().await?;
         let tournament = tx.lock_tournament(id).await?;
+        // The organiser may have moved the time since it was read.
         if tournament.status == TournamentStatus::Open
+            && tournament.closes_at.is_some_and(|closes| closes <= now())
             && let Err(cause) = launch(&mut tx, tournament.clone()).await?
         {
             let note = Some(format!("it could not start when entry closed ({cause})"));

@@ -32,6 +32,14 @@ pub struct TournamentSummary {
     /// Why it is waiting, or why it ended early.
     pub note: Option<String>,
     pub organiser: String,
+    /// The contest whose final it is, or one of whose benchmarks it measures.
+    #[serde(default)]
+    #[schema(value_type = Option<String>)]
+    pub contest: Option<Uuid>,
+    /// How many the organiser has made.
+    #[serde(default)] // Release 0.1.0 does not send it.
+    #[schema(required = true)]
+    pub rulings: u32,
     pub rated: bool,
     pub hidden: bool,
     pub invitation_only: bool,
@@ -64,6 +72,10 @@ pub struct MatchCounts {
 pub struct TournamentView {
     #[serde(flatten)]
     pub summary: TournamentSummary,
+    /// Markdown.
+    #[serde(default)] // Release 0.1.0 does not send it.
+    #[schema(required = true)]
+    pub description: String,
     pub standings: Vec<StandingView>,
     /// For the organiser alone.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -89,7 +101,8 @@ async fn summary(
     let is_stalled = tournament.status == TournamentStatus::Running && !db.has_workers().await?;
     let (rules, game) = (tournament.rules.0, tournament.game);
     let plan = rules.plan(entrants);
-    let total = if tournament.status == TournamentStatus::Finished { paired } else { paired.max(plan.total_matches()) };
+    let expected = plan.total_matches().saturating_sub(if tournament.rulings > 0 { counts.unplayed as u64 } else { 0 });
+    let total = if tournament.status == TournamentStatus::Finished { paired } else { paired.max(expected) };
     Ok(TournamentSummary {
         id: tournament.uuid,
         name: tournament.name,
@@ -98,6 +111,8 @@ async fn summary(
         status: tournament.status,
         note: if is_stalled { Some("no worker is running".to_owned()) } else { tournament.note },
         organiser: tournament.owner,
+        contest: tournament.contest_uuid,
+        rulings: tournament.rulings,
         rated: tournament.rated,
         hidden: tournament.hidden,
         invitation_only: rules.invitation_only,
@@ -144,6 +159,14 @@ impl App {
         Ok(Page { items, next: found.next })
     }
 
+    /// Without its standings, so that it is as quick for a large one as for a small one.
+    pub async fn tournament_summary(&self, viewer: Viewer<'_>, id: &str) -> Result<TournamentSummary> {
+        let mut db = self.store.snapshot().await?;
+        let tournament = find_tournament(&mut db, viewer, id).await?;
+        let (entrants, counts) = (db.count_entries(tournament.id).await?, db.tournament_counts(tournament.id).await?);
+        summary(&mut db, viewer, tournament, entrants, counts).await
+    }
+
     pub async fn tournament(&self, viewer: Viewer<'_>, id: &str) -> Result<TournamentView> {
         let mut db = self.store.snapshot().await?;
         let tournament = find_tournament(&mut db, viewer, id).await?;
@@ -161,10 +184,15 @@ impl App {
         };
         // From the same rows as the standings, so that the two always agree.
         summary.matches.finished = finished;
-        Ok(TournamentView { summary, standings, invited })
+        Ok(TournamentView { summary, description: tournament.description, standings, invited })
     }
 
-    async fn work_out_table(&self, mut db: Conn, tournament: &Tournament, entries: Vec<Entry>) -> Result<Table> {
+    pub(in crate::service) async fn work_out_table(
+        &self,
+        mut db: Conn,
+        tournament: &Tournament,
+        entries: Vec<Entry>,
+    ) -> Result<Table> {
         let meetings = match tournament.rules.format {
             // These pair everything at the start, and a meeting without a result adds nothing to their tables.
             Format::RoundRobin | Format::Gauntlet => db.meetings_with_results(tournament.id).await?,
@@ -187,7 +215,8 @@ impl App {
         entries: Vec<Entry>,
         counts: TournamentCounts,
     ) -> Result<Table> {
-        let state = (tournament.ended_at.is_some(), entries.iter().filter(|entry| entry.withdrawn).count());
+        let state =
+            (tournament.ended_at.is_some(), entries.iter().filter(|entry| entry.withdrawn).count(), tournament.rulings);
         let mut slot = self.tables.lock(tournament.id).await;
         let started = Instant::now();
         let is_good = |cached: &&CachedTable| {

@@ -92,7 +92,7 @@ fn user_table(users: &[Account]) -> Markup {
                 tr {
                     td { a.name href={ "/bots?owner=" (user.name) } { (user.name) } @if let Some(email) = &user.email { small { (email) } } }
                     td.wide.muted { (text::relative_time(user.created_at)) }
-                    td { (status(if user.banned { "banned" } else if user.admin { "administrator" } else { "user" })) }
+                    td { (status(if user.banned { "banned" } else if user.admin { "administrator" } else if user.organiser { "organiser" } else { "user" })) }
                     td {
                         div.buttons.end {
                             details.popover {
@@ -102,9 +102,12 @@ fn user_table(users: &[Account]) -> Markup {
                                     button.small { "Reset" }
                                 }))
                             }
+                            @if !user.admin {
+                                (change().body(json!({"organiser": !user.organiser})).button(if user.organiser { "Not an organiser" } else { "Make organiser" }, "small"))
+                            }
                             (change().body(json!({"admin": !user.admin})).confirm(format!("Change the role of {}?", user.name))
                                 .button(if user.admin { "Demote" } else { "Promote" }, "small"))
-                            (change().body(json!({"banned": !user.banned})).confirm(if user.banned { format!("Unban {}?", user.name) } else { format!("Ban {}? This ends their matches and tournaments, and withdraws their bots from all tournaments.", user.name) })
+                            (change().body(json!({"banned": !user.banned})).confirm(if user.banned { format!("Unban {}?", user.name) } else { format!("Ban {}? This ends their matches, tournaments and contests, and withdraws their bots from all tournaments.", user.name) })
                                 .button(if user.banned { "Unban" } else { "Ban" }, "danger small"))
                         }
                     }

@@ -11,7 +11,7 @@ use crate::web::parts::form::Action;
 use crate::web::parts::{empty, pager, text};
 
 /// Pages are short because each call includes its whole request.
-fn paging(visit: &Visit) -> Result<Paging> {
+pub fn paging(visit: &Visit) -> Result<Paging> {
     Ok(Paging { limit: Some(25), ..visit.paging()? })
 }
 
@@ -44,12 +44,18 @@ async fn render(
     Ok(visit.page(&format!("{title} of {}", bot.name), html! {
         (bot::heading(visit, &bot))
         div.heading { (intro) }
-        @if calls.items.is_empty() { (empty(empty_message)) } @else { div.calls { @for call in &calls.items { (entry(&bot, call)) } } }
+        @if calls.items.is_empty() { (empty(empty_message)) } @else { div.calls { @for call in &calls.items { (entry(call, resend(&bot, call))) } } }
         (pager(visit, calls.next.as_deref()))
     }))
 }
 
-fn entry(bot: &BotView, call: &Call) -> Markup {
+fn resend(bot: &BotView, call: &Call) -> Markup {
+    let path = format!("/bots/{}/calls/{}/{}/resend", bot.name, call.match_id, call.turn);
+    html! { @if call.curl.is_some() || bot.language.is_some() { (Action::new("POST", path).render_with("resent").button("Send again", "small")) } }
+}
+
+/// `controls` stand after the call's own buttons.
+pub fn entry(call: &Call, controls: Markup) -> Markup {
     html! {
         details.call {
             summary {
@@ -79,9 +85,7 @@ fn entry(bot: &BotView, call: &Call) -> Markup {
             div.buttons {
                 a.button.small href={ "/matches/" (call.match_id) "?turn=" (call.turn) } { "See on the board" }
                 @if let Some(curl) = &call.curl { button.small type="button" data-copy=(curl) { "Copy as curl" } }
-                @if call.curl.is_some() || bot.language.is_some() {
-                    (Action::new("POST", format!("/bots/{}/calls/{}/{}/resend", bot.name, call.match_id, call.turn)).render_with("resent").button("Send again", "small"))
-                }
+                (controls)
             }
         }
     }

@@ -1,14 +1,17 @@
 //! `/new/code` and `/bots/{name}/code`: writing a bot on the site. `assets/js/editor` fills the page in.
 
 use maud::{Markup, html};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::contest::next_step::who_reads_the_code;
 use super::{PageResult, bot};
 use crate::api::extract::Path;
 use crate::code::{Language, Template};
 use crate::engine::has_engine;
 use crate::game::GameId;
 use crate::service::bots::{BotFilter, BotView};
+use crate::service::contests::ContestSummary;
 use crate::service::{Error, Result};
 use crate::web::Visit;
 use crate::web::parts::form::field;
@@ -27,12 +30,13 @@ const REQUEST_KEYS: [(&str, &str); 5] = [
 
 pub async fn new_bot(visit: Visit) -> PageResult {
     visit.app.uploads.ensure_runs(None)?;
-    let game = visit.query::<BotFilter>()?.game;
+    let contest = contest_in_query(&visit).await?;
+    let game = contest.as_ref().map(|contest| contest.game).or(visit.query::<BotFilter>()?.game);
     Ok(visit.page(
         "Write a bot",
         html! {
-            div.heading { h1 { "Write a bot" } a href="/new/bot" { "My bot has a URL" } }
-            (editor(&visit, game, None)?)
+            div.heading { h1 { "Write a bot" @if let Some(contest) = &contest { " for " (contest.name) } } a href="/new/bot" { "My bot has a URL" } }
+            (editor(&visit, game, None, contest.as_ref())?)
         },
     ))
 }
@@ -47,8 +51,18 @@ pub async fn of_bot(visit: Visit, Path(name): Path<String>) -> PageResult {
     }
     Ok(visit.page(
         &format!("Code of {}", bot.name),
-        html! { (bot::heading(&visit, &bot)) (editor(&visit, Some(bot.game), Some(&bot))?) },
+        html! { (bot::heading(&visit, &bot)) (editor(&visit, Some(bot.game), Some(&bot), contest_in_query(&visit).await?.as_ref())?) },
     ))
+}
+
+/// The contest whose page led here, and which the editor goes back to.
+async fn contest_in_query(visit: &Visit) -> Result<Option<ContestSummary>> {
+    #[derive(Deserialize)]
+    struct Query {
+        contest: Option<String>,
+    }
+    let Query { contest: Some(id) } = visit.query()? else { return Ok(None) };
+    Ok(Some(visit.app.contest(Some(visit.user()?), &id, None).await?.summary))
 }
 
 fn files_of(template: &Template) -> Value {
@@ -57,7 +71,12 @@ fn files_of(template: &Template) -> Value {
 }
 
 /// `game` is the one that the link asked for, which goes before the draft's.
-fn editor(visit: &Visit, game: Option<GameId>, bot: Option<&BotView>) -> Result<Markup> {
+fn editor(
+    visit: &Visit,
+    game: Option<GameId>,
+    bot: Option<&BotView>,
+    contest: Option<&ContestSummary>,
+) -> Result<Markup> {
     let uploads = &visit.app.uploads;
     let offered = || TEMPLATES.iter().filter(|(language, _)| uploads.ensure_runs(Some(*language)).is_ok());
     let games = GameId::all().filter(|each| bot.map_or(!each.is_retired(), |bot| bot.game.name() == each.name()));
@@ -66,7 +85,7 @@ fn editor(visit: &Visit, game: Option<GameId>, bot: Option<&BotView>) -> Result<
     Ok(html! {
         div.workshop data-widget="editor" data-user=(visit.user()?.id) data-bot=[bot.map(|bot| &bot.name)]
             data-version=[bot.map(|bot| bot.figures.version)] data-game=[game] data-after[after]
-            data-most-bytes=(uploads.code_limits().upload_bytes) {
+            data-contest=[contest.map(|contest| contest.id)] data-most-bytes=(uploads.code_limits().upload_bytes) {
             section.card.writing {
                 div.row {
                     (field("Language", "", html! {
@@ -78,7 +97,7 @@ fn editor(visit: &Visit, game: Option<GameId>, bot: Option<&BotView>) -> Result<
                         }
                     }))
                     (field("Game", "", html! {
-                        select name="game" disabled[bot.is_some()] {
+                        select name="game" disabled[bot.is_some() || contest.is_some()] {
                             @for each in games { option value=(each) data-board=(each.info().board) data-engine[has_engine(each)] selected[each.name() == selected.name()] { (each.info().title) } }
                         }
                     }))
@@ -116,11 +135,19 @@ fn editor(visit: &Visit, game: Option<GameId>, bot: Option<&BotView>) -> Result<
                 }
             }
             form.card.fields.submission method="post" {
-                @if bot.is_none() {
+                @if let (None, Some(contest)) = (bot, contest) {
+                    (field("Name", "Letters, digits, - and _. Everyone sees it.", html! { input name="name" required maxlength="40" autocomplete="off" autocapitalize="none"; }))
+                    (who_reads_the_code(contest))
+                    button.primary disabled { @if contest.takes_entries() { "Submit and enter" } @else { "Submit and offer it late" } }
+                } @else if bot.is_none() {
                     (field("Name", "Letters, digits, - and _. Only you see the code.", html! { input name="name" required maxlength="40" autocomplete="off" autocapitalize="none"; }))
                     button.primary disabled { "Submit to the ladder" }
                 } @else {
                     p.muted { "Each version is rated apart. The current one plays on until the new one has passed its check." }
+                    @if let Some(contest) = contest {
+                        @if contest.takes_entries() { (who_reads_the_code(contest)) }
+                        @else { p.note { "The deadline of " (contest.name) " has passed, so a new version does not play there." } }
+                    }
                     button.primary disabled { "Submit as a new version" }
                 }
                 div.answer aria-live="polite" {}

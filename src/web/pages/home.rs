@@ -1,13 +1,15 @@
-//! `/`: a match being played, the top of each leaderboard, and the latest tournaments and matches.
+//! `/`: the open contests, a match being played, the top of each leaderboard, and the latest tournaments and matches.
 
 use maud::{Markup, html};
 
 use super::{PageResult, watch};
 use crate::game::GameId;
-use crate::service::Paging;
+use crate::service::contests::{ContestFilter, ContestSummary};
 use crate::service::leaderboard::{BeingPlaced, Ranked};
 use crate::service::matches::MatchQuery;
 use crate::service::tournaments::TournamentFilter;
+use crate::service::{Paging, Result};
+use crate::store::ContestStatus;
 use crate::web::Visit;
 use crate::web::parts::{link, lists, static_board, text};
 
@@ -17,6 +19,7 @@ pub async fn page(visit: Visit) -> PageResult {
     let idle = app.game(visit.last_game).await?.ladder_note;
     let tournaments = app.tournaments(viewer, &TournamentFilter::default(), &Paging::first(4)).await?;
     let matches = app.matches(viewer, &MatchQuery::default(), &Paging::first(8)).await?;
+    let contests = open_contests(&visit).await?;
     let mut leaderboards = Vec::new();
     for game in GameId::offered() {
         leaderboards.push((game, app.best_placed(game, 5).await?, app.being_placed(game, 3).await?));
@@ -24,6 +27,12 @@ pub async fn page(visit: Visit) -> PageResult {
     Ok(visit.page(
         "Where serverless bots compete",
         html! {
+            @if !contests.is_empty() {
+                section.open-contests {
+                    div.heading { h2 { "Open contests" } a href="/contests" { "All contests" } }
+                    div id="contests" data-live { (lists::contests(&contests)) }
+                }
+            }
             section.hero {
                 div.pitch {
                     h1 { "Where serverless bots " em { "compete" } }
@@ -60,6 +69,21 @@ pub async fn page(visit: Visit) -> PageResult {
             div id="matches" data-live { (lists::matches(&matches.items, "No matches yet.")) }
         },
     ))
+}
+
+/// The visitor's own come first.
+async fn open_contests(visit: &Visit) -> Result<Vec<ContestSummary>> {
+    const MOST: usize = 6;
+    let mut found: Vec<ContestSummary> = Vec::new();
+    for mine in [true, false].into_iter().filter(|mine| !mine || visit.viewer().is_some()) {
+        let filter = ContestFilter { status: Some(ContestStatus::Open), mine: Some(mine), game: None };
+        for contest in visit.app.contests(visit.viewer(), &filter, &Paging::first(MOST as i64)).await?.items {
+            if found.len() < MOST && found.iter().all(|known| known.id != contest.id) {
+                found.push(contest);
+            }
+        }
+    }
+    Ok(found)
 }
 
 fn leaderboard_card(game: GameId, top: &[Ranked], being_placed: &[BeingPlaced]) -> Markup {

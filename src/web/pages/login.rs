@@ -7,6 +7,7 @@ use axum::response::{IntoResponse, Redirect, Response};
 use axum_extra::extract::CookieJar;
 use maud::html;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
 use super::PageResult;
 use crate::api::extract::{ClientAddress, RawBody, SESSION_COOKIE, read_query};
@@ -18,8 +19,8 @@ use crate::web::cookies::set_cookie;
 use crate::web::layout::Html;
 use crate::web::parts::form::field;
 
-const SESSION_SECONDS: u32 = 30 * 86_400;
-const TOKEN_LABEL: &str = "browser";
+pub const SESSION_SECONDS: u32 = 30 * 86_400;
+pub const TOKEN_LABEL: &str = "browser";
 
 #[derive(Clone, Copy, PartialEq)]
 enum FormKind {
@@ -49,7 +50,7 @@ pub async fn log_in(
     headers: HeaderMap,
     body: RawBody,
 ) -> Result<Response> {
-    let fields = read_form(&headers, &body)?;
+    let fields: Fields = read_form(&headers, &body)?;
     let (name, password) = (fields.name.trim().to_owned(), fields.password.clone());
     let login = Login { name, password, label: Some(TOKEN_LABEL.to_owned()), expires_in: Some(SESSION_SECONDS) };
     Ok(start_session(&visit, &headers, FormKind::LogIn, &fields, visit.app.log_in(client.0, login).await))
@@ -61,7 +62,7 @@ pub async fn sign_up(
     headers: HeaderMap,
     body: RawBody,
 ) -> Result<Response> {
-    let fields = read_form(&headers, &body)?;
+    let fields: Fields = read_form(&headers, &body)?;
     let new =
         SignUp { name: fields.name.clone(), password: fields.password.clone(), email: Some(fields.email.clone()) };
     let credentials = visit.app.sign_up(None, client.0, new, TOKEN_LABEL, Some(SESSION_SECONDS)).await;
@@ -73,10 +74,10 @@ pub async fn log_out(visit: Visit, cookies: CookieJar, headers: HeaderMap) -> Re
     if let Some(session) = cookies.get(SESSION_COOKIE) {
         visit.app.log_out(session.value()).await?;
     }
-    Ok((set_cookie(&headers, SESSION_COOKIE, "", 0), Redirect::to("/")).into_response())
+    Ok((set_cookie(&headers, SESSION_COOKIE, "", 0), Redirect::to(&destination(&visit))).into_response())
 }
 
-fn read_form(headers: &HeaderMap, body: &RawBody) -> Result<Fields> {
+pub fn read_form<T: DeserializeOwned>(headers: &HeaderMap, body: &RawBody) -> Result<T> {
     reject_cross_site(headers)?;
     read_query(&body.0)
 }

@@ -33,10 +33,14 @@ pub async fn page(visit: Visit) -> PageResult {
             (field("Bot", "", html! { input name="bot" value=[&query.bot]; }))
             (field("Person", "", html! { input name="person" value=[&query.person]; }))
             @if let Some(tournament) = &query.tournament { input type="hidden" name="tournament" value=(tournament); }
+            @if let Some(contest) = &query.contest { input type="hidden" name="contest" value=(contest); }
             button { "Filter" }
         }
         @if let Some(tournament) = &query.tournament {
             p.note { "Only the matches of " a href={ "/tournaments/" (tournament) } { "one tournament" } " are shown." }
+        }
+        @if let Some(contest) = &query.contest {
+            p.note { "Only the matches of " a href={ "/contests/" (contest) } { "one contest" } " are shown." }
         }
         div id="matches" data-live {
             (lists::matches(&found.items, "No matches to show."))

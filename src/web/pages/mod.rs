@@ -7,11 +7,14 @@ mod bot;
 mod bot_settings;
 mod bots;
 mod calls;
+mod contest;
+mod contests;
 mod editor;
 pub mod error;
 mod games;
 mod home;
 mod leaderboard;
+mod link;
 mod lobby;
 mod login;
 mod matches;
@@ -52,6 +55,15 @@ pub fn routes() -> Router<Arc<App>> {
         .route("/bots/{name}/mistakes", get(calls::mistakes))
         .route("/tournaments", get(tournaments::page))
         .route("/tournaments/{id}", get(tournament::page))
+        .route("/tournaments/{id}/rulings", get(tournament::rulings::page))
+        .route("/contests", get(contests::page))
+        .route("/contests/{id}", get(contest::page))
+        .route("/contests/{id}/leaderboard", get(contest::tables::leaderboard_page))
+        .route("/contests/{id}/members", get(contest::members::page))
+        .route("/contests/{id}/settings", get(contest::forms::settings_page))
+        .route("/contests/{id}/calls/{bot}", get(contest::calls::page))
+        .route("/links/{token}", get(link::page).post(link::set_password))
+        .route("/new/contest", get(contest::forms::new_page))
         .route("/new/bot", get(new_bot::page))
         .route("/new/code", get(editor::new_bot))
         .route("/new/tournament", get(new_tournament::page))

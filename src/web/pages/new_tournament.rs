@@ -6,20 +6,15 @@ use serde_json::json;
 use super::PageResult;
 use crate::game::GameId;
 use crate::pairing::Format;
-use crate::protocol::{Fallback, Settings};
+use crate::protocol::Fallback;
 use crate::service::Paging;
 use crate::service::bots::BotFilter;
 use crate::store::Limits;
 use crate::web::Visit;
-use crate::web::parts::form::{Action, checkbox, field, game_options, limits, whole_number};
+use crate::web::parts::form::{
+    Action, checkbox, description, field, format_choice, game_options, limits, match_settings, whole_number,
+};
 use crate::web::parts::game_tabs;
-
-const FORMATS: [(Format, &str); 4] = [
-    (Format::RoundRobin, "Round robin: all meet all"),
-    (Format::Swiss, "Swiss: like scores meet"),
-    (Format::Knockout, "Knockout: losers are out"),
-    (Format::Gauntlet, "Gauntlet: the first meets all"),
-];
 
 pub async fn page(visit: Visit) -> PageResult {
     let (app, user) = (&visit.app, visit.user()?);
@@ -42,7 +37,7 @@ pub async fn page(visit: Visit) -> PageResult {
                 (Action::new("POST", "/tournaments").body(json!({"game": game})).redirect_to("/tournaments/{id}").form(html! {
                     (field("Name", "", html! { input name="name" maxlength="120" placeholder="Optional"; }))
                     div.row {
-                        (field("Format", "", html! { select name="format" { @for (format, label) in FORMATS { option value=(format) { (label) } } } }))
+                        (field("Format", "", format_choice("format", Format::RoundRobin)))
                         (field("Matches per pair", "", html! { input type="number" name="matches_per_pair" min="1" value="10" required; }))
                         (field("Rounds", "Swiss only.", whole_number("rounds", 1, "automatic")))
                     }
@@ -66,6 +61,7 @@ fn entries() -> Markup {
             (field("Bots expected", "For the cost only.", html! { input type="number" id="entrants" min="2" placeholder="8"; }))
         }
         (field("Invited users", "One a line. With any, only they may enter.", html! { textarea name="invited" rows="2" data-type="list" {} }))
+        (checkbox("invitation_only", false, "Only invited users may enter, even if nobody is invited yet"))
         (checkbox("hidden", false, "Show it only to the invited and the entrants"))
         p.muted { "What a bot must allow in order to enter:" }
         (limits("min_limits", Limits { rate: None, concurrency: None, daily_calls: None }, "anything"))
@@ -73,22 +69,12 @@ fn entries() -> Markup {
 }
 
 fn rules(game: GameId) -> Markup {
-    let defaults = Settings::usual(game);
     html! {
-        div.row {
-            (field("Move time, ms", "", whole_number("settings.move_ms", 1, defaults.move_ms)))
-            (field("Time bank, ms", "", whole_number("settings.bank_ms", 0, defaults.bank_ms)))
-            (field("Wait on 429s, ms", "", whole_number("settings.wait_ms", 0, defaults.wait_ms)))
-        }
-        div.row {
-            (field("Faults that forfeit", "0 is never.", whole_number("settings.max_faults", 0, defaults.max_faults)))
-            (field("After a fault", "", html! {
-                select name="settings.fallback" { @for fallback in [Fallback::Heuristic, Fallback::Random, Fallback::Forfeit] { option { (fallback) } } }
-            }))
-            (field("Standings count", "", html! { select name="scoring" { option { "points" } option { "wins" } } }))
-        }
+        (match_settings(game, Fallback::Heuristic))
+        (field("Standings count", "", html! { select name="scoring" { option { "points" } option { "wins" } } }))
         (field("Deadline", "No match starts after it.", html! { input type="datetime-local" name="deadline"; }))
         (game_options(game))
+        (description(""))
         @if game.has_notation() {
             (field("Openings", "PGN or EPD. Each is played from both sides.", html! { textarea name="openings" rows="3" {} }))
         }

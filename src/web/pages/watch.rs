@@ -9,7 +9,7 @@ use crate::engine::has_engine;
 use crate::game::Seat;
 use crate::protocol::{Record, SeatKind, Status};
 use crate::service::results::DUTY_LEVELS;
-use crate::store::GameError;
+use crate::store::{GameError, RulingAction};
 use crate::web::Visit;
 use crate::web::parts::form::Action;
 use crate::web::parts::{link, status, table, text};
@@ -33,6 +33,7 @@ pub async fn page(visit: Visit, Path(id): Path<String>) -> PageResult {
     let (record, seat, level) = (view.record(), view.seat(), view.duty_level());
     let (info, title) = (record.game.info(), record.players.join(" vs "));
     let script_error = visit.app.error_of_match(&record).await?;
+    let ruling = if record.tournament.is_some() { visit.app.ruling_on_match(visit.viewer(), &id).await? } else { None };
     // Without an engine, the duty bot has no levels to show.
     let shown_level = level.filter(|_| has_engine(record.game));
     Ok(visit.page(&title, html! {
@@ -42,7 +43,7 @@ pub async fn page(visit: Visit, Path(id): Path<String>) -> PageResult {
                 (name_plate(&record, Seat::SECOND, shown_level)) div.board {} (name_plate(&record, Seat::FIRST, shown_level))
             }
             div.panel {
-                div.state id="state" { (state(&visit, &record, seat, level)) @if let Some(error) = &script_error { (script_failure(&visit, error)) } }
+                div.state id="state" { (state(&visit, &record, seat, level)) @if let Some(error) = &script_error { (script_failure(&visit, error)) } (set_aside(&record, ruling)) }
                 @if seat.is_some() && !has_ended(&record) { (move_form()) }
                 p.connection.note role="status" hidden { "The connection was lost. Trying again…" }
                 ol.moves aria-label="Turns" {}
@@ -122,6 +123,17 @@ fn state(visit: &Visit, record: &Record, seat: Option<Seat>, duty_level: Option<
     }
 }
 
+fn set_aside(record: &Record, ruling: Option<RulingAction>) -> Markup {
+    html! {
+        @if let (Some(action), Some(tournament)) = (ruling, record.tournament) {
+            p.note {
+                "By a " a href={ "/tournaments/" (tournament) "/rulings" } { "ruling" } ", this match "
+                @if action == RulingAction::Void { "counts for neither side." } @else { "no longer counts: a replay takes its place." }
+            }
+        }
+    }
+}
+
 fn script_failure(visit: &Visit, error: &GameError) -> Markup {
     html! {
         p.note { "The game's own script failed, so the match was cancelled. Neither player is at fault." }
@@ -151,6 +163,9 @@ fn details(record: &Record) -> Markup {
             dl {
                 dt { "Started" } dd { (text::relative_time(record.created_at)) ", " @if record.rated { "rated" } @else { "unrated" } }
                 @if let Some(tournament) = record.tournament { dt { "Part of" } dd { a href={ "/tournaments/" (tournament) } { "a tournament" } } }
+                @if let Some(contest) = record.contest {
+                    dt { @if record.tournament.is_some() { "In" } @else { "Practice for" } } dd { a href={ "/contests/" (contest) } { "a contest" } }
+                }
                 @if let Some(version) = record.game.version() { dt { "Rules" } dd { "Version " (version) " of the game's script" } }
                 @if !record.options.is_empty() { dt { "Options" } dd { (text::options(&record.options)) } }
                 dt { "Bots' time" } dd { (settings.move_ms) " ms a move, " (settings.bank_ms) " ms in the bank" }

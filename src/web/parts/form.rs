@@ -7,6 +7,8 @@ use serde_json::Value;
 
 use crate::api::PREFIX;
 use crate::game::GameId;
+use crate::pairing::Format;
+use crate::protocol::{Fallback, Settings, Timestamp};
 use crate::store::{BotSettings, Limits};
 
 /// An API call that a form makes. When it succeeds the page is reloaded, unless it has a redirect or a renderer.
@@ -81,6 +83,51 @@ pub fn whole_number(name: &str, min: u32, placeholder: impl Render) -> Markup {
 /// An empty field is sent as `null`.
 pub fn nullable_number(name: &str, value: Option<f64>, placeholder: &str) -> Markup {
     html! { input type="number" name=(name) min="0" step="any" value=[value] placeholder=(placeholder) data-empty="null"; }
+}
+
+/// It shows and takes the reader's local time. It is sent only if it was changed, since it leaves out the seconds.
+pub fn time(name: &str, value: Option<Timestamp>, is_required: bool) -> Markup {
+    html! {
+        input type="datetime-local" name=(name) required[is_required] data-time=[value] data-optional[value.is_some()]
+            data-empty=[value.map(|_| "null")];
+    }
+}
+
+pub fn description(markdown: &str) -> Markup {
+    // A browser drops the line break that follows the tag, so the text cannot lose one of its own.
+    let area =
+        html! { textarea name="description" rows="8" data-type="verbatim" maxlength="50000" { "\n" (markdown) } };
+    field("Rules and description", "Markdown: # headings, **bold**, lists, tables and [links](https://…).", area)
+}
+
+pub fn format_choice(name: &str, current: Format) -> Markup {
+    const FORMATS: [(Format, &str); 4] = [
+        (Format::RoundRobin, "Round robin: all meet all"),
+        (Format::Swiss, "Swiss: like scores meet"),
+        (Format::Knockout, "Knockout: losers are out"),
+        (Format::Gauntlet, "Gauntlet: the first meets all"),
+    ];
+    html! { select name=(name) { @for (format, label) in FORMATS { option value=(format) selected[format == current] { (label) } } } }
+}
+
+/// The time and fault settings of a new tournament or contest. `fallback` is the one that is chosen at first.
+pub fn match_settings(game: GameId, fallback: Fallback) -> Markup {
+    let defaults = Settings::usual(game);
+    html! {
+        div.row {
+            (field("Move time, ms", "", whole_number("settings.move_ms", 1, defaults.move_ms)))
+            (field("Time bank, ms", "", whole_number("settings.bank_ms", 0, defaults.bank_ms)))
+            (field("Wait on 429s, ms", "", whole_number("settings.wait_ms", 0, defaults.wait_ms)))
+        }
+        div.row {
+            (field("Faults that forfeit", "0 is never.", whole_number("settings.max_faults", 0, defaults.max_faults)))
+            (field("After a fault", "", html! {
+                select name="settings.fallback" {
+                    @for each in [Fallback::Heuristic, Fallback::Random, Fallback::Forfeit] { option selected[each == fallback] { (each) } }
+                }
+            }))
+        }
+    }
 }
 
 pub fn checkbox(name: &str, checked: bool, label: &str) -> Markup {

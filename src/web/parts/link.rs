@@ -1,6 +1,7 @@
 //! Addresses of pages, and players' names as links.
 
 use maud::{Markup, html};
+use uuid::Uuid;
 
 use crate::engine::BuiltIn;
 use crate::game::{GameId, Seat};
@@ -30,4 +31,9 @@ pub fn player(record: &Record, seat: Seat) -> Markup {
         SeatKind::Person => html! { a.name href={ "/matches?person=" (encoded(name)) } { (name) } },
         SeatKind::Url | SeatKind::Uci | SeatKind::Code | SeatKind::Command => html! { span.name { (name) } },
     }
+}
+
+/// The call log of a contest's entry, for its owner and the organiser.
+pub fn entry_calls(contest: Uuid, bot: &str) -> String {
+    format!("/contests/{contest}/calls/{}", encoded(bot))
 }

@@ -3,10 +3,11 @@
 use maud::{Markup, html};
 
 use super::{empty, link, status, table, text};
-use crate::game::Seat;
-use crate::protocol::{Record, Status};
+use crate::game::{Options, Seat};
+use crate::protocol::{Record, Settings, Status};
 use crate::service::Figures;
 use crate::service::bots::{BotView, Cause};
+use crate::service::contests::ContestSummary;
 use crate::service::tournaments::TournamentSummary;
 
 pub fn matches(records: &[Record], empty_message: &str) -> Markup {
@@ -64,6 +65,32 @@ pub fn tournaments(tournaments: &[TournamentSummary]) -> Markup {
             }
         },
     )
+}
+
+pub fn contests(contests: &[ContestSummary]) -> Markup {
+    html! {
+        div.cards {
+            @for contest in contests {
+                section.card.contest {
+                    div.heading { h3 { a.name href={ "/contests/" (contest.id) } { (contest.name) } } (status(contest.status)) }
+                    p.muted { (contest.game.info().title) " · by " (contest.organiser) @if contest.hidden { " · hidden" } }
+                    p {
+                        @if contest.takes_entries() { strong { (text::time_left(contest.closes_at)) " left" } " · " }
+                        (text::pluralised(contest.members as u64, "member", "members")) ", " (text::pluralised(contest.entries as u64, "entry", "entries"))
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// The rows that say how the matches of an event are timed, for a `dl`.
+pub fn match_settings(settings: Settings, options: &Options) -> Markup {
+    html! {
+        dt { "Time" } dd { (settings.move_ms) " ms a move, " (settings.bank_ms) " ms in the bank" }
+        dt { "After a fault" } dd { (settings.fallback) @if settings.max_faults > 0 { "; " (settings.max_faults) " faults forfeit" } }
+        @if !options.is_empty() { dt { "Options" } dd { (text::options(options)) } }
+    }
 }
 
 pub fn progress(tournament: &TournamentSummary) -> Markup {

@@ -4,8 +4,10 @@ pub mod chart;
 pub mod form;
 pub mod link;
 pub mod lists;
+mod markdown;
 pub mod text;
 
+pub use markdown::markdown;
 use maud::{Markup, Render, html};
 
 use super::Visit;

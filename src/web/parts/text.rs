@@ -102,6 +102,23 @@ pub fn relative_time(time: Timestamp) -> Markup {
     }
 }
 
+/// A date and time, which `assets/js/times.js` puts into the reader's own time zone.
+pub fn local_time(time: Timestamp) -> Markup {
+    html! { time datetime=(time) data-local { (time.to_string().replace('T', " ").replace('Z', " UTC")) } }
+}
+
+/// The time until a deadline, in its two largest units. It is rounded down.
+pub fn time_left(until: Timestamp) -> String {
+    let seconds = u64::try_from((until.0 - now().0) / 1_000).unwrap_or(0);
+    let (days, hours, minutes) = (seconds / 86_400, seconds / 3_600 % 24, seconds / 60 % 60);
+    match (days, hours, minutes) {
+        (0, 0, 0) => format!("{seconds} s"),
+        (0, 0, _) => format!("{minutes} min"),
+        (0, ..) => format!("{hours} h {minutes} min"),
+        _ => format!("{} {hours} h", pluralised(days, "day", "days")),
+    }
+}
+
 /// Turns a name such as `round_robin` into words.
 pub fn words(name: impl ToString) -> String {
     name.to_string().replace('_', " ")

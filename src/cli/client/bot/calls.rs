@@ -8,10 +8,10 @@ use anyhow::{Result, anyhow, bail};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::cli::client::ServerArgs;
 use crate::cli::client::connect::local_players;
 use crate::cli::client::game::load_script;
 use crate::cli::client::render::{labelled_lines, one_line, or_dash};
+use crate::cli::client::{ServerArgs, parse_id};
 use crate::cli::output::{self, figure};
 use crate::cli::series::CredentialArgs;
 use crate::cli::{Outcome, SandboxArgs, Usage, suite};
@@ -37,6 +37,9 @@ pub struct Args {
     /// Only the calls of this match
     #[arg(long = "match", value_name = "ID")]
     match_id: Option<String>,
+    /// Only the calls of this contest; its organiser may read those of any entry
+    #[arg(long, value_name = "ID", value_parser = parse_id, conflicts_with = "mistakes")]
+    contest: Option<String>,
     /// One call of that match, in full
     #[arg(long, requires = "match_id", conflicts_with = "faults", value_name = "N")]
     turn: Option<u32>,
@@ -125,10 +128,19 @@ impl Args {
 
 async fn fetch(args: &Args, client: &Client) -> Result<Vec<JsonReply>> {
     if let (Some(id), Some(turn)) = (&args.match_id, args.turn) {
-        return Ok(vec![client.get(&["bots", &args.name, "calls", id, &turn.to_string()]).send().await?]);
+        return Ok(vec![
+            client
+                .get(&["bots", &args.name, "calls", id, &turn.to_string()])
+                .with("contest", args.contest.as_ref())
+                .send()
+                .await?,
+        ]);
     }
     let request = client.get(&["bots", &args.name, if args.mistakes { "mistakes" } else { "calls" }]);
-    let request = request.with("match", args.match_id.as_ref()).with("faults", args.faults.then_some(true));
+    let request = request
+        .with("contest", args.contest.as_ref())
+        .with("match", args.match_id.as_ref())
+        .with("faults", args.faults.then_some(true));
     Ok(request.items(args.limit.map_or(if args.repeats_calls() { 1 } else { 20 }, usize::from)).await?)
 }
 

@@ -1,7 +1,7 @@
 //! `botyard bot`
 
 mod calls;
-mod code;
+pub mod code;
 mod settings;
 mod views;
 

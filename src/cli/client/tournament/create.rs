@@ -1,23 +1,20 @@
 //! `botyard tournament create`
 
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 use crate::cli::client::ServerArgs;
+use crate::cli::client::files::read_text;
 use crate::cli::client::render::{duration, one_line, print_notice};
 use crate::cli::client::times;
 use crate::cli::series::RuleArgs;
-use crate::cli::{Outcome, Usage, games, input, output};
+use crate::cli::{Outcome, Usage, games, output};
 use crate::game::GameId;
 use crate::pairing::{Format, Scoring};
 use crate::protocol::Timestamp;
 use crate::service::limits::LimitsPatch;
 use crate::service::tournaments::{CreatedTournament, Forecast, TournamentForm};
-
-/// The largest request that a server accepts.
-const MAX_OPENINGS_BYTES: usize = 2 << 20;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,6 +24,9 @@ pub struct Args {
     /// Its title
     #[arg(long)]
     name: Option<String>,
+    /// A Markdown file to show on its page
+    #[arg(long, value_name = "FILE")]
+    description: Option<PathBuf>,
     /// Who meets whom
     #[arg(long, default_value = "round_robin", ignore_case = true)]
     format: Format,
@@ -82,14 +82,6 @@ pub struct Args {
     watch: bool,
 }
 
-fn read_openings(path: &Path) -> Result<String> {
-    let mut bytes = Vec::new();
-    let read = input::open(path)?.take(MAX_OPENINGS_BYTES as u64 + 1).read_to_end(&mut bytes);
-    read.with_context(|| format!("cannot read {}", path.display()))?;
-    ensure!(bytes.len() <= MAX_OPENINGS_BYTES, "{} is over the 2 MiB that a server takes: give a part", path.display());
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
-}
-
 impl Args {
     fn form(&self) -> Result<TournamentForm> {
         // Commas also separate names, except in a built-in player's settings, such as `heuristic:head=2,block=3`.
@@ -98,6 +90,8 @@ impl Args {
         self.rules.settings().over(self.game).map_err(Usage)?;
         Ok(TournamentForm {
             name: self.name.clone(),
+            description: self.description.as_deref().map(read_text).transpose()?,
+            invitation_only: None,
             game: self.game,
             format: self.format,
             bots: bots.map(str::trim).filter(|name| !name.is_empty()).map(str::to_owned).collect(),
@@ -106,7 +100,7 @@ impl Args {
             scoring: self.scoring,
             options: Some(self.rules.options()),
             settings: Some(self.rules.settings()),
-            openings: self.openings.as_deref().map(read_openings).transpose()?,
+            openings: self.openings.as_deref().map(read_text).transpose()?,
             closes_at: self.closes_at,
             deadline: self.deadline,
             entries_per_owner: self.entries_per_owner,

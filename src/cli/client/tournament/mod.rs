@@ -1,22 +1,28 @@
 //! `botyard tournament`
 
 mod create;
+pub mod rulings;
 mod show;
 mod views;
+
+use std::path::PathBuf;
 
 use anyhow::Result;
 use http::StatusCode;
 use serde::Serialize;
 use serde_json::json;
-use show::{show, watch_and_show};
+pub use show::show;
+use show::watch_and_show;
 
-use super::ServerArgs;
 use super::export::{FileArgs, Format};
+use super::files::read_text;
+use super::{ServerArgs, parse_id, times};
 use crate::cli::games;
 use crate::cli::{Outcome, Usage};
 use crate::client::{Error, JsonReply};
 use crate::game::GameId;
-use crate::service::tournaments::{Invitation, NewEntry};
+use crate::protocol::Timestamp;
+use crate::service::tournaments::{Invitation, NewEntry, TournamentPatch};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -78,6 +84,24 @@ enum Action {
         #[arg(required = true, value_delimiter = ',')]
         users: Vec<String>,
     },
+    /// Take back an invitation
+    Uninvite {
+        #[command(flatten)]
+        tournament: IdArg,
+        /// The user's name
+        user: String,
+    },
+    /// Change its name, description or dates while entry is open
+    Edit(Edit),
+    /// Make a ruling, on public record: replay, void, disqualify or admit
+    Rule {
+        #[command(flatten)]
+        tournament: IdArg,
+        #[command(flatten)]
+        ruling: rulings::Args,
+    },
+    /// List its rulings, newest first
+    Rulings(IdArg),
     /// Close entry and start now
     Start(IdArg),
     /// Start no more of its matches; those under way are played out
@@ -91,8 +115,41 @@ struct IdArg {
     id: String,
 }
 
-fn parse_id(text: &str) -> Result<String, std::convert::Infallible> {
-    Ok(text.trim().trim_end_matches('/').rsplit('/').next().unwrap_or_default().to_owned())
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("change").required(true).multiple(true))]
+struct Edit {
+    #[command(flatten)]
+    tournament: IdArg,
+    /// Its title
+    #[arg(long, group = "change")]
+    name: Option<String>,
+    /// A Markdown file to show on its page
+    #[arg(long, group = "change", value_name = "FILE")]
+    description: Option<PathBuf>,
+    /// Take entries until then, such as 2027-01-31T18:00+03:00, or 30m, 2h or 7d from now
+    #[arg(long, group = "change", value_name = "TIME", value_parser = times::future)]
+    closes_at: Option<Timestamp>,
+    /// Start no match after then
+    #[arg(long, group = "change", value_name = "TIME", value_parser = times::future)]
+    deadline: Option<Timestamp>,
+    /// Lift the deadline
+    #[arg(long, group = "change", conflicts_with = "deadline")]
+    no_deadline: bool,
+    /// Whether only invited users may enter
+    #[arg(long, group = "change", num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
+    invitation_only: Option<bool>,
+}
+
+impl Edit {
+    fn patch(&self) -> Result<TournamentPatch> {
+        Ok(TournamentPatch {
+            name: self.name.clone(),
+            description: self.description.as_deref().map(read_text).transpose()?,
+            closes_at: self.closes_at,
+            deadline: if self.no_deadline { Some(None) } else { self.deadline.map(Some) },
+            invitation_only: self.invitation_only,
+        })
+    }
 }
 
 pub async fn run(Args { action, server }: Args) -> Outcome {
@@ -119,6 +176,17 @@ pub async fn run(Args { action, server }: Args) -> Outcome {
             }
             (format!("Invited {}.", users.join(", ")), reply)
         }
+        Action::Uninvite { tournament, user } => {
+            let reply =
+                server.logged_in()?.delete(&["tournaments", &tournament.id, "invitations", &user]).send().await?;
+            (format!("{user} is no longer invited."), reply)
+        }
+        Action::Edit(edit) => (
+            "Saved.".to_owned(),
+            server.logged_in()?.patch(&["tournaments", &edit.tournament.id], edit.patch()?).send().await?,
+        ),
+        Action::Rule { tournament, ruling } => return rulings::rule(&server, &tournament.id, ruling).await,
+        Action::Rulings(IdArg { id }) => return rulings::list(&server, &id).await,
         Action::Start(IdArg { id }) => {
             ("Entry is closed, and play has started.".to_owned(), post(&server, &id, "start", json!({})).await?)
         }

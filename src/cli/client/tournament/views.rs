@@ -76,6 +76,10 @@ fn heading(TournamentView { summary, invited, .. }: &TournamentView) -> String {
     lines.extend(summary.note.as_ref().map(|note| ("Note", one_line(note))));
     lines.extend(summary.closes_at.map(|time| (entry_label, time.to_string())));
     lines.extend(summary.deadline.map(|time| ("Deadline", time.to_string())));
+    lines.extend(summary.contest.map(|id| ("Contest", id.to_string())));
+    if summary.rulings > 0 {
+        lines.push(("Rulings", format!("{}, which `botyard tournament rulings` lists", summary.rulings)));
+    }
     if let Some(users @ [_, ..]) = invited.as_deref() {
         lines.push(("Invited", one_line(users.join(", "))));
     }
@@ -91,7 +95,16 @@ fn standings_table(standings: &[StandingView]) -> String {
     type Cell = fn(&StandingView) -> String;
     let columns: [(&str, Cell); 15] = [
         ("Rank", |row| row.rank.to_string()),
-        ("Bot", |row| one_line(&row.bot) + if row.withdrawn { " (withdrawn)" } else { "" }),
+        ("Bot", |row| {
+            one_line(&row.bot)
+                + if row.disqualified {
+                    " (disqualified)"
+                } else if row.withdrawn {
+                    " (withdrawn)"
+                } else {
+                    ""
+                }
+        }),
         ("Version", |row| row.version.to_string()),
         ("Owner", |row| or_dash(row.owner.as_ref())),
         ("Points", |row| row.points.to_string()),

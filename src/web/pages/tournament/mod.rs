@@ -1,6 +1,8 @@
 //! `/tournaments/{id}`: progress, standings, meetings, and what the organiser and entrants can do.
 
 mod meetings;
+mod organising;
+pub mod rulings;
 
 use maud::{Markup, html};
 
@@ -17,7 +19,7 @@ use crate::store::TournamentStatus;
 use crate::web::Visit;
 use crate::web::parts::chart::{Scale, interval};
 use crate::web::parts::form::{Action, field};
-use crate::web::parts::{empty, link, lists, status, table, text};
+use crate::web::parts::{empty, link, lists, markdown, status, table, text};
 
 pub async fn page(visit: Visit, Path(id): Path<String>) -> PageResult {
     let (app, viewer) = (&visit.app, visit.viewer());
@@ -30,17 +32,22 @@ pub async fn page(visit: Visit, Path(id): Path<String>) -> PageResult {
         let filter = BotFilter { game: Some(summary.game), owner: Some("me".to_owned()) };
         own_bots = app.bots(viewer, &filter, &Paging::first(100)).await?.items;
     }
-    let is_live = summary.ended_at.is_none();
+    let (is_live, is_organiser) = (summary.ended_at.is_none(), viewer_is_organiser(&tournament));
+    let rulings = rulings::section(&visit, summary).await?;
     Ok(visit.page(&summary.name, html! {
         div id="summary" data-live[is_live] { (heading(&tournament)) }
         div id="entry" data-live[is_live] { @if summary.status == TournamentStatus::Open { (entry(&visit, &tournament, &own_bots)) } }
+        @if !tournament.description.is_empty() { section.card.description { (markdown(&tournament.description)) } }
+        @if is_organiser && summary.status == TournamentStatus::Open { (organising::section(&tournament)) }
         div id="results" data-live[is_live] {
             h2 { @if summary.status == TournamentStatus::Open { "Entries" } @else { "Standings" } }
             (standings(&visit, &tournament))
+            (rulings)
             (meetings)
             div.heading { h2 { "Latest matches" } a href={ "/matches?tournament=" (summary.id) } { "All its matches" } }
             (lists::matches(&matches.items, "No match has started."))
         }
+        @if is_organiser && summary.status != TournamentStatus::Open { (rulings::form(&tournament)) }
         div.columns { (rules(summary)) (exports(summary)) }
     }))
 }
@@ -61,7 +68,7 @@ fn heading(tournament: &TournamentView) -> Markup {
             @if viewer_is_organiser(tournament) {
                 div.buttons {
                     @if summary.status == TournamentStatus::Open { (api("POST", summary, "/start").confirm("Close entry and start now?").button("Start now", "primary")) }
-                    @if matches!(summary.status, TournamentStatus::Open | TournamentStatus::Running) {
+                    @if matches!(summary.status, TournamentStatus::Open | TournamentStatus::Running) && summary.contest.is_none() {
                         (api("POST", summary, "/cancel").confirm("Cancel this tournament?").button("Cancel", "danger"))
                     }
                 }
@@ -71,6 +78,7 @@ fn heading(tournament: &TournamentView) -> Markup {
             (status(summary.status)) " " a href={ "/games/" (summary.game) } { (summary.game.info().title) } " · " (text::words(summary.format))
             " · " @if summary.rated { "rated" } @else { "unrated" } " · by " (summary.organiser)
             @if summary.hidden { " · hidden" } @if summary.invitation_only { " · by invitation" }
+            @if let Some(contest) = summary.contest { " · " a href={ "/contests/" (contest) } { "its contest" } }
         }
         @if summary.status != TournamentStatus::Open { p { (lists::progress(summary)) } }
         @if let Some(note) = &summary.note { p.note.sentence { (note) } }
@@ -84,7 +92,7 @@ fn entry(visit: &Visit, tournament: &TournamentView, own_bots: &[BotView]) -> Ma
             section.card {
                 h3 { "Enter a bot" }
                 @if let Some(closes) = summary.closes_at {
-                    p.muted { "Entry closes " (text::relative_time(closes)) ". Each owner may enter " (summary.entries_per_owner) "." }
+                    p.muted { "Entry closes " (text::relative_time(closes)) ", " (text::local_time(closes)) ". Each owner may enter " (summary.entries_per_owner) "." }
                 }
                 @if visit.viewer().is_none() {
                     a.button.primary href=(visit.link_and_return("/login")) { "Log in to enter" }
@@ -94,13 +102,6 @@ fn entry(visit: &Visit, tournament: &TournamentView, own_bots: &[BotView]) -> Ma
                         datalist id="own-bots" { @for bot in own_bots { option value=(bot.name) {} } }
                         button.primary { "Enter" }
                     }))
-                }
-            }
-            @if let Some(invited) = tournament.invited.as_ref().filter(|_| summary.invitation_only || summary.hidden) {
-                section.card {
-                    h3 { "Invitations" }
-                    p.muted { @if invited.is_empty() { "Nobody is invited yet." } @else { (invited.join(", ")) } }
-                    (api("POST", summary, "/invitations").form(html! { (field("User", "", html! { input name="user" required; })) button { "Invite" } }))
                 }
             }
         }
@@ -118,6 +119,7 @@ fn standings(visit: &Visit, tournament: &TournamentView) -> Markup {
     let (has_buchholz, has_berger) = (rows[0].buchholz.is_some(), rows[0].sonneborn_berger.is_some());
     let may_withdraw = |row: &StandingView| {
         summary.ended_at.is_none()
+            && summary.contest.is_none()
             && !row.withdrawn
             && (viewer_is_organiser(tournament) || row.owner.as_deref().is_some_and(|owner| visit.is_user(owner)))
     };
@@ -137,8 +139,8 @@ fn standings(visit: &Visit, tournament: &TournamentView) -> Markup {
         html! {
             @for row in rows {
                 tr {
-                    td.seed { @if has_started { span.rank data-rank=(row.rank) { (row.rank) } } @else { (row.seed) } }
-                    td { (lists::bot_label(&row.bot, summary.game, row.version, row.owner.as_deref())) }
+                    td.seed { @if has_started { span.rank data-rank=[(!row.disqualified).then_some(row.rank)] { (row.rank) } } @else { (row.seed) } }
+                    td { (lists::bot_label(&row.bot, summary.game, row.version, row.owner.as_deref())) @if row.disqualified { (status("disqualified")) } }
                     @if has_started {
                         td.right { strong { (text::points(row.points)) } }
                         td.right { (row.wins) "–" (row.draws) "–" (row.losses) }
@@ -162,7 +164,7 @@ fn standings(visit: &Visit, tournament: &TournamentView) -> Markup {
 }
 
 fn rules(summary: &TournamentSummary) -> Markup {
-    let (settings, minimum) = (summary.settings, summary.min_limits);
+    let minimum = summary.min_limits;
     let minimum = [
         (minimum.rate, "a second"),
         (minimum.concurrency.map(f64::from), "at once"),
@@ -173,12 +175,10 @@ fn rules(summary: &TournamentSummary) -> Markup {
             h3 { "Rules" }
             dl {
                 dt { "Each pair" } dd { (text::pluralised(summary.matches_per_pair.into(), "match", "matches")) ", counted by " @if summary.scoring == Scoring::Wins { "wins" } @else { "points" } }
-                dt { "Time" } dd { (settings.move_ms) " ms a move, " (settings.bank_ms) " ms in the bank" }
-                dt { "After a fault" } dd { (settings.fallback) @if settings.max_faults > 0 { "; " (settings.max_faults) " faults forfeit" } }
-                @if !summary.options.is_empty() { dt { "Options" } dd { (text::options(&summary.options)) } }
+                (lists::match_settings(summary.settings, &summary.options))
                 @if summary.openings > 0 { dt { "Openings" } dd { (summary.openings) " of its own" } }
                 @for (calls, unit) in minimum { @if let Some(calls) = calls { dt { "Bots must allow" } dd { (calls) " calls " (unit) } } }
-                @if let Some(deadline) = summary.deadline { dt { "Deadline" } dd { (text::relative_time(deadline)) } }
+                @if let Some(deadline) = summary.deadline { dt { "Deadline" } dd { (text::local_time(deadline)) } }
             }
         }
     }

@@ -1,0 +1,164 @@
+//! Importing a roster, and the links with which its people claim their accounts.
+
+use std::collections::{HashMap, HashSet};
+
+use bytes::Bytes;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::MemberView;
+use super::members::ensure_room_for_members;
+use super::user_names::random_user_name;
+use crate::roster::{self, Person, Roster};
+use crate::service::csv::{BYTE_ORDER_MARK, csv_line};
+use crate::service::limits::OWNER_DAILY_CALLS;
+use crate::service::links::{new_roster_link, roster_link_url};
+use crate::service::lookup::{find_member, find_own_contest, lock_own_contest};
+use crate::service::{App, Error, Result, now};
+use crate::store::{ContestStatus, Member, MemberChoice, Transaction, User, Window};
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct ImportedRoster {
+    /// In the file's order.
+    pub items: Vec<RosterRow>,
+    /// The headings of the columns that were not read.
+    pub ignored_columns: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct RosterRow {
+    pub user: String,
+    pub full_name: String,
+    pub student_id: Option<String>,
+    pub email: Option<String>,
+    /// Send it to the person. `null` once it has been used.
+    pub link: Option<String>,
+}
+
+fn refused(cause: String) -> Error {
+    Error::Invalid(format!("the roster was not imported: {cause}"))
+}
+
+fn person_of(member: &Member) -> Option<Person> {
+    Some(Person {
+        full_name: member.full_name.clone()?,
+        student_id: member.student_id.clone(),
+        email: member.email.clone(),
+    })
+}
+
+/// For each row, the member who has its id or its address already. Accounts' own addresses are never looked at.
+fn known_members<'a>(people: &[(usize, Person)], members: &'a [Member]) -> Result<Vec<Option<&'a Member>>> {
+    let mut by_key = HashMap::new();
+    for member in members {
+        by_key.extend(person_of(member).iter().flat_map(Person::keys).map(|key| (key, member)));
+    }
+    let mut rows_of_members = HashMap::new();
+    let mut find = |(row, person): &(usize, Person)| {
+        let mut found = person.keys().filter_map(|key| by_key.get(&key).copied());
+        let Some(member) = found.next() else { return Ok(None) };
+        if let Some(other) = found.find(|other| other.id != member.id) {
+            return Err(refused(format!(
+                "row {row}: its student id is that of {}, but its address is that of {}",
+                member.user, other.user
+            )));
+        }
+        match rows_of_members.insert(member.id, *row) {
+            Some(earlier) => {
+                Err(refused(format!("row {row}: it is the same member as row {earlier}, {}", member.user)))
+            }
+            None => Ok(Some(member)),
+        }
+    };
+    people.iter().map(&mut find).collect()
+}
+
+async fn new_accounts(tx: &mut Transaction, count: usize) -> Result<Vec<User>> {
+    let mut accounts = Vec::new();
+    while accounts.len() < count {
+        let names: HashSet<_> = std::iter::repeat_with(random_user_name).take(count - accounts.len()).collect();
+        accounts.extend(tx.insert_unclaimed_users(&Vec::from_iter(names), OWNER_DAILY_CALLS, now()).await?);
+    }
+    Ok(accounts)
+}
+
+impl App {
+    /// Adds the people who are new, and corrects the others. Nobody is removed. `origin` is the site's address.
+    pub async fn import_roster(&self, user: &User, id: &str, file: Bytes, origin: &str) -> Result<ImportedRoster> {
+        find_own_contest(&mut self.store.read().await?, user, id).await?;
+        self.request_limits.create(user)?;
+        let read = self.computations.share_of(user.id.into()).run(None, move |_| roster::read(&file)).await?;
+        let Roster { people, ignored_columns } = read.map_err(refused)?;
+
+        let mut tx = self.store.write_for(user.id).await?;
+        let contest = lock_own_contest(&mut tx, user, id).await?;
+        if contest.status == ContestStatus::Cancelled {
+            return Err(Error::Conflict("the contest is cancelled".to_owned()));
+        }
+        let members = tx.members(contest.id, MemberChoice::All, Window::first(i64::MAX)).await?;
+        let known = known_members(&people, &members)?;
+        let newcomers = known.iter().filter(|member| member.is_none()).count();
+        ensure_room_for_members(members.len() + newcomers)?;
+        let mut accounts = new_accounts(&mut tx, newcomers).await?;
+        let (mut saved, mut links) = (Vec::new(), Vec::new());
+        for ((_, person), known) in people.into_iter().zip(known) {
+            let mut member = known
+                .cloned()
+                .unwrap_or_else(|| Member::of(&accounts.pop().expect("each newcomer has an account"), now()));
+            if known.is_none() || member.link_expires_at.is_some_and(|time| time <= now()) {
+                let link = new_roster_link(&contest, member.user_id);
+                member.link_expires_at = Some(link.expires_at);
+                links.push(link);
+            }
+            // A file without one of the columns leaves what is known of it.
+            let (student_id, email) = (person.student_id.or(member.student_id), person.email.or(member.email));
+            saved.push(Member { full_name: Some(person.full_name), student_id, email, ..member });
+        }
+        tx.save_members(contest.id, &saved).await?;
+        tx.save_links(&links).await?;
+        tx.commit().await?;
+        let row = |member: Member| RosterRow {
+            link: roster_link_url(origin, &contest, &member),
+            user: member.user,
+            full_name: member.full_name.unwrap_or_default(),
+            student_id: member.student_id,
+            email: member.email,
+        };
+        Ok(ImportedRoster { items: saved.into_iter().map(row).collect(), ignored_columns })
+    }
+
+    /// The roster with its unused links, as CSV for a mail merge.
+    pub async fn roster_csv(&self, user: &User, id: &str, origin: &str) -> Result<String> {
+        let mut db = self.store.snapshot().await?;
+        let contest = find_own_contest(&mut db, user, id).await?;
+        let members = db.members(contest.id, MemberChoice::All, Window::first(i64::MAX)).await?;
+        let line = |member: Member| {
+            let link = roster_link_url(origin, &contest, &member);
+            csv_line(
+                [Some(member.user), member.full_name, member.student_id, member.email, link]
+                    .map(Option::unwrap_or_default),
+            )
+        };
+        let header = [BYTE_ORDER_MARK.to_owned(), csv_line(["user", "full_name", "student_id", "email", "link"])];
+        Ok(header
+            .into_iter()
+            .chain(members.into_iter().filter(|member| member.full_name.is_some()).map(line))
+            .collect())
+    }
+
+    /// Replaces a link that has not been used. An account that has been claimed is not the organiser's to open.
+    pub async fn renew_link(&self, user: &User, id: &str, name: &str, origin: &str) -> Result<MemberView> {
+        let mut tx = self.store.write_for(user.id).await?;
+        let contest = lock_own_contest(&mut tx, user, id).await?;
+        let member = find_member(&mut tx, user, &contest, name).await?;
+        if member.link_expires_at.is_none() {
+            return Err(Error::Conflict(format!(
+                "{} has a password already, which only an administrator can reset",
+                member.user
+            )));
+        }
+        tx.save_links(&[new_roster_link(&contest, member.user_id)]).await?;
+        tx.commit().await?;
+        self.member(user, id, name, origin).await
+    }
+}

@@ -1,0 +1,109 @@
+//! The first places of the final, and the practice leaderboard with its own page, `/contests/{id}/leaderboard`.
+
+use maud::{Markup, html};
+
+use super::frame;
+use crate::api::extract::Path;
+use crate::game::GameId;
+use crate::service::contests::{ContestView, Placed, PracticeStanding};
+use crate::service::{Paging, Result};
+use crate::store::{BenchmarkResult, ContestStatus};
+use crate::web::Visit;
+use crate::web::layout::PageResult;
+use crate::web::parts::chart::{Scale, interval};
+use crate::web::parts::{empty, lists, pager, status, table, text};
+
+const FIRST_PLACES: usize = 10;
+const FIRST_IN_PRACTICE: i64 = 20;
+
+pub async fn section(visit: &Visit, contest: &ContestView) -> Result<Markup> {
+    let (app, viewer, summary, id) = (&visit.app, visit.viewer(), &contest.summary, contest.summary.id.to_string());
+    let practice = app.practice_leaderboard(viewer, &id, &Paging::first(FIRST_IN_PRACTICE)).await?;
+    let (mut places, mut under_way) = (Vec::new(), Vec::new());
+    if summary.status == ContestStatus::Finished {
+        places = app.first_places(viewer, &id, FIRST_PLACES).await?;
+    } else {
+        for tournament in summary.tournament.iter().chain(&contest.benchmark_tournaments) {
+            under_way.push(app.tournament_summary(viewer, &tournament.to_string()).await?);
+        }
+    }
+    Ok(html! {
+        @if let Some(tournament) = summary.tournament {
+            div.heading { h2 { "Final" } a href={ "/tournaments/" (tournament) } { "The whole table, and any rulings" } }
+            @for each in &under_way {
+                p { a href={ "/tournaments/" (each.id) } { (each.name) } (lists::progress(each)) }
+                @if let Some(note) = &each.note { p.note { (note) } }
+            }
+            @if !places.is_empty() { (first_places(summary.game, &places)) }
+        }
+        div.heading { h2 { "Practice" } @if practice.next.is_some() { a href={ "/contests/" (id) "/leaderboard" } { "The whole leaderboard" } } }
+        (leaderboard(visit, summary.game, &practice.items))
+    })
+}
+
+pub async fn leaderboard_page(visit: Visit, Path(id): Path<String>) -> PageResult {
+    let contest = visit.app.contest(visit.viewer(), &id, None).await?;
+    let rows = visit.app.practice_leaderboard(visit.viewer(), &id, &visit.paging()?).await?;
+    Ok(visit.page(&format!("Practice for {}", contest.summary.name), html! {
+        (frame::heading(&visit, &contest))
+        div id="leaderboard" data-live { (leaderboard(&visit, contest.summary.game, &rows.items)) (pager(&visit, rows.next.as_deref())) }
+        p.footnote.muted {
+            "These ratings come from this contest's practice matches alone, and each new version is rated afresh. "
+            "The built-in players have fixed ratings. A question mark means that the interval is still wide."
+        }
+    }))
+}
+
+pub fn benchmark_score(result: &BenchmarkResult) -> Markup {
+    let whole = |share: Option<f64>| text::rounded(share.map(|share| 100.0 * share));
+    html! {
+        @if result.score.is_some() { (whole(result.score)) "% " span.muted { "(" (whole(result.low)) " to " (whole(result.high)) ")" } }
+        @else { (text::NONE) }
+    }
+}
+
+fn first_places(game: GameId, places: &[Placed]) -> Markup {
+    table(
+        html! { th { "#" } th { "Bot" } th.right { "Points" } th.right { "W–D–L" } },
+        html! {
+            @for Placed { bot, owner, version, result } in places {
+                tr {
+                    td { span.rank data-rank=[result.rank.filter(|_| !result.disqualified)] { (result.rank.unwrap_or_default()) } }
+                    td { (lists::bot_label(bot, game, *version, Some(owner))) @if result.disqualified { (status("disqualified")) } }
+                    td.right { strong { (text::points(result.points.unwrap_or_default())) } }
+                    td.right { ([result.wins, result.draws, result.losses].map(|count| count.unwrap_or_default().to_string()).join("–")) }
+                }
+            }
+        },
+    )
+}
+
+fn leaderboard(visit: &Visit, game: GameId, rows: &[PracticeStanding]) -> Markup {
+    if rows.iter().all(|row| row.matches == 0)
+        && rows.first().is_none_or(|row| row.rank == 1)
+        && rows.len() < FIRST_IN_PRACTICE as usize
+    {
+        return empty("No practice match has been played yet.");
+    }
+    let scale = Scale::over(rows.iter().flat_map(|row| [row.low, row.high]));
+    let head = html! { th { "#" } th { "Bot" } th.right { "Rating" } th.wide.stretch { "95% interval" } th.right { "Matches" } th.right.wide { "Score" } };
+    table(
+        head,
+        html! {
+            @for row in rows {
+                tr.own[row.owner.as_deref().is_some_and(|owner| visit.is_user(owner))] {
+                    td { span.rank { (row.rank) } }
+                    td { (lists::bot_label(&row.bot, game, row.version, row.owner.as_deref())) }
+                    td.right {
+                        strong { (text::rounded(Some(row.rating))) }
+                        @if row.provisional { abbr.provisional title="provisional: the interval is still wide" { "?" } }
+                        small { (text::range(Some(row.low), Some(row.high), text::rounded)) }
+                    }
+                    td.wide { (interval(scale, [row.low, row.rating, row.high].map(Some), row.provisional)) }
+                    td.right { (text::count(row.matches)) }
+                    td.right.wide { (text::score(row.wins, row.draws, row.losses)) }
+                }
+            }
+        },
+    )
+}
