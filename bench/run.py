@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+import contests
 import distant
 import fairness
 import games
@@ -225,6 +226,7 @@ PARTS: dict[str, Callable[[], None]] = {
     "kaggle": games.beside_kaggle,
     "levels": games.levels,
     "openspiel": games.against_open_spiel,
+    "contests": contests.pages,
     "workers": distant.workers,
     "polling": distant.polling,
     "searches": fairness.searches,

@@ -28,7 +28,7 @@ pub struct LinkView {
     pub expires_at: Timestamp,
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewPassword {
     #[schema(min_length = 8, max_length = 256)]

@@ -7,7 +7,7 @@ use serde_json::json;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::process::Command;
 
-use crate::support::{ADMIN_TOKEN, Act, MockBot, PATIENCE, TestServer};
+use crate::support::{ADMIN_TOKEN, Act, MockBot, PATIENCE, TestServer, WITH_UPLOADS};
 
 /// Runs a script, and restarts the server whenever it prints `restart`.
 async fn browse(script: &str, server: &mut TestServer, bot_url: &str) {
@@ -48,6 +48,12 @@ async fn a_newcomer_writes_a_bot_on_the_site_and_sees_it_ranked() {
 async fn an_organiser_takes_entries_and_an_administrator_keeps_order() {
     let bot = MockBot::steady();
     browse("organiser", &mut TestServer::start().await, &bot.url).await;
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium and Python"]
+async fn a_teacher_runs_a_term_from_a_roster_to_a_grade_sheet() {
+    browse("term", &mut TestServer::with(WITH_UPLOADS).await, "").await;
 }
 
 #[tokio::test]

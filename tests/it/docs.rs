@@ -30,9 +30,16 @@ async fn the_guide_to_writing_a_game_does_what_it_says() {
     assert_eq!(follow("writing-a-game.md").await, 1, "the server");
 }
 
+#[tokio::test]
+#[ignore = "needs Python"]
+async fn the_guide_to_running_a_contest_does_what_it_says() {
+    assert_eq!(follow("running-a-contest.md").await, 1, "the server");
+}
+
 /// Runs a guide's commands, and gives the number of those that went on running. A command's comment is its check: it may
 /// give the `text` that it comes to print, and "exits with 1". A block of code that begins "// FILE" is written to that
-/// file, and one that begins "// Add to FILE" is added to it.
+/// file, and one that begins "// Add to FILE" is added to it. A fence may also name the file, after its language.
+/// A command such as `ID=$(…)` sets a variable for those after it.
 async fn follow(guide: &str) -> usize {
     // The guide's ports, on an address of this test's own.
     let host = format!("127.2.{}.{}", fastrand::u8(..), fastrand::u8(1..255));
@@ -46,7 +53,7 @@ async fn follow(guide: &str) -> usize {
         shell.env("BOTYARD_CONFIG_DIR", folder.path().join("config"));
         shell
     };
-    let mut running = Vec::new();
+    let (mut running, mut variables) = (Vec::new(), Vec::<(String, String)>::new());
     let commands_of = |block: &'_ str| {
         if let Some((heading, _)) = block.strip_prefix("js\n// ").and_then(|code| code.split_once('\n')) {
             let (file, is_added) = heading.strip_prefix("Add to ").map_or((heading, false), |file| (file, true));
@@ -54,6 +61,11 @@ async fn follow(guide: &str) -> usize {
             std::fs::create_dir_all(path.parent().unwrap()).unwrap();
             let before = if is_added { std::fs::read_to_string(&path).unwrap() } else { String::new() };
             std::fs::write(path, before + &block["js\n".len()..]).unwrap();
+        }
+        if let Some((fence, text)) = block.split_once('\n')
+            && let Some((_, file)) = fence.split_once(' ')
+        {
+            std::fs::write(folder.path().join(file), text).unwrap();
         }
         block.strip_prefix("sh\n").unwrap_or_default().lines().map(str::to_owned).collect::<Vec<_>>()
     };
@@ -66,9 +78,16 @@ async fn follow(guide: &str) -> usize {
             running.push(started);
             continue;
         }
+        if let Some((name, _)) = command.split_once("=$(") {
+            let output =
+                shell(&format!("{command} && printf %s \"${name}\"")).envs(variables.clone()).output().await.unwrap();
+            assert!(output.status.success(), "{line}\n{}", String::from_utf8_lossy(&output.stderr));
+            variables.push((name.to_owned(), String::from_utf8(output.stdout).unwrap()));
+            continue;
+        }
         let (code, text) = (i32::from(comment.contains("exits with 1")), comment.split('`').nth(1).unwrap_or(""));
         eventually(line, async || {
-            let output = shell(command).output().await.unwrap();
+            let output = shell(command).envs(variables.clone()).output().await.unwrap();
             let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
             assert_eq!(output.status.code(), Some(code), "{line}\n{printed}");
             assert!(printed.contains(text) || comment.contains("soon"), "{line}\n{printed}");
@@ -102,7 +121,7 @@ async fn the_readmes_bot_plays_and_its_commands_succeed() {
 #[tokio::test]
 async fn the_reference_names_every_command() {
     let reference = page("commands.md");
-    for group in ["", "bot ", "tournament ", "game "] {
+    for group in ["", "bot ", "tournament ", "game ", "contest ", "user "] {
         let help = botyard(&format!("{group}--help")).succeeds().await;
         let listed = help.split("Commands:\n").nth(1).unwrap().split("\n\n").next().unwrap().lines();
         let names = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());

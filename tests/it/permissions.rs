@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
+use crate::contest_permissions;
 use crate::support::code::{FIRST_MOVE_JS, code};
 use crate::support::games::NIM;
 use crate::support::{MockBot, PASSWORD, TestServer, WITH_UPLOADS, id_of};
@@ -143,17 +144,12 @@ async fn every_route_answers_each_role_as_it_should() {
         }
     }
 
-    let document = owner.page("/openapi.json").await.json();
-    let operations = document["paths"]
-        .as_object()
-        .unwrap()
-        .iter()
-        .flat_map(|(path, item)| item.as_object().unwrap().keys().map(move |method| format!("{method} {path}")));
-    assert_eq!(
-        operations.filter(|operation| !checked.contains(operation)).collect::<Vec<_>>(),
-        [""; 0],
-        "routes that the table leaves out"
-    );
+    let left_out = owner
+        .operations()
+        .await
+        .into_iter()
+        .filter(|each| !checked.contains(each) && !contest_permissions::is_covered_here(each));
+    assert_eq!(left_out.collect::<Vec<_>>(), [""; 0], "routes that the table leaves out");
 }
 
 #[tokio::test]

@@ -11,6 +11,7 @@ use super::{ServerArgs, env_var};
 use crate::cli::{Outcome, Usage};
 use crate::client::{Error, SavedLogin, SavedLogins};
 use crate::service::accounts::{Credentials, Login, SignUp};
+use crate::service::links::NewPassword;
 
 #[derive(clap::Args)]
 #[command(after_help = "The password is asked for, or read from BOTYARD_PASSWORD or from standard input.")]
@@ -24,6 +25,9 @@ pub struct Args {
     /// An address at which the administrator can reach you
     #[arg(long, requires = "sign_up")]
     email: Option<String>,
+    /// Use a one-time link: it names the server and the account, and you choose the password
+    #[arg(long, value_name = "URL", conflicts_with = "sign_up")]
+    link: Option<String>,
     #[command(flatten)]
     server: ServerArgs,
 }
@@ -60,7 +64,17 @@ fn ask_for_name() -> Result<String> {
     read_line()
 }
 
-pub async fn log_in(args: Args) -> Outcome {
+/// The server and the token of a one-time link.
+pub(super) fn split_link(link: &str) -> Option<(&str, &str)> {
+    link.trim().rsplit_once("/links/")
+}
+
+pub async fn log_in(mut args: Args) -> Outcome {
+    let not_a_link = || Usage("--link: give the whole link, such as https://bots.example.org/links/4f9c…".to_owned());
+    let link = args.link.as_deref().map(|link| split_link(link).ok_or_else(not_a_link)).transpose()?;
+    if let Some((server, _)) = link {
+        args.server.server = Some(server.to_owned());
+    }
     let profile = args.server.profile()?;
     let (client, server) = (&profile.anonymous, profile.anonymous.server());
     // Check that this is a botyard server before the user types a password for it.
@@ -68,12 +82,17 @@ pub async fn log_in(args: Args) -> Outcome {
     if server.is_insecure() {
         print_notice(&format!("warning: {server} is not https, so others on the network can read your password"));
     }
-    let name = args.name.map_or_else(ask_for_name, Ok)?.trim().to_owned();
-    let password = read_password(args.sign_up)?;
-    let request = if args.sign_up {
-        client.post(&["users"], SignUp { name, password, email: args.email })
+    let request = if let Some((_, token)) = link {
+        client.get(&["links", token]).send().await?;
+        client.post(&["links", token, "password"], NewPassword { password: read_password(true)? })
     } else {
-        client.post(&["tokens"], Login { name, password, label: Some("command line".to_owned()), expires_in: None })
+        let name = args.name.map_or_else(ask_for_name, Ok)?.trim().to_owned();
+        let password = read_password(args.sign_up)?;
+        if args.sign_up {
+            client.post(&["users"], SignUp { name, password, email: args.email })
+        } else {
+            client.post(&["tokens"], Login { name, password, label: Some("command line".to_owned()), expires_in: None })
+        }
     };
     let reply = request.send().await.map_err(|error| match error {
         Error::Refused { status: StatusCode::UNAUTHORIZED, detail } => {

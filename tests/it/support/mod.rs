@@ -4,6 +4,7 @@ mod author;
 mod cluster;
 pub mod code;
 mod command;
+pub mod contests;
 mod faulty_machine;
 pub mod games;
 mod mock_bot;

@@ -255,6 +255,15 @@ impl Api {
         }
     }
 
+    /// Those of the OpenAPI document, such as `get /api/v1/bots`.
+    pub async fn operations(&self) -> Vec<String> {
+        let document = self.page("/openapi.json").await.json();
+        let paths = document["paths"].as_object().unwrap().iter();
+        paths
+            .flat_map(|(path, item)| item.as_object().unwrap().keys().map(move |method| format!("{method} {path}")))
+            .collect()
+    }
+
     /// Polls `path` until `holds`.
     pub async fn until(&self, path: &str, holds: impl Fn(&Value) -> bool) -> Value {
         eventually(&format!("{path} is as wanted"), async || Some(self.get(path).await).filter(&holds)).await

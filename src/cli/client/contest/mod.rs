@@ -12,6 +12,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use serde_json::json;
 
+use super::login::split_link;
 use super::tournament::rulings;
 use super::{ServerArgs, parse_id};
 use crate::cli::{Outcome, games};
@@ -46,7 +47,7 @@ enum Action {
     },
     /// Show a contest's rules and dates, and how your entry is doing
     Show(ContestArg),
-    /// Join a contest, by its id or by its link
+    /// Join a contest, by its id, by its link, or by your own link from its roster
     Join(ContestArg),
     /// Enter a bot, in place of any earlier entry; the organiser can then read its code and calls
     Enter {
@@ -179,11 +180,13 @@ pub async fn run(Args { action, server }: Args) -> Outcome {
             server.print_reply(&reply, |view| views::contest(&view, client.server()))?;
         }
         Action::Join(contest) => {
-            let reply = server
-                .logged_in()?
-                .post(&["contests", &contest.id(), "members"], JoinForm { code: contest.code() })
-                .send()
-                .await?;
+            let request = match split_link(&contest.address) {
+                Some((_, token)) => server.logged_in()?.post(&["links", token, "claim"], json!({})),
+                None => {
+                    server.logged_in()?.post(&["contests", &contest.id(), "members"], JoinForm { code: contest.code() })
+                }
+            };
+            let reply = request.send().await?;
             let message = "You are a member. The organiser can read the code and the calls of the bot that you enter.";
             server.print_message(reply, message)?;
         }
