@@ -230,6 +230,13 @@ impl Conn {
         self.count(sql!("SELECT count(*) FROM entries WHERE tournament_id = ?", tournament_id)).await
     }
 
+    /// How many entries it has, and how many of them are withdrawn.
+    pub async fn count_entries_and_withdrawn(&mut self, id: TournamentId) -> Result<(usize, usize)> {
+        let query = "SELECT count(*), CAST(coalesce(sum(withdrawn), 0) AS BIGINT) FROM entries WHERE tournament_id = ?";
+        let (entries, withdrawn): (i64, i64) = self.one(sql!(query, id)).await?;
+        Ok((entries as usize, withdrawn as usize))
+    }
+
     /// In seeding order.
     pub async fn entries(&mut self, tournament_id: TournamentId) -> Result<Vec<Entry>> {
         self.all(entries(sql!("e.tournament_id = ? ORDER BY e.entrant", tournament_id))).await

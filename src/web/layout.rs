@@ -43,6 +43,7 @@ impl Visit {
                     main id="content" { (content) }
                     footer {
                         span { "botyard " (env!("CARGO_PKG_VERSION")) }
+                        a href="/games" { "Rules" }
                         a href="/docs/" { "API" }
                         a href="/new/bot" { "Register a bot" }
                     }

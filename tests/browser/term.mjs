@@ -123,7 +123,7 @@ await test(async () => {
   const appealed = (await api("GET", `/matches?tournament=${tournament}`)).items[0].id;
   await follow(teacher, "Final");
   await teacher.getByText("Make a ruling").click();
-  await teacher.getByLabel(/^Match /).fill(`${process.env.SERVER}/matches/${appealed}`);
+  await teacher.getByRole("textbox", { name: /^Match/ }).fill(`${process.env.SERVER}/matches/${appealed}`);
   await teacher.getByLabel(/^Reason/).fill("The server was restarted.");
   await press(teacher, "Make the ruling");
   await teacher.locator(".ruling").getByText("The server was restarted.").waitFor();

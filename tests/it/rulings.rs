@@ -177,6 +177,25 @@ async fn rulings_leave_the_rounds_that_were_paired_as_they_were() {
 }
 
 #[tokio::test]
+async fn a_ruling_shows_at_once_in_a_large_table_whose_page_lists_a_hundred_places() {
+    let server = TestServer::start().await;
+    let (admin, bots) = (server.admin(), Vec::from_iter((1..=101).map(|weight| format!("heuristic:head={weight}"))));
+    let tournament = admin
+        .create(
+            "/tournaments",
+            json!({"game": "nardy", "format": "swiss", "rounds": 1, "matches_per_pair": 1, "bots": bots}),
+        )
+        .await;
+    let leader = admin.finished(&tournament).await["standings"][0]["bot"].clone();
+    rule(&admin, &tournament, json!({"action": "disqualify", "bot": leader})).await.json();
+    assert_eq!(admin.get(&tournament).await["standings"][100]["bot"], leader);
+    for (query, rows, is_listed) in [("", 100, false), ("?from=101", 1, true)] {
+        let page = admin.page(&format!("{tournament}{query}")).await.text;
+        assert_eq!((page.matches("class=\"entrant\"").count(), page.contains("tag disqualified")), (rows, is_listed));
+    }
+}
+
+#[tokio::test]
 async fn an_open_tournament_can_be_corrected_and_made_invitation_only() {
     let server = TestServer::start().await;
     let (ada, bob) = (Author::signed_up(&server, "ada").await, server.user("bob").await);
@@ -191,9 +210,7 @@ async fn an_open_tournament_can_be_corrected_and_made_invitation_only() {
     run("edit ID --closes-at 3h").fails(1, "deadline: it must be after the start").await;
     std::fs::write(ada.folder.path().join("rules.md"), "\u{feff}Be *kind*.\r\n").unwrap();
     let edited =
-        run("edit ID --name Renamed --description rules.md --closes-at 2999-01-01T00:00Z --no-deadline")
-            .json()
-            .await;
+        run("edit ID --name Renamed --description rules.md --closes-at 2999-01-01T00:00Z --no-deadline").json().await;
     assert_eq!(
         json!([edited["name"], edited["description"], edited["closes_at"], edited["deadline"]]),
         json!(["Renamed", "Be *kind*.", "2999-01-01T00:00:00Z", null])

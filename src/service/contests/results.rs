@@ -35,7 +35,9 @@ impl App {
                 }
                 continue;
             }
-            for row in self.work_out_table(db, tournament, entries.clone()).await?.standings {
+            // A ruling may have reopened it since it was read.
+            let current = db.tournament(tournament.id).await?;
+            for row in self.work_out_table(db, &current, entries.clone()).await?.standings {
                 let result = results.entry(entries[row.seed - 1].bot_id).or_default();
                 (result.rank, result.points) = (Some(row.rank), Some(row.points));
                 (result.wins, result.draws, result.losses) = (Some(row.wins), Some(row.draws), Some(row.losses));

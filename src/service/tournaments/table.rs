@@ -15,10 +15,10 @@ use crate::service::state::CachedTable;
 use crate::service::{App, Page, Paging, Result, Viewer};
 use crate::store::{Conn, Entry, Limits, Tournament, TournamentCounts, TournamentStatus};
 
-/// The standings of a larger tournament are worked out on the pool, not on the runtime.
+/// The standings of a larger tournament are worked out on the pool, not on the runtime, and are cached.
 const MOST_ENTRANTS_INLINE: usize = 64;
 /// With more meetings than this, the standings may lag behind the results, by at most `LONGEST_CACHED`.
-const MOST_MEETINGS_UNCACHED: i64 = 2_000;
+const MOST_MEETINGS_EXACT: i64 = 2_000;
 const LONGEST_CACHED: Duration = Duration::from_secs(10);
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -170,17 +170,21 @@ impl App {
     pub async fn tournament(&self, viewer: Viewer<'_>, id: &str) -> Result<TournamentView> {
         let mut db = self.store.snapshot().await?;
         let tournament = find_tournament(&mut db, viewer, id).await?;
-        let (entries, counts) = (db.entries(tournament.id).await?, db.tournament_counts(tournament.id).await?);
+        let ((entrants, withdrawn), counts) =
+            (db.count_entries_and_withdrawn(tournament.id).await?, db.tournament_counts(tournament.id).await?);
         let invited = match viewer.filter(|viewer| organises(viewer, &tournament)) {
             Some(_) => Some(db.invited(tournament.id).await?.into_iter().map(|(_, name)| name).collect()),
             None => None,
         };
-        let mut summary = summary(&mut db, viewer, tournament.clone(), entries.len(), counts).await?;
-        let Table { standings, finished } = if counts.meetings <= MOST_MEETINGS_UNCACHED {
+        let mut summary = summary(&mut db, viewer, tournament.clone(), entrants, counts).await?;
+        let Table { standings, finished } = if tournament.status == TournamentStatus::Open
+            || (entrants <= MOST_ENTRANTS_INLINE && counts.meetings <= MOST_MEETINGS_EXACT)
+        {
+            let entries = db.entries(tournament.id).await?;
             self.work_out_table(db, &tournament, entries).await?
         } else {
             drop(db);
-            self.cached_table(&tournament, entries, counts).await?
+            self.cached_table(&tournament, withdrawn, counts).await?
         };
         // From the same rows as the standings, so that the two always agree.
         summary.matches.finished = finished;
@@ -209,23 +213,21 @@ impl App {
         })
     }
 
-    async fn cached_table(
-        &self,
-        tournament: &Tournament,
-        entries: Vec<Entry>,
-        counts: TournamentCounts,
-    ) -> Result<Table> {
-        let state =
-            (tournament.ended_at.is_some(), entries.iter().filter(|entry| entry.withdrawn).count(), tournament.rulings);
+    async fn cached_table(&self, tournament: &Tournament, withdrawn: usize, counts: TournamentCounts) -> Result<Table> {
+        let state = (tournament.ended_at.is_some(), withdrawn, tournament.rulings);
         let mut slot = self.tables.lock(tournament.id).await;
         let started = Instant::now();
         let is_good = |cached: &&CachedTable| {
-            cached.state == state && (cached.changes >= counts.changes || cached.good_until > started)
+            let may_lag = counts.meetings > MOST_MEETINGS_EXACT && cached.good_until > started;
+            cached.state == state && (cached.changes >= counts.changes || may_lag)
         };
         if let Some(cached) = slot.as_ref().filter(is_good) {
             return Ok(cached.table.clone());
         }
-        let table = self.work_out_table(self.store.read().await?, tournament, entries).await?;
+        let mut db = self.store.snapshot().await?;
+        // Read again, so that it agrees with its entries and its stored table even if a ruling has just reopened it.
+        let (current, entries) = (db.tournament(tournament.id).await?, db.entries(tournament.id).await?);
+        let table = self.work_out_table(db, &current, entries).await?;
         // However many read it, working the table out then takes a twentieth of a core at most.
         let good_until = started + (20 * started.elapsed()).min(LONGEST_CACHED);
         *slot = Some(CachedTable { table: table.clone(), state, changes: counts.changes, good_until });

@@ -21,6 +21,17 @@ pub fn pluralised(number: u64, one: &str, many: &str) -> String {
     format!("{} {}", count(number), if number == 1 { one } else { many })
 }
 
+pub fn ordinal(number: u32) -> String {
+    let suffix = match (number % 100, number % 10) {
+        (11..=13, _) => "th",
+        (_, 1) => "st",
+        (_, 2) => "nd",
+        (_, 3) => "rd",
+        _ => "th",
+    };
+    format!("{number}{suffix}")
+}
+
 pub fn rounded(value: Option<f64>) -> String {
     value.map_or(NONE.to_owned(), |value| (value.round() as i64).to_string())
 }

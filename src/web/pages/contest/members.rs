@@ -68,7 +68,7 @@ fn member_table(contest: &ContestView, members: &[MemberView]) -> Markup {
     let head = html! {
         th { "Member" } th { "Student id" } th { "Entry" }
         @if has_results { th.right { "Rank" } th.right { "Points" } @for name in &contest.benchmarks { th.right { (name) } } }
-        th.right { "Practice" } th { "Notes" } th {}
+        th.right { "Practice" } th { "Notes" }
     };
     table(
         head,

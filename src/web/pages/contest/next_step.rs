@@ -153,7 +153,7 @@ fn after_deadline(contest: &ContestSummary, entry: &EntryView) -> Markup {
             },
             Some(result) if result.disqualified => { h2 { "Your entry was disqualified" } p { "The final's page has the ruling." } (final_link) },
             Some(result) if result.rank.is_some() => {
-                h2 { "You placed " (result.rank.unwrap_or_default()) }
+                h2 { "You placed " (text::ordinal(result.rank.unwrap_or_default())) }
                 p { (text::points(result.points.unwrap_or_default())) " points. To appeal, send " (contest.organiser) " the address of the match." }
                 (final_link)
             },

@@ -5,6 +5,7 @@ mod organising;
 pub mod rulings;
 
 use maud::{Markup, html};
+use serde::Deserialize;
 
 use super::PageResult;
 use crate::api::PREFIX;
@@ -21,9 +22,22 @@ use crate::web::parts::chart::{Scale, interval};
 use crate::web::parts::form::{Action, field};
 use crate::web::parts::{empty, link, lists, markdown, status, table, text};
 
+const ROWS_PER_PAGE: usize = 100;
+
+#[derive(Deserialize)]
+struct Query {
+    /// The first place of the standings that is shown.
+    from: Option<usize>,
+}
+
 pub async fn page(visit: Visit, Path(id): Path<String>) -> PageResult {
     let (app, viewer) = (&visit.app, visit.viewer());
-    let tournament = app.tournament(viewer, &id).await?;
+    let mut tournament = app.tournament(viewer, &id).await?;
+    let (first, places) = (visit.query::<Query>()?.from.unwrap_or(1).max(1), tournament.standings.len());
+    if places > ROWS_PER_PAGE {
+        tournament.standings =
+            tournament.standings.into_iter().skip(first.min(places) - 1).take(ROWS_PER_PAGE).collect();
+    }
     let (summary, meetings) = (&tournament.summary, meetings::section(&visit, &tournament).await?);
     let matches =
         app.matches(viewer, &MatchQuery { tournament: Some(id), ..MatchQuery::default() }, &Paging::first(10)).await?;
@@ -41,6 +55,13 @@ pub async fn page(visit: Visit, Path(id): Path<String>) -> PageResult {
         @if is_organiser && summary.status == TournamentStatus::Open { (organising::section(&tournament)) }
         div id="results" data-live[is_live] {
             h2 { @if summary.status == TournamentStatus::Open { "Entries" } @else { "Standings" } }
+            @if places > ROWS_PER_PAGE {
+                nav.tabs aria-label="Places" {
+                    @for from in (1..=places).step_by(ROWS_PER_PAGE) {
+                        a href=(visit.link_with("from", &from.to_string())) aria-current=[(from == first).then_some("page")] { (from) "–" (places.min(from + ROWS_PER_PAGE - 1)) }
+                    }
+                }
+            }
             (standings(&visit, &tournament))
             (rulings)
             (meetings)
