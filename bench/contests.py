@@ -75,7 +75,10 @@ def compare(when: str, small: Contest, large: Contest) -> None:
     """The two servers are asked in turn, so that the machine's drift falls on both."""
     pages = [small.pages(), large.pages()]
     for name in pages[0]:
-        reads = [partial(each.api.fetch, own[name][0], None, own[name][1]) for each, own in zip((small, large), pages, strict=True)]
+        reads = [
+            partial(each.api.fetch, own[name][0], None, own[name][1])
+            for each, own in zip((small, large), pages, strict=True)
+        ]
         rounds = [[timed_ms(read) for read in reads] for _ in range(ROUNDS)]
         few, many = (statistics.median(times) for times in zip(*rounds, strict=True))
         report(f"{when}: {name}", f"{many:.1f} ms with 1,000 members, {many / few:.1f} times the {few:.1f} ms with 100")

@@ -70,12 +70,12 @@ export function token(made, form) {
   return shownOnce("The token", made.token);
 }
 
-export function imported({ items, ignored_columns }, form) {
+export function imported({ items, members, corrected_rows, ignored_columns }, form) {
   form.reset();
   refresh(["summary", "members"], { always: true });
-  const unused = items.filter((row) => row.link).length;
   return [
-    success(`${pluralised(items.length, "person is", "people are")} on this roster. ${pluralised(unused, "link is", "links are")} still to be used.`),
+    success(`The file lists ${pluralised(items.length, "person", "people")}, and the contest now has ${pluralised(members, "member")}.`),
+    ...(corrected_rows.length > 0 ? [html("p", { class: "note" }, `These rows changed the name, id or address of a member: ${corrected_rows.join(", ")}.`)] : []),
     ...(ignored_columns.length > 0 ? [html("p", { class: "note" }, `These headings are not known or not needed, so their columns were left out: ${ignored_columns.join(", ")}.`)] : []),
     html("a", { class: "button", href: form.dataset.api }, "Download the links"),
   ];

@@ -83,6 +83,8 @@ CREATE TABLE practice_results (
 CREATE TABLE practice_ratings (
     contest_id BIGINT NOT NULL,
     rank BIGINT NOT NULL,
+    -- Among the entries alone.
+    place BIGINT,
     version_id BIGINT NOT NULL,
     rating DOUBLE PRECISION NOT NULL,
     low DOUBLE PRECISION NOT NULL,

@@ -14,7 +14,8 @@ use super::matches::IdPath;
 use super::tournaments::{FormatQuery, TableFormat};
 use super::{AppState, CreatedResult, JsonResult, Routes, created, csv_file};
 use crate::service::contests::{
-    ContestFilter, ContestForm, ContestPatch, ContestSummary, ContestView, Grade, PracticeStanding, grades_csv,
+    CloseForm, ContestFilter, ContestForm, ContestPatch, ContestSummary, ContestView, Grade, PracticeStanding,
+    grades_csv,
 };
 use crate::service::{Page, Paging, Result};
 
@@ -80,9 +81,14 @@ async fn update_contest(
 }
 
 /// End submission now, and start the final
-#[utoipa::path(post, path = "/contests/{id}/close", tag = "contests", security(("token" = [])), params(IdPath), responses((status = 200, body = ContestView)))]
-async fn close_contest(State(app): AppState, session: Session, Path(path): Path<IdPath>) -> JsonResult<ContestView> {
-    app.close_contest(&session.user, &path.id).await.map(Json)
+#[utoipa::path(post, path = "/contests/{id}/close", tag = "contests", security(("token" = [])), params(IdPath), request_body = CloseForm, responses((status = 200, body = ContestView)))]
+async fn close_contest(
+    State(app): AppState,
+    session: Session,
+    Path(path): Path<IdPath>,
+    Body(form): Body<CloseForm>,
+) -> JsonResult<ContestView> {
+    app.close_contest(&session.user, &path.id, form).await.map(Json)
 }
 
 /// Cancel a contest; its started matches are played to their end

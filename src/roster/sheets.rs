@@ -32,6 +32,9 @@ pub fn read(file: &[u8]) -> Result<Vec<Sheet>, String> {
         [0xD0, 0xCF, 0x11, 0xE0, ..] => {
             Err("the file is an old .xls workbook, or is locked with a password: save it as .xlsx or CSV".to_owned())
         }
+        [b'-', b'-', rest @ ..] if rest.windows(9).take(200).any(|word| word == b"form-data") => {
+            Err("the body is a form: send the file itself, as `curl --data-binary @FILE` does".to_owned())
+        }
         _ => {
             let (text, _, has_errors) = encoding_rs::UTF_8.decode(file);
             if has_errors || text.contains('\0') {

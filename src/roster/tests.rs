@@ -168,6 +168,7 @@ fn a_file_that_cannot_be_read_says_why() {
     );
     assert!(refusal("\n").starts_with("the file is empty"));
     assert_eq!(refusal("name,email\n"), "nobody is listed under the heading in row 1");
+    assert!(refusal(format!("--x\r\nContent-Disposition: form-data\r\n\r\n{CLEAN}")).contains("--data-binary"));
     assert!(refusal([0xD0, 0xCF, 0x11, 0xE0, 0]).contains("old .xls"));
     assert!(refusal(&workbook(&[""])[..200]).contains("cannot be read as an .xlsx workbook"));
     assert!(refusal(workbook(&[&" ".repeat(33 << 20)])).contains("unpacks to over 32 MiB"));

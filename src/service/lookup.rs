@@ -129,7 +129,7 @@ pub async fn find_member(db: &mut Conn, user: &User, contest: &Contest, name: &s
     if !organises_contest(user, contest) && !user.name.eq_ignore_ascii_case(name.trim()) {
         return Err(Error::Forbidden(format!("only its organiser, {}, may do this for another member", contest.owner)));
     }
-    let missing = || Error::NotFound(format!("{} is not a member of this contest", names::quoted(name)));
+    let missing = || Error::NotFound(format!("no member of this contest has the user name {}", names::quoted(name)));
     let found = db.user_named(name).await?.ok_or_else(missing)?;
     db.member(contest.id, found.id).await?.ok_or_else(missing)
 }

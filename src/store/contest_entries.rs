@@ -33,6 +33,7 @@ pub struct FinalResult {
     pub wins: Option<u32>,
     pub draws: Option<u32>,
     pub losses: Option<u32>,
+    pub byes: Option<u32>,
     pub faults: Option<u32>,
     pub forfeits: Option<u32>,
     pub withdrawn: bool,

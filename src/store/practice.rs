@@ -16,6 +16,9 @@ use crate::rating::Rating;
 pub struct PracticeRating {
     #[sqlx(try_from = "Integer")]
     pub rank: u32,
+    /// Among the entries alone.
+    #[sqlx(try_from = "Integer")]
+    pub place: Option<u32>,
     pub version_id: VersionId,
     pub rating: f64,
     pub low: f64,
@@ -131,9 +134,21 @@ impl Transaction {
     pub async fn save_practice_ratings(&mut self, id: ContestId, ratings: &[PracticeRating]) -> Result<()> {
         self.run(sql!("DELETE FROM practice_ratings WHERE contest_id = ?", id)).await?;
         let values = rows(ratings.iter().map(|r| {
-            values![id, r.rank, r.version_id, r.rating, r.low, r.high, r.wins, r.draws, r.losses, r.chance_above_next]
+            values![
+                id,
+                r.rank,
+                r.place,
+                r.version_id,
+                r.rating,
+                r.low,
+                r.high,
+                r.wins,
+                r.draws,
+                r.losses,
+                r.chance_above_next
+            ]
         }));
-        let insert = "INSERT INTO practice_ratings (contest_id, rank, version_id, rating, low, high, wins, draws, losses, chance_above_next)
+        let insert = "INSERT INTO practice_ratings (contest_id, rank, place, version_id, rating, low, high, wins, draws, losses, chance_above_next)
                       VALUES ?";
         self.run(sql!(insert, values)).await.map(drop)
     }

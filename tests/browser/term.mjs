@@ -11,20 +11,24 @@ const RANDOM = 'import random\n\ndef choose_move(request):\n    return random.ra
 const CRASHES = 'def choose_move(request):\n    print("thinking")\n    return [0][request["turn"] in (4, 5)]\n';
 
 const heading = (page, name) => page.getByRole("heading", { name }).waitFor();
-const follow = (page, name) => page.getByRole("link", { name, exact: true }).first().click();
+const link = (page, name) => page.getByRole("link", { name, exact: true }).first();
+
+/** Also waits for the next page's scripts, without which its forms do nothing. */
+const follow = (page, name) => Promise.all([page.waitForEvent("load"), link(page, name).click()]);
+const submit = (page, name) => Promise.all([page.waitForEvent("load"), press(page, name)]);
 
 async function download(page, name) {
-  const [file] = await Promise.all([page.waitForEvent("download"), follow(page, name)]);
+  const [file] = await Promise.all([page.waitForEvent("download"), link(page, name).click()]);
   const [header, ...rows] = (await readFile(await file.path(), "utf8")).replace(/^\uFEFF/, "").trim().split("\r\n").map((line) => line.split(","));
   return rows.map((cells) => Object.fromEntries(header.map((column, index) => [column, cells[index]])));
 }
 
-async function setPassword(link, device) {
+async function setPassword(address, device) {
   const page = await stranger(device);
-  await page.goto(link);
+  await page.goto(address);
   await page.getByLabel("Choose a password").fill(PASSWORD);
   await page.getByLabel("The same again").fill(PASSWORD);
-  await press(page, "Set the password");
+  await submit(page, "Set the password");
   await page.locator("#next").waitFor();
   return page;
 }
@@ -36,7 +40,7 @@ async function upload(page, bot, source, button) {
   await page.getByLabel("Files to open").setInputFiles({ name: "bot.py", mimeType: "text/x-python", buffer: Buffer.from(source) });
   await page.waitForFunction((text) => document.querySelector(".code textarea").value === text, source);
   await page.getByLabel(/^Name/).fill(bot);
-  await press(page, button);
+  await submit(page, button);
   await heading(page, "Your entry");
 }
 
@@ -62,21 +66,20 @@ await test(async () => {
   await teacher.goto("/contests");
   await follow(teacher, "Create a contest");
   await follow(teacher, "Connect Four");
-  await teacher.waitForURL("**game=connect-four");
   await teacher.getByLabel("Name").fill("Autumn term");
   await teacher.getByLabel(/^Deadline/).fill("2999-01-01T12:00");
   await teacher.getByLabel("Who may join").selectOption("roster");
   await teacher.getByLabel("Rules and description").fill("# Marking\n\nWork **alone**. <script>alert(1)</script>");
   await teacher.getByLabel("Matches per pair").fill("4");
   await teacher.getByLabel(/^Benchmarks/).fill("random");
-  await press(teacher, "Create the contest");
+  await submit(teacher, "Create the contest");
   await heading(teacher, "Marking");
   const contest = new URL(teacher.url()).pathname;
 
   await follow(teacher, "Settings");
   assert.equal(await teacher.getByLabel(/^Deadline/).inputValue(), "2999-01-01T12:00");
   await teacher.getByLabel(/^Deadline/).fill("2999-01-02T12:00");
-  await press(teacher, "Save");
+  await submit(teacher, "Save");
   await follow(teacher, "Import a roster");
   const importRoster = async (text) => {
     await teacher.getByLabel(/^Roster/).setInputFiles({ name: "class.csv", mimeType: "text/csv", buffer: Buffer.from(`\uFEFF${text}`, "utf16le") });
@@ -94,13 +97,13 @@ await test(async () => {
   await heading(ada, "Write your bot");
   await ada.locator(".deadline").getByText(/2 Jan 2999, 20:00 GMT\+9/).waitFor();
   await upload(ada, "middle", MIDDLE, "Submit and enter");
-  await ada.locator("#entry").getByText(/Rank \d+, rating/).waitFor();
+  await ada.locator("#entry").getByText(/1st among the entries, rating/).waitFor();
   assert.ok(await ada.evaluate(() => document.documentElement.scrollWidth <= innerWidth), "the page fits a phone");
 
   // Mikhail has an account already.
   const misha = await person("misha");
   await misha.goto(links[1]);
-  await press(misha, "Take part as misha");
+  await submit(misha, "Take part as misha");
   await upload(misha, "crasher", CRASHES, "Submit and enter");
   await heading(misha, "Fix your bot");
   await misha.locator("#entry").getByText(/bot\.py, line 3: IndexError/).waitFor();
@@ -125,7 +128,7 @@ await test(async () => {
   await teacher.getByText("Make a ruling").click();
   await teacher.getByRole("textbox", { name: /^Match/ }).fill(`${process.env.SERVER}/matches/${appealed}`);
   await teacher.getByLabel(/^Reason/).fill("The server was restarted.");
-  await press(teacher, "Make the ruling");
+  await submit(teacher, "Make the ruling");
   await teacher.locator(".ruling").getByText("The server was restarted.").waitFor();
   await teacher.getByText("The table before it").click();
   await teacher.locator(".ruling").getByRole("cell", { name: "crasher" }).waitFor();

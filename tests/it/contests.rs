@@ -181,6 +181,22 @@ async fn the_grade_sheet_gives_each_score_against_a_benchmark_with_its_interval(
         ["score", "low", "high", "matches"].map(|figure| grades[1][format!("random_{figure}")].as_str().unwrap());
     assert_eq!(figures, [&format!("{:.4}", wins as f64 / 10.0), low, high, "10"]);
     assert_eq!([&grades[2]["status"], &grades[2]["heuristic_score"]], ["no_entry", ""]);
+
+    let latecomer = server.user("latecomer").await;
+    latecomer.post("/bots", json!({"name": "late", "game": "nim"})).await;
+    let offer = json!({"bot": "late", "late": true});
+    latecomer.send("POST", &format!("{contest}/entries"), offer).await.refused(409, "no place for a late entry");
+
+    let (id, voided) = (id_of(&contest), records[0]["id"].as_str().unwrap());
+    let run = |words: String| {
+        botyard(&format!("{words} --server {}", server.url)).env("BOTYARD_TOKEN", teacher.token.as_ref().unwrap())
+    };
+    run(format!("contest rule {id} void --match {voided} --reason Outage")).succeeds().await;
+    assert!(run(format!("contest rulings {id}")).succeeds().await.contains("is void in Cup: against random"));
+    assert_eq!(column(&teacher.grades(&contest).await, "random_matches"), json!(["10", "9", ""]));
+    let csv = run(format!("export --contest {id} --format csv")).succeeds().await;
+    let row = csv.lines().find(|line| line.starts_with(voided)).unwrap();
+    assert!(row.contains(",Cup: against random,") && row.ends_with(",void"), "{row}");
 }
 
 #[tokio::test]
@@ -258,4 +274,25 @@ async fn a_bot_at_a_url_that_is_paused_holds_up_neither_the_qualifying_nor_the_f
         (column(&standings, "bot"), column(&standings, "walkovers")),
         (json!(["timid", "remote"]), json!([0, 2]))
     );
+}
+
+#[tokio::test]
+async fn the_organiser_can_stop_waiting_for_an_entry_that_is_not_connected() {
+    let server = TestServer::with(WITH_UPLOADS).await;
+    let teacher = server.organiser("teacher").await;
+    let contest = teacher.contest(json!({"final": {"format": "knockout", "matches_per_pair": 2, "top": 2}})).await;
+    let (absent, close) = (server.user("absent").await, format!("{contest}/close"));
+    absent.post("/bots", json!({"name": "absent", "game": "nim"})).await;
+    absent.post(&format!("{contest}/members"), json!({})).await;
+    absent.post(&format!("{contest}/entries"), json!({"bot": "absent"})).await;
+    for member in [server.entrant(&contest, "timid", TIMID).await, server.entrant(&contest, "perfect", PERFECT).await] {
+        member.until(&contest, |contest| contest["member"]["entry"]["practice"].is_object()).await;
+    }
+    teacher.send("POST", &close, json!({"end_qualifying": true})).await.refused(409, "is not qualifying");
+    teacher.post(&close, json!({})).await;
+    teacher.until(&contest, |contest| contest["note"].to_string().contains("absent is not connected")).await;
+    teacher.send("POST", &close, json!({})).await.refused(409, "no longer open");
+    teacher.post(&close, json!({"end_qualifying": true})).await;
+    teacher.finished(&contest).await;
+    assert_eq!(column(&teacher.grades(&contest).await, "rank"), json!(["", "2", "1"]));
 }

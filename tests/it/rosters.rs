@@ -43,6 +43,16 @@ async fn importing_twice_changes_nothing_and_a_bad_row_imports_nobody() {
         .await
         .refused(422, "row 2: its student id is that of");
 
+    for somebody_else in ["name,id\nGrace Hopper,007", "name,id,email\nAda Byron,007,byron@example.org"] {
+        teacher.import(&contest, somebody_else).await.refused(422, "has the id or the address of \"Ada King\"");
+    }
+    let resaved = teacher.import(&contest, "name,id\nAda King,7").await.json();
+    assert_eq!(
+        json!([resaved["members"], resaved["items"][0]["student_id"], resaved["corrected_rows"]]),
+        json!([3, "007", []])
+    );
+    assert_eq!(later["corrected_rows"], json!([3]));
+
     let user = first["items"][1]["user"].as_str().unwrap();
     teacher.delete(&format!("{contest}/members/{user}")).await;
     assert!(server.admin().all("/users").await.iter().all(|account| account["name"] != user));

@@ -228,6 +228,6 @@ async fn an_open_tournament_can_be_corrected_and_made_invitation_only() {
     run("start ID").succeeds().await;
     run("edit ID --name Late").fails(1, "has closed").await;
     run("rule ID disqualify --bot random --reason Unsporting").succeeds().await;
-    assert!(run("rulings ID").succeeds().await.contains("by ada: random is disqualified.\n    Unsporting"));
+    assert!(run("rulings ID").succeeds().await.contains("by ada: random is disqualified in Renamed.\n    Unsporting"));
     assert!(run("watch ID").succeeds().await.contains("random (disqualified)"));
 }

@@ -32,7 +32,11 @@ pub fn progress(contest: &Contest, field: &Field, server_started: Timestamp) -> 
     if awaited.is_empty() && field.under_way.is_empty() {
         return Progress::Done;
     }
-    let held_up = awaited.iter().find_map(|entry| Some(format!("; {} {}", entry.bot, field.obstacle(entry)?)));
+    let held_up = awaited.iter().find_map(|entry| {
+        let obstacle = field.obstacle(entry)?;
+        let patience = if obstacle == Obstacle::Offline { ", and is waited for 10 minutes" } else { "" };
+        Some(format!("; {} {obstacle}{patience}", entry.bot))
+    });
     Progress::Playing(format!(
         "the entries are qualifying, with at least {QUALIFYING_MATCHES} matches each{}",
         held_up.unwrap_or_default()

@@ -85,10 +85,23 @@ fn fit_and_rank(Input { listed, known, .. }: &Input, pairs: &[PairRow]) -> Vec<P
 
     let mut order: Vec<_> = listed.iter().chain(known.keys()).map(|version| (index[version], *version)).collect();
     order.sort_by(|(a, _), (b, _)| fit.ratings[*b].rating.total_cmp(&fit.ratings[*a].rating).then(a.cmp(b)));
-    let row = |(place, &(player, version_id)): (usize, &(usize, VersionId))| {
+    let mut places = 1..;
+    let row = |(position, &(player, version_id)): (usize, &(usize, VersionId))| {
         let (Rating { rating, low, high }, [wins, draws, losses]) = (fit.ratings[player], totals[player]);
-        let chance_above_next = order.get(place + 1).and_then(|(next, _)| chance_above(&fit, player, *next));
-        PracticeRating { rank: place as u32 + 1, version_id, rating, low, high, wins, draws, losses, chance_above_next }
+        let chance_above_next = order.get(position + 1).and_then(|(next, _)| chance_above(&fit, player, *next));
+        let place = if known.contains_key(&version_id) { None } else { places.next() };
+        PracticeRating {
+            rank: position as u32 + 1,
+            place,
+            version_id,
+            rating,
+            low,
+            high,
+            wins,
+            draws,
+            losses,
+            chance_above_next,
+        }
     };
     order.iter().enumerate().map(row).collect()
 }

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::ContestView;
@@ -19,6 +21,13 @@ use crate::store::{
 
 /// With `top`, each entry plays at least this many practice matches before the places are given.
 pub const QUALIFYING_MATCHES: u64 = 100;
+
+#[derive(Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CloseForm {
+    /// During the qualifying: wait no longer, and give the final's places by the ratings as they stand.
+    pub end_qualifying: Option<bool>,
+}
 
 /// An entry as it plays the final and the benchmarks. Its tournament and its place in the seeding are still to be given.
 pub fn finalist(bot: &Bot, entry: &ContestEntry) -> Entry {
@@ -132,12 +141,16 @@ async fn move_towards_final(tx: &mut Transaction, contest: Contest) -> Result<()
 }
 
 impl App {
-    /// Brings the deadline forward to now.
-    pub async fn close_contest(&self, user: &User, id: &str) -> Result<ContestView> {
+    /// Brings the deadline forward to now, or ends the qualifying.
+    pub async fn close_contest(&self, user: &User, id: &str, form: CloseForm) -> Result<ContestView> {
         let mut tx = self.store.write_for(user.id).await?;
         let contest = lock_own_contest(&mut tx, user, id).await?;
-        if contest.status != ContestStatus::Open {
-            return Err(Error::Conflict("the contest is no longer open".to_owned()));
+        match (form.end_qualifying == Some(true), contest.status) {
+            (true, _) if !contest.is_qualifying() => {
+                return Err(Error::Conflict("the contest is not qualifying".to_owned()));
+            }
+            (true, _) | (false, ContestStatus::Open) => {}
+            (false, _) => return Err(Error::Conflict("the contest is no longer open".to_owned())),
         }
         if pinned_entries(&mut tx, &contest).await?.len() < 2 {
             return Err(Error::Conflict("a final needs at least two entries".to_owned()));

@@ -10,10 +10,10 @@ use crate::pairing::Format;
 use crate::service::bots::version_id;
 use crate::service::limits::{NO_LIMITS, committed_on_entry};
 use crate::service::lookup::{find_contest, lock_bot, organises_contest, owned_by, write_as};
-use crate::service::tournaments::{as_invalid, ensure_calls_for_a_match};
+use crate::service::tournaments::{as_invalid, ensure_calls_for_a_match, why_too_late_to_join};
 use crate::service::{App, Error, Result, names, now};
 use crate::store::{
-    Bot, BotKind, Contest, ContestEntry, ContestStatus, Joining, NewContestEntry, Submissions, Timing, User,
+    Bot, BotKind, Conn, Contest, ContestEntry, ContestStatus, Joining, NewContestEntry, Submissions, Timing, User,
 };
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -39,15 +39,25 @@ fn ensure_fits(contest: &Contest, bot: &Bot) -> Result<()> {
     ensure_calls_for_a_match(bot, 1.0, "bot")
 }
 
-fn timing(contest: &Contest, earlier: Option<&ContestEntry>, may_be_late: bool) -> Result<Timing> {
+/// Whether the organiser could still admit an entry that came after the deadline.
+pub(super) async fn takes_late_entries(db: &mut Conn, contest: &Contest) -> Result<bool> {
+    if contest.status == ContestStatus::Cancelled || contest.rules.final_rules.format == Format::Knockout {
+        return Ok(false);
+    }
+    let Some(id) = contest.final_id else { return Ok(true) };
+    let tournament = db.tournament(id).await?;
+    Ok(why_too_late_to_join(db, &tournament).await?.is_none())
+}
+
+async fn timing(db: &mut Conn, contest: &Contest, earlier: Option<&ContestEntry>, may_be_late: bool) -> Result<Timing> {
     let refusal = match earlier {
         _ if contest.takes_entries(now()) => return Ok(Timing::OnTime),
         _ if contest.status == ContestStatus::Cancelled => "the contest is cancelled".to_owned(),
         Some(ContestEntry { bot, version, timing: Timing::OnTime | Timing::Admitted, .. }) => {
             format!("the deadline has passed, and version {version} of {bot} is pinned as your entry")
         }
-        _ if contest.rules.final_rules.format == Format::Knockout => {
-            "the deadline has passed, and a knockout takes no late entry".to_owned()
+        _ if !takes_late_entries(db, contest).await? => {
+            "the deadline has passed, and the final has no place for a late entry".to_owned()
         }
         _ if may_be_late => return Ok(Timing::Offered),
         _ => "the deadline has passed. You can still offer the bot as late, for the organiser to admit".to_owned(),
@@ -69,7 +79,7 @@ impl App {
         if !is_member && !joins_late {
             return Err(Error::Forbidden("only a member may enter a bot: join the contest first".to_owned()));
         }
-        let timing = timing(&contest, earlier.as_ref(), form.late == Some(true))?;
+        let timing = timing(&mut tx, &contest, earlier.as_ref(), form.late == Some(true)).await?;
         ensure_fits(&contest, &bot)?;
         let version_id = version_id(&mut tx, &bot, form.version).await.map_err(|error| as_invalid("version", error))?;
         if earlier.is_none() {
@@ -104,7 +114,7 @@ impl App {
         }
         if entry.timing != Timing::Offered && !contest.takes_entries(now()) {
             return Err(Error::Conflict(format!(
-                "the deadline has passed, and {} is pinned: only a ruling takes it out",
+                "the deadline has passed, and {} is pinned: only a ruling on the final takes it out",
                 entry.bot
             )));
         }

@@ -73,7 +73,7 @@ fn cell(value: Option<impl ToString>) -> String {
 
 pub fn grades_csv(GradeSheet { benchmarks, rows }: &GradeSheet) -> String {
     type Column = (&'static str, fn(&Grade) -> String);
-    let columns: [Column; 18] = [
+    let columns: [Column; 19] = [
         ("user", |row| row.user.clone()),
         ("full_name", |row| cell(row.full_name.as_ref())),
         ("student_id", |row| cell(row.student_id.as_ref())),
@@ -87,6 +87,7 @@ pub fn grades_csv(GradeSheet { benchmarks, rows }: &GradeSheet) -> String {
         ("wins", |row| cell(row.result.wins)),
         ("draws", |row| cell(row.result.draws)),
         ("losses", |row| cell(row.result.losses)),
+        ("byes", |row| cell(row.result.byes)),
         ("faults", |row| cell(row.result.faults)),
         ("forfeits", |row| cell(row.result.forfeits)),
         ("practice_rating", |row| cell(row.practice_rating.map(|rating| rating.round() as i64))),

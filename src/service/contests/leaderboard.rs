@@ -12,6 +12,8 @@ use crate::store::{ContestEntry, FinalResult, PracticeRating, PracticeRow};
 pub struct PracticeStanding {
     /// By rating, among the entries and the built-in players.
     pub rank: u32,
+    /// Among the entries alone; `null` for a built-in player.
+    pub place: Option<u32>,
     pub bot: String,
     /// `null` for a built-in player.
     pub owner: Option<String>,
@@ -40,10 +42,11 @@ pub struct Placed {
 
 impl From<PracticeRow> for PracticeStanding {
     fn from(PracticeRow { bot, owner, version, rating: row }: PracticeRow) -> Self {
-        let PracticeRating { rank, rating, low, high, wins, draws, losses, chance_above_next, .. } = row;
+        let PracticeRating { rank, place, rating, low, high, wins, draws, losses, chance_above_next, .. } = row;
         let (matches, provisional) = (row.matches(), is_provisional(&row.rated(), row.matches()));
         Self {
             rank,
+            place,
             bot,
             owner,
             version,

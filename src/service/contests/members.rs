@@ -72,7 +72,10 @@ impl App {
         }
         let entry = tx.entries_of_members(contest.id, vec![user_id]).await?.pop();
         if entry.is_some_and(|entry| entry.timing != Timing::Offered) && !contest.takes_entries(now()) {
-            return Err(Error::Conflict(format!("the entry of {} is pinned: only a ruling takes it out", member.user)));
+            return Err(Error::Conflict(format!(
+                "the entry of {} is pinned: only a ruling on the final takes it out",
+                member.user
+            )));
         }
         tx.delete_contest_entry(contest.id, user_id).await?;
         tx.delete_member(member.id).await?;

@@ -14,8 +14,8 @@ mod roster;
 mod user_names;
 mod views;
 
-pub use closing::QUALIFYING_MATCHES;
 pub(super) use closing::finalist;
+pub use closing::{CloseForm, QUALIFYING_MATCHES};
 pub use entries::EntryForm;
 pub use form::{ContestForm, ContestPatch};
 pub use grades::{Grade, Outcome, grades_csv};

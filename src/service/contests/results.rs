@@ -41,7 +41,7 @@ impl App {
                 let result = results.entry(entries[row.seed - 1].bot_id).or_default();
                 (result.rank, result.points) = (Some(row.rank), Some(row.points));
                 (result.wins, result.draws, result.losses) = (Some(row.wins), Some(row.draws), Some(row.losses));
-                (result.faults, result.forfeits) = (Some(row.faults), Some(row.forfeits));
+                (result.byes, result.faults, result.forfeits) = (Some(row.byes), Some(row.faults), Some(row.forfeits));
                 (result.withdrawn, result.disqualified) = (row.withdrawn, row.disqualified);
             }
         }

@@ -21,6 +21,10 @@ use crate::store::{ContestStatus, Member, MemberChoice, Transaction, User, Windo
 pub struct ImportedRoster {
     /// In the file's order.
     pub items: Vec<RosterRow>,
+    /// How many members the contest has now.
+    pub members: usize,
+    /// The numbers of the rows that changed what was known of a member.
+    pub corrected_rows: Vec<usize>,
     /// The headings of the columns that were not read.
     pub ignored_columns: Vec<String>,
 }
@@ -47,26 +51,49 @@ fn person_of(member: &Member) -> Option<Person> {
     })
 }
 
+/// An id as it would be after a spreadsheet has dropped its leading zeros.
+fn without_zeros(id: &Option<String>) -> Option<&str> {
+    id.as_deref().map(|id| id.trim_start_matches('0'))
+}
+
+/// Whether a row that shares an id or an address with `known` is nevertheless somebody else, as when two class lists both
+/// number their pupils from 1.
+fn is_somebody_else(row: &Person, known: &Person) -> bool {
+    let shared_keys = row.keys().filter(|key| known.keys().any(|other| other == *key)).count();
+    let has_other_key = row.keys().any(|(what, value)| known.keys().any(|other| other.0 == what && other.1 != value));
+    let (name, known_name) = (row.full_name.to_lowercase(), known.full_name.to_lowercase());
+    let shares_a_word = name.split(' ').any(|word| known_name.split(' ').any(|other| other == word));
+    name != known_name && shared_keys < 2 && (has_other_key || !shares_a_word)
+}
+
 /// For each row, the member who has its id or its address already. Accounts' own addresses are never looked at.
 fn known_members<'a>(people: &[(usize, Person)], members: &'a [Member]) -> Result<Vec<Option<&'a Member>>> {
-    let mut by_key = HashMap::new();
+    let (mut by_key, mut by_name_and_id) = (HashMap::new(), HashMap::new());
     for member in members {
         by_key.extend(person_of(member).iter().flat_map(Person::keys).map(|key| (key, member)));
+        by_name_and_id
+            .extend(member.full_name.as_deref().zip(without_zeros(&member.student_id)).map(|key| (key, member)));
     }
     let mut rows_of_members = HashMap::new();
     let mut find = |(row, person): &(usize, Person)| {
+        let refuse = |cause: String| Err(refused(format!("row {row}: {cause}")));
         let mut found = person.keys().filter_map(|key| by_key.get(&key).copied());
-        let Some(member) = found.next() else { return Ok(None) };
+        let resaved = || by_name_and_id.get(&(person.full_name.as_str(), without_zeros(&person.student_id)?)).copied();
+        let Some(member) = found.next().or_else(resaved) else { return Ok(None) };
         if let Some(other) = found.find(|other| other.id != member.id) {
-            return Err(refused(format!(
-                "row {row}: its student id is that of {}, but its address is that of {}",
+            return refuse(format!(
+                "its student id is that of {}, but its address is that of {}",
                 member.user, other.user
-            )));
+            ));
+        }
+        if let Some(known) = person_of(member).filter(|known| is_somebody_else(person, known)) {
+            return refuse(format!(
+                "{:?} has the id or the address of {:?}, who is a member already. If it is the same person, change one thing at a time",
+                person.full_name, known.full_name
+            ));
         }
         match rows_of_members.insert(member.id, *row) {
-            Some(earlier) => {
-                Err(refused(format!("row {row}: it is the same member as row {earlier}, {}", member.user)))
-            }
+            Some(earlier) => refuse(format!("it is the same member as row {earlier}, {}", member.user)),
             None => Ok(Some(member)),
         }
     };
@@ -100,8 +127,8 @@ impl App {
         let newcomers = known.iter().filter(|member| member.is_none()).count();
         ensure_room_for_members(members.len() + newcomers)?;
         let mut accounts = new_accounts(&mut tx, newcomers).await?;
-        let (mut saved, mut links) = (Vec::new(), Vec::new());
-        for ((_, person), known) in people.into_iter().zip(known) {
+        let (mut saved, mut links, mut corrected_rows) = (Vec::new(), Vec::new(), Vec::new());
+        for ((row, person), known) in people.into_iter().zip(known) {
             let mut member = known
                 .cloned()
                 .unwrap_or_else(|| Member::of(&accounts.pop().expect("each newcomer has an account"), now()));
@@ -110,9 +137,18 @@ impl App {
                 member.link_expires_at = Some(link.expires_at);
                 links.push(link);
             }
-            // A file without one of the columns leaves what is known of it.
-            let (student_id, email) = (person.student_id.or(member.student_id), person.email.or(member.email));
-            saved.push(Member { full_name: Some(person.full_name), student_id, email, ..member });
+            // A file that lacks one of the columns, or an id's leading zeros, leaves what is known of it.
+            let lost_zeros = without_zeros(&person.student_id) == without_zeros(&member.student_id)
+                && person.student_id.as_ref().map(String::len) < member.student_id.as_ref().map(String::len);
+            let student_id = person.student_id.filter(|_| !lost_zeros).or(member.student_id);
+            let member = Member {
+                full_name: Some(person.full_name),
+                student_id,
+                email: person.email.or(member.email),
+                ..member
+            };
+            corrected_rows.extend(known.filter(|known| person_of(known) != person_of(&member)).map(|_| row));
+            saved.push(member);
         }
         tx.save_members(contest.id, &saved).await?;
         tx.save_links(&links).await?;
@@ -124,7 +160,12 @@ impl App {
             student_id: member.student_id,
             email: member.email,
         };
-        Ok(ImportedRoster { items: saved.into_iter().map(row).collect(), ignored_columns })
+        Ok(ImportedRoster {
+            items: saved.into_iter().map(row).collect(),
+            members: members.len() + newcomers,
+            corrected_rows,
+            ignored_columns,
+        })
     }
 
     /// The roster with its unused links, as CSV for a mail merge.

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
+use super::entries::takes_late_entries;
 use super::member_views::{MemberView, member_views};
 use crate::game::{GameId, Options, Perspective, Setup};
 use crate::protocol::{Settings, Timestamp};
@@ -50,6 +51,8 @@ pub struct ContestView {
     #[schema(value_type = Object)]
     pub options: Options,
     pub settings: Settings,
+    /// Whether the deadline has passed, and a late entry could still be admitted.
+    pub takes_late_entries: bool,
     /// The caller, if they are a member.
     pub member: Option<MemberView>,
     /// For the organiser alone, as are `failing` and `offered`: what others join with, unless there is only a roster.
@@ -145,6 +148,7 @@ impl App {
         let setup = Setup { game: contest.game, options: contest.rules.options.clone(), start: None };
         Ok(ContestView {
             summary: summary(&mut db, &contest).await?,
+            takes_late_entries: !contest.takes_entries(now()) && takes_late_entries(&mut db, &contest).await?,
             member: member_views(&mut db, &contest, Vec::from_iter(own), None).await?.pop(),
             benchmark_tournaments: tournaments
                 .iter()

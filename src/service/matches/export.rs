@@ -1,6 +1,6 @@
 //! Ended matches as a stream of text, a page at a time.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use futures_util::Stream;
@@ -11,10 +11,9 @@ use super::{MatchQuery, View};
 use crate::game::Seat;
 use crate::protocol::{Record, pgn};
 use crate::service::csv::csv_line;
-use crate::service::lookup::find_tournament;
 use crate::service::stored_match::turns_to_show;
 use crate::service::{App, Error, Result};
-use crate::store::{MatchFilter, User, Window};
+use crate::store::{MatchFilter, TournamentId, User, Window};
 
 const MATCHES_PER_PART: i64 = 200;
 const CSV_HEADER: [&str; 17] = [
@@ -85,9 +84,9 @@ struct Export {
     viewer: Option<User>,
     filter: MatchFilter,
     format: ExportFormat,
-    /// The tournament's name, if one was asked for.
-    event: String,
-    /// Whether that tournament has rulings. Only then does a CSV file have a column for them.
+    /// The names of the tournament that was asked for, or of those of the contest.
+    events: HashMap<TournamentId, String>,
+    /// Whether any of those has rulings. Only then does a CSV file have a column for them.
     has_rulings: bool,
     /// Whether the query names no one game, so that PGN passes over games without one instead of refusing.
     spans_games: bool,
@@ -124,22 +123,21 @@ impl Export {
                 meetings.iter().find(|meeting| Some(meeting.id) == stored.meeting_id).map(|meeting| meeting.round);
             let ruling =
                 self.has_rulings.then(|| set_aside.get(&stored.id).map(ToString::to_string).unwrap_or_default());
+            let event = stored.tournament_id.and_then(|id| self.events.get(&id)).map_or("", String::as_str);
             let record = View::new(stored, turns, self.viewer.as_ref().map(|viewer| viewer.id)).record();
             let json = || serde_json::to_string(&record).map_err(|error| Error::Internal(error.to_string()));
             text += &match self.format {
                 ExportFormat::Jsonl => json()? + "\n",
                 ExportFormat::Json => format!("{}\n{}", if self.written == 0 { "" } else { "," }, json()?),
-                ExportFormat::Csv => csv_row(&record, &self.event, round, ruling),
+                ExportFormat::Csv => csv_row(&record, event, round, ruling),
                 // A line that starts with % is one that PGN readers pass over.
                 ExportFormat::Pgn if record.turns.is_none() && record.game.has_notation() => {
                     format!("% The turns of match {} are no longer kept.\n", record.id)
                 }
-                ExportFormat::Pgn => {
-                    match pgn::write(&record, if self.event.is_empty() { "botyard" } else { &self.event }) {
-                        Err(_) if self.spans_games && !record.game.has_notation() => String::new(),
-                        written => written.map_err(Error::in_field("format"))?,
-                    }
-                }
+                ExportFormat::Pgn => match pgn::write(&record, if event.is_empty() { "botyard" } else { event }) {
+                    Err(_) if self.spans_games && !record.game.has_notation() => String::new(),
+                    written => written.map_err(Error::in_field("format"))?,
+                },
             };
             self.written += 1;
             tokio::task::consume_budget().await;
@@ -161,12 +159,13 @@ impl App {
     ) -> Result<impl Stream<Item = Result<String>> + use<>> {
         let mut db = self.store.read().await?;
         let filter = MatchFilter { oldest_first: true, ..query.filter(&mut db, viewer.as_ref()).await? };
-        let (event, has_rulings) = match &query.tournament {
-            Some(id) => {
-                find_tournament(&mut db, viewer.as_ref(), id).await.map(|found| (found.name, found.rulings > 0))?
-            }
-            None => (String::new(), false),
+        let tournaments = match (filter.tournament_id, filter.contest_id) {
+            (Some(id), _) => vec![db.tournament(id).await?],
+            (None, Some(id)) => db.tournaments_of_contest(id).await?,
+            (None, None) => Vec::new(),
         };
+        let has_rulings = tournaments.iter().any(|tournament| tournament.rulings > 0);
+        let events = tournaments.into_iter().map(|tournament| (tournament.id, tournament.name)).collect();
         drop(db);
         let spans_games =
             query.game.is_none() && query.tournament.is_none() && query.contest.is_none() && query.bot.is_none();
@@ -175,7 +174,7 @@ impl App {
             viewer,
             filter,
             format,
-            event,
+            events,
             has_rulings,
             spans_games,
             after: None,

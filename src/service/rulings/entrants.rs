@@ -2,7 +2,7 @@
 
 use crate::pairing::Format;
 use crate::service::contests::finalist;
-use crate::service::tournaments::{check_plan, entry};
+use crate::service::tournaments::{check_plan, entry, why_too_late_to_join};
 use crate::service::{Error, Result, names, player_lookup};
 use crate::store::{Bot, BotId, BotKind, Entry, Tournament, Transaction, User};
 
@@ -70,19 +70,12 @@ pub async fn admit(tx: &mut Transaction, tournament: &mut Tournament, entry: Ent
     if entries.iter().any(|other| other.bot_id == entry.bot_id || other.bot == entry.bot) {
         return Err(is_already_in(&entry.bot));
     }
-    let rounds = tournament.rules.plan(entries.len()).round_count();
-    match tournament.rules.format {
-        Format::Knockout => {
-            return Err(Error::Conflict("a knockout's bracket has no place for a late entry".to_owned()));
-        }
-        Format::Swiss if tournament.ended_at.is_some() || meetings.last().is_some_and(|last| last.round >= rounds) => {
-            return Err(Error::Conflict(
-                "the last round has been paired, so a late entry has no round to join".to_owned(),
-            ));
-        }
+    if let Some(cause) = why_too_late_to_join(tx, tournament).await? {
+        return Err(Error::Conflict(cause.to_owned()));
+    }
+    if tournament.rules.format == Format::Swiss {
         // One more entrant must not add a round.
-        Format::Swiss => tournament.rules.0.rounds = Some(rounds),
-        Format::RoundRobin | Format::Gauntlet => {}
+        tournament.rules.0.rounds = Some(tournament.rules.plan(entries.len()).round_count());
     }
     let plan = tournament.rules.plan(entries.len() + 1);
     check_plan(&plan).map_err(|cause| Error::Conflict(format!("the tournament is full ({cause})")))?;

@@ -14,6 +14,9 @@ use crate::store::{Conn, PastStanding, Ruling, RulingAction, RulingId, Tournamen
 pub struct RulingView {
     #[schema(value_type = i64)]
     pub id: RulingId,
+    #[schema(value_type = String)]
+    pub tournament: Uuid,
+    pub tournament_name: String,
     pub action: RulingAction,
     pub reason: String,
     pub bot: Option<String>,
@@ -42,12 +45,14 @@ pub struct StandingBefore {
 async fn page(db: &mut Conn, id: TournamentId, window: Window) -> Result<Page<RulingView>> {
     let page = Page::of(db.rulings(id, window).await?, window, |ruling| ruling.id.0);
     let set_aside = db.matches_set_aside_by(page.items.iter().map(|ruling| ruling.id).collect()).await?;
-    let entries = db.entries(id).await?;
+    let (tournament, entries) = (db.tournament(id).await?, db.entries(id).await?);
     let row = |(rank, PastStanding { entrant, points, wins, draws, losses })| {
         Some(StandingBefore { rank, bot: entries.get(entrant)?.bot.clone(), points, wins, draws, losses })
     };
     Ok(page.map(|Ruling { id, user, action, reason, bot, match_uuid, created_at, table_before }| RulingView {
         id,
+        tournament: tournament.uuid,
+        tournament_name: tournament.name.clone(),
         action,
         reason,
         bot,

@@ -18,5 +18,6 @@ pub use manage::{CreatedTournament, NewEntry};
 pub(super) use manage::{cancel, withdraw_entry};
 pub use meeting_match::next_match_of;
 pub use meetings::MeetingView;
+pub(super) use rounds::why_too_late_to_join;
 pub use table::{TournamentFilter, TournamentSummary, TournamentView};
 pub use walkovers::{Absence, has_stayed_away};

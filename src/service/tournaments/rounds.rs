@@ -11,7 +11,8 @@ use crate::service::player_lookup::{built_in_row, parse_built_in};
 use crate::service::standings::standings;
 use crate::service::{App, Result, now};
 use crate::store::{
-    BotKind, Change, Entry, Json, MeetingRow, Tournament, TournamentCounts, TournamentId, TournamentStatus, Transaction,
+    BotKind, Change, Conn, Entry, Json, MeetingRow, Tournament, TournamentCounts, TournamentId, TournamentStatus,
+    Transaction, Window,
 };
 
 /// Closes entry: seeds by rating, and pins each bot's version. The inner error says why it cannot start.
@@ -76,6 +77,20 @@ async fn on_newest_version(
     }
     tournament.game = setup.game;
     Ok(tournament)
+}
+
+/// `None` if a tournament that has started can still take a late entry.
+pub async fn why_too_late_to_join(db: &mut Conn, tournament: &Tournament) -> Result<Option<&'static str>> {
+    Ok(match tournament.rules.format {
+        Format::RoundRobin | Format::Gauntlet => None,
+        Format::Knockout => Some("a knockout's bracket has no place for a late entry"),
+        Format::Swiss => {
+            let rounds = tournament.rules.plan(db.count_entries(tournament.id).await?).round_count();
+            let latest = db.page_of_meetings(tournament.id, Window::first(1), true).await?.pop();
+            let is_over = tournament.ended_at.is_some() || latest.is_some_and(|latest| latest.round >= rounds);
+            is_over.then_some("the last round has been paired, so a late entry has no round to join")
+        }
+    })
 }
 
 /// A summary of these rows that changes whenever a pairing made from them would be out of date.

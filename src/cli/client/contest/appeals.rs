@@ -1,4 +1,4 @@
-//! `botyard contest replay`
+//! `botyard contest rule` and `botyard contest replay`
 
 use std::path::Path;
 
@@ -6,6 +6,8 @@ use anyhow::{Context, Result, ensure};
 use http::StatusCode;
 
 use crate::cli::client::game::load_script;
+use crate::cli::client::render::print_notice;
+use crate::cli::client::tournament::rulings::describe;
 use crate::cli::client::{ServerArgs, bot, parse_id};
 use crate::cli::replay::{self, Given};
 use crate::cli::{Outcome, output};
@@ -14,6 +16,47 @@ use crate::game::Seat;
 use crate::player::LocalPlayers;
 use crate::player::remote::Caller;
 use crate::protocol::{Record, SeatKind};
+use crate::service::contests::ContestView;
+use crate::service::rulings::{RulingForm, RulingView};
+use crate::store::RulingAction;
+
+/// The ids of the contest's final, and then of its benchmarks' gauntlets.
+pub async fn tournaments_of(server: &ServerArgs, id: &str) -> Result<Vec<String>> {
+    let contest: ContestView = server.client()?.get(&["contests", id]).send().await?.read()?;
+    let waits_for = contest.summary.note.map(|note| format!(": {note}")).unwrap_or_default();
+    let final_id = contest
+        .summary
+        .tournament
+        .with_context(|| format!("rulings are made on the final, which has not started{waits_for}"))?;
+    Ok([final_id].iter().chain(&contest.benchmark_tournaments).map(ToString::to_string).collect())
+}
+
+/// A ruling on a match is made in that match's tournament. A replay of a bot's matches covers the benchmarks too.
+pub async fn rule(server: &ServerArgs, id: &str, form: RulingForm) -> Result<()> {
+    let (client, mut tournaments) = (server.logged_in()?, tournaments_of(server, id).await?);
+    if let Some(match_id) = &form.match_id {
+        let record: Record = client.get(&["matches", match_id]).send().await?.read()?;
+        tournaments.retain(|id| record.tournament.is_some_and(|own| own.to_string() == *id));
+        ensure!(!tournaments.is_empty(), "that match is neither of this contest's final nor of its benchmarks");
+    } else if form.action != RulingAction::Replay {
+        tournaments.truncate(1);
+    }
+    let (mut made, mut refusals) = (Vec::new(), Vec::new());
+    for tournament in &tournaments {
+        match client.post(&["tournaments", tournament, "rulings"], &form).send().await {
+            Ok(ruling) => made.push(ruling),
+            Err(error) => refusals.push(error),
+        }
+    }
+    if made.is_empty() {
+        return Err(refusals.remove(0).into());
+    }
+    // An entry that did not qualify, for one, has played only the benchmarks.
+    refusals
+        .iter()
+        .for_each(|error| print_notice(&format!("warning: one of the contest's tournaments refused it: {error}")));
+    server.print_list(&made, "", |all: &[RulingView]| all.iter().map(describe).collect::<Vec<_>>().join("\n"))
+}
 
 #[derive(clap::Args)]
 pub struct ReplayArgs {

@@ -9,7 +9,6 @@ mod watch;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::login::split_link;
@@ -17,7 +16,7 @@ use super::tournament::rulings;
 use super::{ServerArgs, parse_id};
 use crate::cli::{Outcome, games};
 use crate::game::GameId;
-use crate::service::contests::{ContestView, EntryForm, JoinForm, MemberView, Show};
+use crate::service::contests::{CloseForm, EntryForm, JoinForm, MemberView, Show};
 use crate::store::ContestStatus;
 
 #[derive(clap::Args)]
@@ -102,17 +101,23 @@ enum Action {
     /// Remove a member; `me` leaves the contest
     Remove(MemberArg),
     /// End submission now, and start the final
-    Close(ContestArg),
+    Close {
+        #[command(flatten)]
+        contest: ContestArg,
+        /// While entries are qualifying: wait no longer, and choose the finalists by the ratings as they stand
+        #[arg(long)]
+        end_qualifying: bool,
+    },
     /// Start no more of its matches
     Cancel(ContestArg),
-    /// Make a ruling on the final: replay, void, disqualify or admit
+    /// Make a ruling, on public record: replay, void, disqualify or admit
     Rule {
         #[command(flatten)]
         contest: ContestArg,
         #[command(flatten)]
         ruling: rulings::Args,
     },
-    /// List the rulings on the final
+    /// List the rulings on the final and the benchmarks
     Rulings(ContestArg),
     /// Export the grade sheet as CSV
     Grades {
@@ -156,11 +161,6 @@ struct MemberArg {
     contest: ContestArg,
     /// The member's user name
     user: String,
-}
-
-async fn final_of(server: &ServerArgs, contest: &ContestArg) -> Result<String> {
-    let view: ContestView = server.client()?.get(&["contests", &contest.id()]).send().await?.read()?;
-    Ok(view.summary.tournament.context("the contest's final has not started")?.to_string())
 }
 
 pub async fn run(Args { action, server }: Args) -> Outcome {
@@ -231,8 +231,12 @@ pub async fn run(Args { action, server }: Args) -> Outcome {
             let reply = server.logged_in()?.delete(&["contests", &contest.id(), "members", &user]).send().await?;
             server.print_message(reply, &format!("Removed {user} from the contest."))?;
         }
-        Action::Close(contest) => {
-            let reply = server.logged_in()?.post(&["contests", &contest.id(), "close"], json!({})).send().await?;
+        Action::Close { contest, end_qualifying } => {
+            let reply = server
+                .logged_in()?
+                .post(&["contests", &contest.id(), "close"], CloseForm { end_qualifying: Some(end_qualifying) })
+                .send()
+                .await?;
             server.print_message(
                 reply,
                 "Submission has ended, and the entries are pinned. `botyard contest watch` follows the final.",
@@ -242,10 +246,10 @@ pub async fn run(Args { action, server }: Args) -> Outcome {
             let reply = server.logged_in()?.post(&["contests", &contest.id(), "cancel"], json!({})).send().await?;
             server.print_message(reply, "It is cancelled; matches under way are played out.")?;
         }
-        Action::Rule { contest, ruling } => {
-            return rulings::rule(&server, &final_of(&server, &contest).await?, ruling).await;
+        Action::Rule { contest, ruling } => appeals::rule(&server, &contest.id(), ruling.form()).await?,
+        Action::Rulings(contest) => {
+            return rulings::list(&server, &appeals::tournaments_of(&server, &contest.id()).await?).await;
         }
-        Action::Rulings(contest) => return rulings::list(&server, &final_of(&server, &contest).await?).await,
         Action::Grades { contest, output } => organising::grades(&server, &contest.id(), output.as_deref()).await?,
         Action::Code { contest, dir } => organising::code(&server, &contest.id(), &dir).await?,
     }

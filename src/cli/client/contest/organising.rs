@@ -1,5 +1,7 @@
 //! `botyard contest roster`, `grades` and `code`
 
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -27,14 +29,22 @@ pub async fn roster(server: &ServerArgs, id: &str, file: Option<&Path>, links_fi
     output::ensure_apart("--output", links_file.map(PathBuf::from).as_ref(), &file.map(PathBuf::from))?;
     if let Some(file) = file {
         let reply = client.upload(&path, read_bytes(file)?).send().await?;
-        server.print_reply(&reply, |ImportedRoster { items, ignored_columns }| {
+        server.print_reply(&reply, |ImportedRoster { items, members, corrected_rows, ignored_columns }| {
             if !ignored_columns.is_empty() {
                 print_notice(&format!(
                     "These headings are not known or not needed, so their columns were left out: {}.",
                     one_line(ignored_columns.join(", "))
                 ));
             }
-            let count = format!("{} on this roster.", output::count(items.len() as u64, "person is", "people are"));
+            if !corrected_rows.is_empty() {
+                let rows: Vec<_> = corrected_rows.iter().map(usize::to_string).collect();
+                print_notice(&format!("These rows changed the name, id or address of a member: {}.", rows.join(", ")));
+            }
+            let (listed, members) = (
+                output::count(items.len() as u64, "person", "people"),
+                output::count(members as u64, "member", "members"),
+            );
+            let count = format!("The file lists {listed}, and the contest now has {members}.");
             let rows = items.into_iter().map(|row| {
                 vec![
                     one_line(row.user),
@@ -55,6 +65,10 @@ pub async fn roster(server: &ServerArgs, id: &str, file: Option<&Path>, links_fi
     }
     if file.is_none() || links_file.is_some() {
         export::save(client.get(&path), links_file).await?;
+    }
+    // Whoever has a link can take that person's place.
+    if let Some(path) = links_file.filter(|path| path.is_file()) {
+        std::fs::set_permissions(path, Permissions::from_mode(0o600))?;
     }
     Ok(())
 }

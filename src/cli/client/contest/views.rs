@@ -26,11 +26,12 @@ pub fn contests(contests: &[ContestSummary]) -> String {
 }
 
 pub fn heading(contest: &ContestView, server: &ServerUrl) -> String {
-    let (summary, FinalRules { format, matches_per_pair, top, .. }) = (&contest.summary, contest.final_rules);
+    let (summary, FinalRules { format, matches_per_pair, rounds, top, .. }) = (&contest.summary, contest.final_rules);
     let (page, finalists) = (
         format!("{server}/contests/{}", summary.id),
         top.map_or("all entries".to_owned(), |top| format!("the best {top}")),
     );
+    let rounds = rounds.map(|rounds| format!(" of {rounds} rounds")).unwrap_or_default();
     let mut lines = vec![
         ("Contest", format!("{} ({})", one_line(&summary.name), summary.id)),
         ("Page", page.clone()),
@@ -39,9 +40,12 @@ pub fn heading(contest: &ContestView, server: &ServerUrl) -> String {
         ("Deadline", summary.closes_at.to_string()),
         ("Members", format!("{}, joining: {}", summary.members, summary.joining)),
         ("Entries", format!("{}, submissions: {}", summary.entries, summary.submissions)),
-        ("Final", format!("{} {format} among {finalists}, {matches_per_pair} a pair", summary.game)),
+        ("Final", format!("{} {format}{rounds} among {finalists}, {matches_per_pair} a pair", summary.game)),
     ];
-    lines.extend((!contest.benchmarks.is_empty()).then(|| ("Benchmarks", one_line(contest.benchmarks.join(" ")))));
+    lines.extend(contest.benchmarks.iter().enumerate().map(|(index, name)| {
+        let gauntlet = contest.benchmark_tournaments.get(index).map(|id| format!(", in tournament {id}"));
+        ("Benchmark", one_line(name) + &gauntlet.unwrap_or_default())
+    }));
     lines.extend(summary.tournament.map(|id| ("Tournament", id.to_string())));
     lines.extend(summary.note.as_ref().map(|note| ("Note", one_line(note))));
     lines.extend(
@@ -71,8 +75,8 @@ fn own_entry(contest: &ContestSummary, entry: &EntryView) -> String {
         (
             "Practice",
             format!(
-                "rank {}, rating {:.0} ({}) after {}",
-                row.rank,
+                "place {} among the entries, rating {:.0} ({}) after {}",
+                or_dash(row.place),
                 row.rating,
                 interval(Some(row.low), Some(row.high)),
                 output::count(row.matches, "match", "matches")
@@ -91,6 +95,7 @@ fn own_entry(contest: &ContestSummary, entry: &EntryView) -> String {
         lines.extend(
             result.rank.map(|rank| ("Result", format!("rank {rank}, with {} points{mark}", or_dash(result.points)))),
         );
+        lines.extend(result.rank.is_none().then(|| ("Result", "it did not qualify for the final".to_owned())));
         lines.extend(result.benchmarks.iter().map(|each| {
             (
                 "Benchmark",
@@ -138,7 +143,7 @@ pub fn entered(entry: EntryView) -> String {
 pub fn leaderboard(rows: &[PracticeStanding]) -> String {
     let row = |row: &PracticeStanding| {
         vec![
-            row.rank.to_string(),
+            or_dash(row.place),
             one_line(&row.bot),
             row.version.to_string(),
             or_dash(row.owner.as_ref()),
@@ -147,7 +152,7 @@ pub fn leaderboard(rows: &[PracticeStanding]) -> String {
             format!("{}-{}-{}", row.wins, row.draws, row.losses),
         ]
     };
-    output::table(&["Rank", "Bot", "Version", "Owner", "Rating", "95% interval", "W-D-L"], rows.iter().map(row))
+    output::table(&["Place", "Bot", "Version", "Owner", "Rating", "95% interval", "W-D-L"], rows.iter().map(row))
 }
 
 pub fn members(members: &[MemberView]) -> String {

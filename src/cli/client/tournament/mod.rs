@@ -186,7 +186,7 @@ pub async fn run(Args { action, server }: Args) -> Outcome {
             server.logged_in()?.patch(&["tournaments", &edit.tournament.id], edit.patch()?).send().await?,
         ),
         Action::Rule { tournament, ruling } => return rulings::rule(&server, &tournament.id, ruling).await,
-        Action::Rulings(IdArg { id }) => return rulings::list(&server, &id).await,
+        Action::Rulings(IdArg { id }) => return rulings::list(&server, &[id]).await,
         Action::Start(IdArg { id }) => {
             ("Entry is closed, and play has started.".to_owned(), post(&server, &id, "start", json!({})).await?)
         }

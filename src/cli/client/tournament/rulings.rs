@@ -23,15 +23,24 @@ pub struct Args {
     reason: String,
 }
 
-pub async fn rule(server: &ServerArgs, id: &str, Args { ruling, bot, match_id, reason }: Args) -> Outcome {
-    let form = RulingForm { action: ruling, reason, bot, match_id };
-    let reply = server.logged_in()?.post(&["tournaments", id, "rulings"], form).send().await?;
+impl Args {
+    pub fn form(self) -> RulingForm {
+        RulingForm { action: self.ruling, reason: self.reason, bot: self.bot, match_id: self.match_id }
+    }
+}
+
+pub async fn rule(server: &ServerArgs, id: &str, args: Args) -> Outcome {
+    let reply = server.logged_in()?.post(&["tournaments", id, "rulings"], args.form()).send().await?;
     server.print_reply(&reply, |ruling: RulingView| describe(&ruling))?;
     Ok(true)
 }
 
-pub async fn list(server: &ServerArgs, id: &str) -> Outcome {
-    let rulings = server.client()?.get(&["tournaments", id, "rulings"]).items(usize::MAX).await?;
+/// Those of each of these tournaments in turn.
+pub async fn list(server: &ServerArgs, ids: &[String]) -> Outcome {
+    let (client, mut rulings) = (server.client()?, Vec::new());
+    for id in ids {
+        rulings.extend(client.get(&["tournaments", id, "rulings"]).items(usize::MAX).await?);
+    }
     let paragraph = |ruling: &RulingView| {
         format!(
             "{}, by {}: {}\n{}",
@@ -47,15 +56,16 @@ pub async fn list(server: &ServerArgs, id: &str) -> Outcome {
     Ok(true)
 }
 
-fn describe(ruling: &RulingView) -> String {
+pub fn describe(ruling: &RulingView) -> String {
     let bot = one_line(ruling.bot.as_deref().unwrap_or_default());
-    match (ruling.action, ruling.match_id) {
-        (RulingAction::Replay, Some(id)) => format!("Match {id} is replayed."),
+    let what = match (ruling.action, ruling.match_id) {
+        (RulingAction::Replay, Some(id)) => format!("Match {id} is replayed"),
         (RulingAction::Replay, None) => {
-            format!("{bot} plays {} again.", output::count(ruling.set_aside.len() as u64, "match", "matches"))
+            format!("{bot} plays {} again", output::count(ruling.set_aside.len() as u64, "match", "matches"))
         }
-        (RulingAction::Void, id) => format!("Match {} is void.", id.unwrap_or_default()),
-        (RulingAction::Disqualify, _) => format!("{bot} is disqualified."),
-        (RulingAction::Admit, _) => format!("{bot} is admitted."),
-    }
+        (RulingAction::Void, id) => format!("Match {} is void", id.unwrap_or_default()),
+        (RulingAction::Disqualify, _) => format!("{bot} is disqualified"),
+        (RulingAction::Admit, _) => format!("{bot} is admitted"),
+    };
+    format!("{what} in {}.", one_line(&ruling.tournament_name))
 }

@@ -88,8 +88,7 @@ fn member_table(contest: &ContestView, members: &[MemberView]) -> Markup {
                         }
                     }
                     td.right { @if let Some(row) = entry.and_then(|entry| entry.practice.as_ref()) { (text::rounded(Some(row.rating))) small { (text::pluralised(row.matches, "match", "matches")) } } }
-                    td { div.buttons { (notes(summary, member)) } }
-                    td { div.buttons.end { (controls(summary, member)) } }
+                    td { div.buttons { (notes(summary, member)) (controls(summary, member)) } }
                 }
             }
         },

@@ -1,6 +1,7 @@
 //! `/contests/{id}`: what to do next, the rules, and how things stand.
 
 pub mod calls;
+mod entry_card;
 pub mod forms;
 mod frame;
 pub mod members;

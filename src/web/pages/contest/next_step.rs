@@ -3,16 +3,15 @@
 use maud::{Markup, html};
 use serde_json::json;
 
+use super::entry_card::entry_card;
 use super::frame::api;
-use super::tables::benchmark_score;
-use crate::pairing::Format;
-use crate::service::bots::{BotFilter, BotView, Call};
+use crate::service::bots::{BotFilter, BotView};
 use crate::service::contests::{ContestSummary, ContestView, EntryView};
 use crate::service::{Paging, Result};
 use crate::store::{BotKind, ContestStatus, Joining, Submissions, Timing};
 use crate::web::Visit;
 use crate::web::parts::form::field;
-use crate::web::parts::{link, status, text};
+use crate::web::parts::text;
 
 pub async fn section(visit: &Visit, contest: &ContestView, code: Option<&str>) -> Result<Markup> {
     let (app, summary) = (&visit.app, &contest.summary);
@@ -36,7 +35,7 @@ pub async fn section(visit: &Visit, contest: &ContestView, code: Option<&str>) -
         (_, _, Some(entry)) => after_deadline(summary, entry),
         (_, member, None) => {
             let may_offer = visit.viewer().is_some() && (member.is_some() || summary.joining == Joining::Open);
-            missed_deadline(visit, summary, &bots, may_offer && contest.final_rules.format != Format::Knockout)
+            missed_deadline(visit, summary, &bots, may_offer && contest.takes_late_entries)
         }
     };
     // Two live parts, so that the entry's figures can change while something is being chosen in the first.
@@ -176,46 +175,6 @@ fn missed_deadline(visit: &Visit, contest: &ContestSummary, bots: &[BotView], ma
             (new_bot_links(visit, contest, if bots.is_empty() { "primary" } else { "small" }))
         } @else if let Some(id) = contest.tournament {
             a.button.primary href={ "/tournaments/" (id) } { "See the final" }
-        }
-    }
-}
-
-fn entry_card(contest: &ContestSummary, entry: &EntryView, failing_call: Option<&Call>) -> Markup {
-    let calls = link::entry_calls(contest.id, &entry.bot);
-    html! {
-        section.card {
-            div.heading { h2 { "Your entry" } a href=(calls) { "Call log" } }
-            dl {
-                dt { "Bot" } dd { (link::bot(&entry.bot, contest.game)) ", version " (entry.version) @if entry.timing != Timing::OnTime { " " (status("late")) } }
-                dt { "Practice" } dd {
-                    @match &entry.practice {
-                        Some(row) => {
-                            "Rank " (row.rank) ", rating " strong { (text::rounded(Some(row.rating))) }
-                            span.muted { " (" (text::range(Some(row.low), Some(row.high), text::rounded)) ")" }
-                            small { (row.wins) " won, " (row.draws) " drawn, " (row.losses) " lost" }
-                        },
-                        None => span.muted { @if contest.takes_entries() { "Waiting for its first match" } @else { "No matches" } },
-                    }
-                }
-                @for benchmark in entry.result.iter().flat_map(|result| &result.benchmarks) {
-                    dt { "Against " (benchmark.player) } dd { (benchmark_score(benchmark)) }
-                }
-            }
-            @if let Some(cause) = &entry.not_playing { p.note { (cause) "." } }
-            @if let Some(last) = entry.last_fault {
-                div.error role="status" {
-                    "It failed in " (entry.faulted) " of " (text::pluralised(entry.played.into(), "match", "matches"))
-                    @if entry.forfeits > 0 { " and forfeited " (entry.forfeits) } ". The latest: " strong { (last.kind) }
-                    @if let Some(fault) = failing_call.and_then(|call| call.fault.as_ref()) {
-                        ": " (fault.detail) @if let Some(hint) = &fault.hint { ". " (hint) }
-                    }
-                }
-                @if let Some(body) = failing_call.and_then(|call| call.fault.as_ref()?.body.as_ref()) { pre { (body) } }
-                div.buttons {
-                    a href={ (calls) "?faults=true" } { "The failing calls" }
-                    a href={ "/matches/" (last.match_id) "?turn=" (last.turn) } { "See it on the board" }
-                }
-            }
         }
     }
 }

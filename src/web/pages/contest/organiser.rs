@@ -102,6 +102,9 @@ fn controls(visit: &Visit, contest: &ContestView) -> Markup {
             a.button.primary[summary.status == ContestStatus::Finished] href={ (route) "/grades" } { "Grade sheet" }
             @if summary.entries > 0 { a.button href={ (route) "/code" } { "All the code" } }
             @if is_open { (api("POST", summary, "/close").confirm("End submission now, and start the final? This cannot be undone.").button("Close now", "")) }
+            @if summary.status == ContestStatus::Final && summary.tournament.is_none() {
+                (api("POST", summary, "/close").body(json!({"end_qualifying": true})).confirm("Choose the finalists by the ratings as they stand?").button("End the qualifying", ""))
+            }
             @if summary.ended_at.is_none() { (api("POST", summary, "/cancel").confirm("Cancel this contest?").button("Cancel", "danger")) }
         }
     }

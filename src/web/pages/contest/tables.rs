@@ -19,19 +19,20 @@ const FIRST_IN_PRACTICE: i64 = 20;
 pub async fn section(visit: &Visit, contest: &ContestView) -> Result<Markup> {
     let (app, viewer, summary, id) = (&visit.app, visit.viewer(), &contest.summary, contest.summary.id.to_string());
     let practice = app.practice_leaderboard(viewer, &id, &Paging::first(FIRST_IN_PRACTICE)).await?;
-    let (mut places, mut under_way) = (Vec::new(), Vec::new());
-    if summary.status == ContestStatus::Finished {
-        places = app.first_places(viewer, &id, FIRST_PLACES).await?;
-    } else {
-        for tournament in summary.tournament.iter().chain(&contest.benchmark_tournaments) {
-            under_way.push(app.tournament_summary(viewer, &tournament.to_string()).await?);
-        }
+    let is_finished = summary.status == ContestStatus::Finished;
+    let places = if is_finished { app.first_places(viewer, &id, FIRST_PLACES).await? } else { Vec::new() };
+    let mut tournaments = Vec::new();
+    for tournament in summary.tournament.iter().chain(&contest.benchmark_tournaments) {
+        tournaments.push(app.tournament_summary(viewer, &tournament.to_string()).await?);
     }
     Ok(html! {
         @if let Some(tournament) = summary.tournament {
-            div.heading { h2 { "Final" } a href={ "/tournaments/" (tournament) } { "The whole table, and any rulings" } }
-            @for each in &under_way {
-                p { a href={ "/tournaments/" (each.id) } { (each.name) } (lists::progress(each)) }
+            div.heading { h2 { "Final" } a href={ "/tournaments/" (tournament) } { "The whole table" } }
+            @for each in &tournaments {
+                p { a href={ "/tournaments/" (each.id) } { (each.name) }
+                    @if each.rulings > 0 { " · " a href={ "/tournaments/" (each.id) "/rulings" } { (text::pluralised(each.rulings.into(), "ruling", "rulings")) } }
+                    @if !is_finished { (lists::progress(each)) }
+                }
                 @if let Some(note) = &each.note { p.note { (note) } }
             }
             @if !places.is_empty() { (first_places(summary.game, &places)) }
@@ -92,7 +93,7 @@ fn leaderboard(visit: &Visit, game: GameId, rows: &[PracticeStanding]) -> Markup
         html! {
             @for row in rows {
                 tr.own[row.owner.as_deref().is_some_and(|owner| visit.is_user(owner))] {
-                    td { span.rank { (row.rank) } }
+                    td { span.rank { @if let Some(place) = row.place { (place) } } }
                     td { (lists::bot_label(&row.bot, game, row.version, row.owner.as_deref())) }
                     td.right {
                         strong { (text::rounded(Some(row.rating))) }
