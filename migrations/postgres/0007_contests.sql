@@ -105,7 +105,7 @@ CREATE TABLE entry_faults (
     faulted BIGINT NOT NULL,
     forfeits BIGINT NOT NULL,
     last_fault TEXT,
-    PRIMARY KEY (contest_id, version_id)
+    PRIMARY KEY (version_id, contest_id)
 );
 CREATE INDEX entry_faults_faulted ON entry_faults (contest_id, version_id) WHERE faulted > 0;
 

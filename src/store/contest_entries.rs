@@ -108,11 +108,6 @@ fn entries(contest_id: ContestId, condition: Sql) -> Sql {
     sql!(query, contest_id).and(condition)
 }
 
-/// The versions of the bot `b` that are entries of the contest `c`, or were when they played in it.
-const ENTERED_VERSIONS: &str = "SELECT version_id FROM contest_entries WHERE contest_id = c.id AND bot_id = b.id
-                                UNION SELECT version_id FROM versions v JOIN entry_faults f ON f.version_id = v.id
-                                WHERE v.bot_id = b.id AND f.contest_id = c.id";
-
 impl Conn {
     /// In the order in which they were entered.
     pub async fn contest_entries(&mut self, id: ContestId) -> Result<Vec<ContestEntry>> {
@@ -163,13 +158,14 @@ impl Conn {
         self.all(sql!(query, bot_id, now)).await
     }
 
-    /// The bot's versions that were entered in contests which `user` organises, the newest contest's first.
+    /// The bot's versions that were entered in contests which `user` organises, the newest contest's first. One that has
+    /// been replaced counts if it played there.
     pub async fn versions_entered_with(&mut self, user: &User, bot_id: BotId) -> Result<Vec<(ContestId, VersionId)>> {
-        let query = format!(
-            "SELECT c.id, v.id FROM bots b JOIN versions v ON v.bot_id = b.id CROSS JOIN contests c
-             WHERE b.id = ? AND (c.owner_id = ? OR ? = 1) AND v.id IN ({ENTERED_VERSIONS}) ORDER BY c.id DESC"
-        );
-        self.all(sql!(query, bot_id, user.id, user.admin)).await
+        let query = "SELECT c.id, version_id FROM (
+                         SELECT contest_id, version_id FROM contest_entries WHERE bot_id = ?
+                         UNION SELECT contest_id, version_id FROM versions v JOIN entry_faults ON version_id = v.id WHERE v.bot_id = ?
+                     ) entered JOIN contests c ON c.id = contest_id WHERE c.owner_id = ? OR ? = 1 ORDER BY c.id DESC";
+        self.all(sql!(query, bot_id, bot_id, user.id, user.admin)).await
     }
 }
 
