@@ -14,7 +14,7 @@ await test(async () => {
   await press(ada, "+ random");
   await ada.getByText("Take entries").click();
   await ada.getByLabel("Entry closes").fill("2999-01-01T12:00");
-  await ada.getByLabel("Invited users").fill("bob");
+  await ada.getByRole("textbox", { name: "Invited users" }).fill("bob");
   await ada.getByText("For 8 bots. It is unrated").waitFor();
   await press(ada, "Launch the tournament");
   await ada.locator("#summary .tag.open").waitFor();
