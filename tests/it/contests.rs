@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::contests::{PERFECT, TIMID, contest_form};
 use crate::support::games::NIM;
-use crate::support::{Act, MockBot, TestServer, WITH_UPLOADS, botyard, column, id_of, with};
+use crate::support::{ADMIN_TOKEN, Act, MockBot, TestServer, WITH_UPLOADS, botyard, column, id_of, with};
 
 /// It passes its check, and fails on its second turn of every match.
 const CRASHES: &str = "export function chooseMove({ turn }) { if (turn === 2 || turn === 3) { console.log('about to fail'); oops(); } return 0; }";
@@ -295,4 +295,15 @@ async fn the_organiser_can_stop_waiting_for_an_entry_that_is_not_connected() {
     teacher.post(&close, json!({"end_qualifying": true})).await;
     teacher.finished(&contest).await;
     assert_eq!(column(&teacher.grades(&contest).await, "rank"), json!(["", "2", "1"]));
+}
+
+#[tokio::test]
+async fn an_administrator_makes_and_unmakes_an_organiser_with_a_command() {
+    let server = TestServer::start().await;
+    let (ada, form) = (server.user("ada").await, with(contest_form(), json!({"game": "nardy"})));
+    for (role, status) in [("organiser", 201), ("user", 403)] {
+        let command = botyard(&format!("user role ada {role} --server {}", server.url));
+        command.env("BOTYARD_TOKEN", ADMIN_TOKEN).succeeds().await;
+        assert_eq!(ada.send("POST", "/contests", form.clone()).await.status, status, "{role}");
+    }
 }
