@@ -35,6 +35,8 @@ services:
   server:
     <<: *botyard
     command: [serve, --no-worker]
+    # Any other BOTYARD_* variable of `serve`, such as the site's name or the sign-in provider.
+    env_file: [{ path: server.env, required: false }]
     environment:
       <<: *environment
       BOTYARD_ADMIN_TOKEN: ${BOTYARD_ADMIN_TOKEN:?set it in .env to a long random token}

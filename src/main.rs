@@ -8,6 +8,7 @@ mod engine;
 mod events;
 mod game;
 mod jobs;
+mod oidc;
 mod pairing;
 mod platform;
 mod player;

@@ -70,6 +70,43 @@ export function token(made, form) {
   return shownOnce("The token", made.token);
 }
 
+export function profile() {
+  refresh(["visitor", "account-name"], { always: true });
+  return [success("Saved.")];
+}
+
+export function password(_, form) {
+  form.reset();
+  refresh(["sessions", "tokens"], { always: true });
+  return [success("The password is changed.")];
+}
+
+export function link(made) {
+  const until = new Date(made.expires_at).toLocaleString();
+  return [...shownOnce(`The link for ${made.user}`, made.link), html("small", {}, `It works once, until ${until}. Any earlier link has stopped working.`)];
+}
+
+export function newUser(made, form) {
+  form.reset();
+  refresh(["users"], { always: true });
+  return link(made);
+}
+
+export function webhook(made, form) {
+  form.reset();
+  refresh(["webhooks"], { always: true });
+  return [
+    success("The webhook is added."),
+    ...(made.format === "plain" ? shownOnce("The secret that its requests are signed with", made.secret) : []),
+    html("a", { class: "button", href: `/account/webhooks/${made.id}` }, "Test it"),
+  ];
+}
+
+export function tested({ error, http_status }) {
+  refresh(["deliveries"], { always: true });
+  return [error ? html("p", { class: "error", role: "alert" }, `The test failed: ${error}`) : success(`The test arrived, and was answered with ${http_status}.`)];
+}
+
 export function imported({ items, members, corrected_rows, ignored_columns }, form) {
   form.reset();
   refresh(["summary", "members"], { always: true });

@@ -22,6 +22,7 @@ function headersPatch(control) {
 
 function valueOf(control) {
   if (control.dataset.type === "headers") return headersPatch(control);
+  if (control.dataset.type === "item") return new FormData(control.form).getAll(control.name);
   if (control.type === "checkbox") return control.checked;
   if (control.dataset.type === "verbatim") return control.value;
   const text = control.type === "password" ? control.value : control.value.trim();
@@ -71,7 +72,7 @@ async function send(form, submitter) {
   form.setAttribute("aria-busy", "true");
   if (button) button.disabled = true;
   try {
-    const answer = await call(method, api, method === "DELETE" ? undefined : bodyOf(form));
+    const answer = await call(method, api, method === "DELETE" && !form.querySelector("[name]") ? undefined : bodyOf(form));
     if (show) output.replaceChildren(...answers[show](answer, form));
     else if (then) location.assign(then.replace(/\{(\w+)\}/g, (_, key) => encodeURIComponent(answer[key])));
     else location.reload();

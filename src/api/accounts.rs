@@ -1,29 +1,29 @@
-//! Users, tokens, and administration.
+//! Signing up, tokens, and one's own account.
 
 use axum::extract::State;
+use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
+use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
 use utoipa_axum::routes;
 
 use super::extract::{Body, ClientAddress, ListQuery, MaybeUser, Path, Query, Session};
-use super::{AppState, CreatedResult, JsonResult, NoContentResult, Routes, created, no_content};
-use crate::service::accounts::{Account, AccountPatch, Credentials, Login, SignUp};
-use crate::service::admin::{ServerStatus, UserPatch};
-use crate::service::contests::ContestView;
-use crate::service::links::{LinkView, NewPassword};
-use crate::service::{Page, Paging};
-use crate::store::{Token, TokenId};
+use super::{
+    AppState, CreatedResult, JsonResult, NoContentResult, Routes, created, deletion_status, holding, no_content,
+};
+use crate::service::accounts::{Account, AccountPatch, SignUp};
+use crate::service::deletion::DeletionForm;
+use crate::service::tokens::{Credentials, Login, Terms, TokenForm, TokenView};
+use crate::service::{Page, Paging, Result};
+use crate::store::TokenId;
 
 pub fn routes() -> Routes {
     Routes::new()
-        .routes(routes!(sign_up, list_users))
-        .routes(routes!(update_user))
+        .routes(routes!(sign_up))
         .routes(routes!(log_in, list_tokens))
         .routes(routes!(revoke_token))
-        .routes(routes!(show_account, update_account))
-        .routes(routes!(show_link))
-        .routes(routes!(set_password_by_link))
-        .routes(routes!(claim_link))
-        .routes(routes!(show_status))
+        .routes(routes!(show_account, update_account, delete_account))
+        .routes(routes!(make_token))
+        .routes(routes!(export_account))
 }
 
 /// Sign up
@@ -34,7 +34,7 @@ async fn sign_up(
     Extension(client): Extension<ClientAddress>,
     Body(form): Body<SignUp>,
 ) -> CreatedResult<Credentials> {
-    app.sign_up(viewer.as_ref(), client.0, form, "sign-up", None).await.map(created)
+    app.sign_up(viewer.as_ref(), client.0, form, Terms::lasting("sign-up")).await.map(created)
 }
 
 /// Log in: make a new token
@@ -48,9 +48,13 @@ async fn log_in(
 }
 
 /// List your tokens
-#[utoipa::path(get, path = "/tokens", tag = "accounts", security(("token" = [])), params(Paging), responses((status = 200, body = Page<Token>)))]
-async fn list_tokens(State(app): AppState, session: Session, Query(_, paging): ListQuery) -> JsonResult<Page<Token>> {
-    app.tokens(&session.user, &paging).await.map(Json)
+#[utoipa::path(get, path = "/tokens", tag = "accounts", security(("token" = [])), params(Paging), responses((status = 200, body = Page<TokenView>)))]
+async fn list_tokens(
+    State(app): AppState,
+    session: Session,
+    Query(_, paging): ListQuery,
+) -> JsonResult<Page<TokenView>> {
+    app.tokens(&session.user, &session.token, &paging).await.map(Json)
 }
 
 /// Revoke a token
@@ -65,7 +69,7 @@ async fn show_account(session: Session) -> Json<Account> {
     Json(session.user.into())
 }
 
-/// Change your email, password or daily calls
+/// Change your names, email, password or daily calls
 #[utoipa::path(patch, path = "/me", tag = "accounts", security(("token" = [])), request_body = AccountPatch, responses((status = 200, body = Account)))]
 async fn update_account(
     State(app): AppState,
@@ -73,59 +77,43 @@ async fn update_account(
     Extension(client): Extension<ClientAddress>,
     Body(patch): Body<AccountPatch>,
 ) -> JsonResult<Account> {
-    app.update_account(&session.user, &session.token, client.0, patch).await.map(Json)
+    app.update_account(session.asker(client), patch).await.map(Json)
 }
 
-/// Show what a one-time link is for
-#[utoipa::path(get, path = "/links/{token}", tag = "accounts", params(("token" = String, Path)), responses((status = 200, body = LinkView)))]
-async fn show_link(State(app): AppState, Path(token): Path<String>) -> JsonResult<LinkView> {
-    app.link(&token).await.map(Json)
-}
-
-/// Use a one-time link to set its account's password, and log in
-#[utoipa::path(post, path = "/links/{token}/password", tag = "accounts", params(("token" = String, Path)), request_body = NewPassword,
-    responses((status = 201, body = Credentials)))]
-async fn set_password_by_link(
-    State(app): AppState,
-    Extension(client): Extension<ClientAddress>,
-    Path(token): Path<String>,
-    Body(form): Body<NewPassword>,
-) -> CreatedResult<Credentials> {
-    app.set_password_by_link(client.0, &token, form, "link", None).await.map(created)
-}
-
-/// Use a roster's link to move its row to your own account
-#[utoipa::path(post, path = "/links/{token}/claim", tag = "accounts", security(("token" = [])), params(("token" = String, Path)),
-    responses((status = 200, body = ContestView)))]
-async fn claim_link(
-    State(app): AppState,
-    Session { user, .. }: Session,
-    Path(token): Path<String>,
-) -> JsonResult<ContestView> {
-    let id = app.claim_link(&user, &token).await?;
-    app.contest(Some(&user), &id.to_string(), None).await.map(Json)
-}
-
-/// List users
-#[utoipa::path(get, path = "/users", tag = "administration", security(("token" = [])), params(Paging), responses((status = 200, body = Page<Account>)))]
-async fn list_users(State(app): AppState, session: Session, Query(_, paging): ListQuery) -> JsonResult<Page<Account>> {
-    app.users(&session.user, &paging).await.map(Json)
-}
-
-/// Ban a user, reset their password, or give them a role
-#[utoipa::path(patch, path = "/users/{name}", tag = "administration", security(("token" = [])), params(("name" = String, Path)), request_body = UserPatch,
-    responses((status = 200, body = Account)))]
-async fn update_user(
+/// Make another token, as somebody who signs in through the provider must
+#[utoipa::path(post, path = "/me/tokens", tag = "accounts", security(("token" = [])), request_body = TokenForm,
+    responses((status = 201, description = "The token", body = Credentials)))]
+async fn make_token(
     State(app): AppState,
     session: Session,
-    Path(name): Path<String>,
-    Body(patch): Body<UserPatch>,
-) -> JsonResult<Account> {
-    app.update_user(&session.user, &name, patch).await.map(Json)
+    Extension(client): Extension<ClientAddress>,
+    Body(form): Body<TokenForm>,
+) -> CreatedResult<Credentials> {
+    app.make_token(session.asker(client), form).await.map(created)
 }
 
-/// Show the workers and the queue
-#[utoipa::path(get, path = "/status", tag = "administration", security(("token" = [])), responses((status = 200, body = ServerStatus)))]
-async fn show_status(State(app): AppState, session: Session) -> JsonResult<ServerStatus> {
-    app.server_status(&session.user).await.map(Json)
+/// Download everything that is stored about you
+#[utoipa::path(get, path = "/me/export", tag = "accounts", security(("token" = [])),
+    responses((status = 200, description = "One JSON document, as a stream", body = Object)))]
+async fn export_account(
+    State(app): AppState,
+    Session { user, token }: Session,
+    Extension(client): Extension<ClientAddress>,
+) -> Result<Response> {
+    let place = app.open_requests.exports.take(Some(client.0), Some(&user))?;
+    let attachment = format!("attachment; filename=\"{}.json\"", user.name);
+    let body = axum::body::Body::from_stream(holding(place, app.export_account(user, token)));
+    Ok(([(CONTENT_TYPE, "application/json"), (CONTENT_DISPOSITION, &attachment)], body).into_response())
+}
+
+/// Delete your account
+#[utoipa::path(delete, path = "/me", tag = "accounts", security(("token" = [])), request_body = DeletionForm,
+    responses((status = 204, description = "It is deleted"), (status = 202, description = "It is closed, and the rest of its data will be gone shortly")))]
+async fn delete_account(
+    State(app): AppState,
+    session: Session,
+    Extension(client): Extension<ClientAddress>,
+    Body(form): Body<DeletionForm>,
+) -> NoContentResult {
+    app.delete_own_account(session.asker(client), form).await.map(deletion_status)
 }

@@ -17,7 +17,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::problem::Problem;
 use crate::protocol::{from_json, from_query, text};
-use crate::service::{App, Error, Paging, Place};
+use crate::service::{App, Asker, Error, Paging, Place};
 use crate::store::User;
 
 /// The cookie that holds a logged-in browser's token.
@@ -33,6 +33,7 @@ const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 pub struct ClientAddress(pub IpAddr);
 
 /// An authenticated user and their token.
+#[derive(Clone)]
 pub struct Session {
     pub user: User,
     pub token: String,
@@ -40,21 +41,35 @@ pub struct Session {
 
 impl Session {
     /// An invalid bearer token is an error, but an invalid cookie only makes the request anonymous.
-    async fn authenticate(parts: &Parts, app: &App) -> Result<Option<Self>, Error> {
+    pub async fn authenticate(parts: &Parts, app: &App) -> Result<Option<Self>, Error> {
+        // A private site has looked it up already.
+        if let Some(session) = parts.extensions.get::<Self>() {
+            return Ok(Some(session.clone()));
+        }
         if let Some(bearer) = parts.headers.typed_try_get::<Authorization<Bearer>>().map_err(|_| no_token())? {
             return Ok(Some(Self { user: app.authenticate(bearer.token()).await?, token: bearer.token().to_owned() }));
         }
         let cookies = CookieJar::from_headers(&parts.headers);
-        let Some(token) = cookies.get(SESSION_COOKIE).map(Cookie::value) else { return Ok(None) };
-        if !parts.method.is_safe() && !parts.headers.contains_key(CSRF_HEADER) {
+        if cookies.get(SESSION_COOKIE).is_some() && !parts.method.is_safe() && !parts.headers.contains_key(CSRF_HEADER)
+        {
             return Err(Error::Forbidden(format!(
                 "a request that relies on the cookie needs the header {CSRF_HEADER}"
             )));
         }
+        Self::of_cookie(&cookies, app).await
+    }
+
+    /// The caller must make sure that no other site caused a request that changes something.
+    pub async fn of_cookie(cookies: &CookieJar, app: &App) -> Result<Option<Self>, Error> {
+        let Some(token) = cookies.get(SESSION_COOKIE).map(Cookie::value) else { return Ok(None) };
         match app.authenticate(token).await {
             Err(Error::Unauthorized(_) | Error::Forbidden(_)) => Ok(None),
             user => Ok(Some(Self { user: user?, token: token.to_owned() })),
         }
+    }
+
+    pub fn asker(&self, ClientAddress(address): ClientAddress) -> Asker<'_> {
+        Asker { user: &self.user, token: &self.token, address }
     }
 }
 
@@ -87,25 +102,28 @@ impl FromRequestParts<Arc<App>> for MaybeUser {
 pub struct Origin(pub String);
 
 impl Origin {
-    pub fn of(headers: &HeaderMap) -> Self {
-        let host = headers.typed_get::<Host>().map_or_else(|| "localhost".to_owned(), |host| host.to_string());
-        Self(format!("{}://{host}", if is_https(headers) { "https" } else { "http" }))
+    pub fn of(app: &App, headers: &HeaderMap) -> Self {
+        let of_request = || format!("{}://{}", if is_https(app, headers) { "https" } else { "http" }, host(headers));
+        Self(app.policy.public_url.clone().unwrap_or_else(of_request))
     }
 }
 
-/// The server speaks plain HTTP, so only the browser or a proxy can say that TLS is in use.
-pub fn is_https(headers: &HeaderMap) -> bool {
-    [headers.get(ORIGIN), headers.get("x-forwarded-proto")]
-        .into_iter()
-        .flatten()
-        .any(|header| header.as_bytes().starts_with(b"https"))
+fn host(headers: &HeaderMap) -> String {
+    headers.typed_get::<Host>().map_or_else(|| "localhost".to_owned(), |host| host.to_string())
 }
 
-impl<S: Send + Sync> FromRequestParts<S> for Origin {
+/// The server speaks plain HTTP, so only the browser, a proxy or `--public-url` can say that TLS is in use.
+pub fn is_https(app: &App, headers: &HeaderMap) -> bool {
+    let mut said = [headers.get(ORIGIN), headers.get("x-forwarded-proto")].into_iter().flatten();
+    said.any(|header| header.as_bytes().starts_with(b"https"))
+        || app.policy.public_url.as_ref().is_some_and(|url| *url == format!("https://{}", host(headers)))
+}
+
+impl FromRequestParts<Arc<App>> for Origin {
     type Rejection = Error;
 
-    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Error> {
-        Ok(Self::of(&parts.headers))
+    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self, Error> {
+        Ok(Self::of(app, &parts.headers))
     }
 }
 

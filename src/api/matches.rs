@@ -9,7 +9,7 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
-use futures_util::{Stream, StreamExt};
+use futures_util::StreamExt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -17,13 +17,13 @@ use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
 use super::extract::{Body, ClientAddress, ListQuery, MaybeUser, Path, Query, RawBody, Session};
-use super::{AppState, CreatedResult, JsonResult, Routes, created};
+use super::{AppState, CreatedResult, JsonResult, Routes, created, holding};
 use crate::engine::analysis::Analysis;
 use crate::protocol::{Fault, Record, pgn};
 use crate::service::matches::{
     Accepted, Challenge, Choices, CreatedMatch, ExportFormat, FeedItem, Frame, MatchQuery, TurnsQuery,
 };
-use crate::service::{Error, Page, Paging, Place, Result};
+use crate::service::{Error, Page, Paging, Result};
 
 const PGN: &str = "application/x-chess-pgn";
 
@@ -83,11 +83,6 @@ struct TurnAnswer {
 #[derive(Serialize, ToSchema)]
 #[schema(value_type = Object)]
 struct Request(Box<RawValue>);
-
-/// Keeps `place` for as long as the stream lives.
-fn holding<S: Stream>(place: Place, stream: S) -> impl Stream<Item = S::Item> {
-    stream.inspect(move |_| _ = &place)
-}
 
 /// Start a single, unrated match
 #[utoipa::path(post, path = "/matches", tag = "matches", security(("token" = [])), request_body = Challenge, responses((status = 201, body = CreatedMatch)))]

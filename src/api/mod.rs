@@ -1,17 +1,21 @@
 //! The JSON routes under `/api/v1`: each parses its request, calls one service and returns JSON. Uses `service`.
 
+pub mod access;
 mod accounts;
+mod admin;
 mod bots;
 mod code;
 mod contest_members;
 mod contests;
 pub mod extract;
 mod games;
+mod links;
 mod lobby;
 mod matches;
 mod parameters;
 pub mod problem;
 mod tournaments;
+mod webhooks;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -22,13 +26,15 @@ use axum::http::StatusCode;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::middleware::from_fn_with_state;
 use axum::response::{IntoResponse, Response};
+use futures_util::{Stream, StreamExt};
 use utoipa::OpenApi;
 use utoipa::openapi::security::{HttpAuthScheme, HttpBuilder, SecurityScheme};
 use utoipa::openapi::{Content, ContentBuilder, Ref, RefOr, Required, ResponseBuilder, Schema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_swagger_ui::{Config, SwaggerUi};
 
-use crate::service::App;
+use crate::service::deletion::Deletion;
+use crate::service::{App, Place};
 
 pub const PREFIX: &str = "/api/v1";
 
@@ -50,9 +56,11 @@ type AppState = State<Arc<App>>;
 struct Document;
 
 /// The API, its OpenAPI document, and the page that browses it.
-pub fn routes() -> Router<Arc<App>> {
+pub fn routes(app: &Arc<App>) -> Router<Arc<App>> {
     let api = [
         accounts::routes(),
+        links::routes(),
+        admin::routes(),
         games::routes(),
         bots::routes(),
         code::routes(),
@@ -61,6 +69,7 @@ pub fn routes() -> Router<Arc<App>> {
         tournaments::routes(),
         contests::routes(),
         contest_members::routes(),
+        webhooks::routes(),
     ];
     let api = api.into_iter().fold(Routes::new(), Routes::merge).fallback(problem::no_route);
     let (router, mut document) = Routes::with_openapi(Document::openapi()).nest(PREFIX, api).split_for_parts();
@@ -84,9 +93,15 @@ pub fn routes() -> Router<Arc<App>> {
     }
     let router =
         router.route_layer(from_fn_with_state(parameters::KnownParameters::new(&document), parameters::reject_unknown));
+    let public_reads = access::PublicReads::new(&document);
     let browser =
         SwaggerUi::new("/docs").url("/openapi.json", document).config(Config::default().validator_url("none"));
-    router.method_not_allowed_fallback(problem::wrong_method).merge(browser)
+    let router = router.method_not_allowed_fallback(problem::wrong_method).merge(browser);
+    if app.policy.private {
+        router.layer(from_fn_with_state(app.clone(), access::require_login_if_private))
+    } else {
+        router.layer(from_fn_with_state(public_reads, access::allow_other_sites))
+    }
 }
 
 /// A request may omit its body if the body has no required keys.
@@ -98,6 +113,18 @@ fn has_required_keys(content: &RefOr<Content>, schemas: &BTreeMap<String, RefOr<
 
 fn created<T>(body: T) -> (StatusCode, axum::Json<T>) {
     (StatusCode::CREATED, axum::Json(body))
+}
+
+/// Keeps `place` for as long as the stream lives.
+fn holding<S: Stream>(place: Place, stream: S) -> impl Stream<Item = S::Item> {
+    stream.inspect(move |_| _ = &place)
+}
+
+fn deletion_status(deletion: Deletion) -> StatusCode {
+    match deletion {
+        Deletion::Done => StatusCode::NO_CONTENT,
+        Deletion::UnderWay => StatusCode::ACCEPTED,
+    }
 }
 
 fn csv_file(name: &str, text: String) -> Response {

@@ -59,6 +59,7 @@ impl From<Error> for Problem {
             Error::NotFound(_) => StatusCode::NOT_FOUND,
             Error::Conflict(_) => StatusCode::CONFLICT,
             Error::Invalid(_) => StatusCode::UNPROCESSABLE_ENTITY,
+            Error::Provider(_) => StatusCode::BAD_GATEWAY,
             Error::Faulted { cause, fault } => {
                 return Self { fault: Some(fault.clone()), ..Self::new(StatusCode::UNPROCESSABLE_ENTITY, cause) };
             }

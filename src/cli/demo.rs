@@ -19,8 +19,8 @@ use crate::game::GameId;
 use crate::platform::os_random;
 use crate::sandbox::Sandbox;
 use crate::server::{self, Running, ServeConfig};
-use crate::service::accounts::Credentials;
 use crate::service::leaderboard::Ranked;
+use crate::service::tokens::Credentials;
 use crate::service::tournaments::TournamentSummary;
 use crate::store::TournamentStatus;
 

@@ -94,6 +94,8 @@ enum Command {
     Tournament(client::tournament::Args),
     /// Run or take part in a contest on a server: a roster, entries, a deadline, a final and grades
     Contest(client::contest::Args),
+    /// Have results and pauses sent to a chat channel or a program
+    Webhook(client::webhook::Args),
     /// Manage a server's users, as its administrator
     User(client::user::Args),
     /// Download ended matches from a server
@@ -136,6 +138,7 @@ impl Command {
             Self::Leaderboard(args) => client::leaderboard::run(args).await,
             Self::Tournament(args) => client::tournament::run(args).await,
             Self::Contest(args) => client::contest::run(args).await,
+            Self::Webhook(args) => client::webhook::run(args).await,
             Self::User(args) => client::user::run(args).await,
             Self::Replay(args) => replay::run(args).await,
             Self::Export(args) => client::export::run(args).await,

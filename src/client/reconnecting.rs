@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use tokio::sync::{Mutex, Notify};
 
 use super::{Client, Error, JsonReply, Request, Result};
-use crate::service::accounts::{Credentials, Login};
+use crate::service::tokens::{Credentials, Login};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 /// Well within the 30 s that a restarted server gives a bot to fetch a decision.

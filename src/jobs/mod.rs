@@ -4,6 +4,7 @@
 
 mod analysis;
 mod games;
+mod keyed_tasks;
 mod ladder;
 mod limits;
 mod low_priority;

@@ -8,7 +8,7 @@ use super::ticker::Ticker;
 use crate::game::GameId;
 use crate::pairing::ranking::rank;
 use crate::rating::{Leaderboard, PairResult, wins_draws_losses};
-use crate::service::{App, Result, now, player_lookup};
+use crate::service::{App, Result, now, player_lookup, webhooks};
 use crate::store::{Bot, Change, Fitted, Lock, PairTotal, RankedBot, VersionId};
 
 pub async fn run(app: Arc<App>) {
@@ -32,9 +32,13 @@ async fn refit(app: &App, game: GameId, changes: i64) -> Result<()> {
     let (bots, pairs) = (db.bots_of_game(game).await?, db.pair_totals(game).await?);
     app.follow_landmarks(&mut db, game).await?;
     drop(db);
+    let unplaced: BTreeSet<_> =
+        bots.iter().filter(|bot| bot.owner_id.is_some() && bot.standing.place.is_none()).map(|bot| bot.id).collect();
     let (fitted, ranked) = app.computations.run(None, move |_| fit_and_rank(&bots, &pairs)).await?;
     let mut tx = app.store.write_under(Lock::Tallies).await?;
     tx.save_fit(game, changes, &fitted, &ranked, now()).await?;
+    let newly_placed = ranked.iter().filter(|each| each.row.place.is_some() && unplaced.contains(&each.bot_id));
+    webhooks::versions_placed(&mut tx, newly_placed.map(|each| each.version_id).collect()).await?;
     Ok(tx.commit().await?)
 }
 

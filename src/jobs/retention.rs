@@ -12,6 +12,7 @@ use crate::store::Lock;
 
 const DAY_MS: i64 = 86_400_000;
 const KEEP_CALL_NOTES_MS: i64 = 7 * DAY_MS;
+const KEEP_DELIVERIES_MS: i64 = 30 * DAY_MS;
 const KEEP_OFFERS_MS: i64 = 3_600_000;
 /// While no server analyses matches, only this many of the newest wait for one that does.
 const KEEP_FOR_ANALYSIS: i64 = 1_000;
@@ -38,6 +39,7 @@ async fn forget_some(app: &App, is_analysing: bool) -> Result<bool> {
     tx.forget_usage_before(now().day() - 1).await?;
     tx.forget_expired_lanes().await?;
     let mut has_more = tx.forget_call_notes_before(now().plus_ms(-KEEP_CALL_NOTES_MS)).await?;
+    has_more |= tx.forget_deliveries_before(now().plus_ms(-KEEP_DELIVERIES_MS)).await?;
     if !is_analysing && !tx.is_job_leased(analysis::JOB).await? {
         has_more |= tx.shorten_analysis_queue(KEEP_FOR_ANALYSIS).await?;
     }

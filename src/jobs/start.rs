@@ -41,5 +41,8 @@ pub fn start_serving(app: &Arc<App>, tasks: &mut JoinSet<()>, with_ladder: bool,
     tasks.spawn(upkeep::beat(app.clone()));
     tasks.spawn(upkeep::keep_waiting_clocks(app.clone()));
     tasks.spawn(upkeep::probe_failing_bots(app.clone()));
+    tasks.spawn(upkeep::send_deliveries(app.clone()));
+    tasks.spawn(upkeep::finish_deletions(app.clone()));
+    tasks.spawn(upkeep::follow_announcement(app.clone()));
     tasks.spawn(retention::run(app.clone(), with_analysis));
 }

@@ -1,17 +1,16 @@
 //! The jobs that only call one use case at intervals.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::task::JoinSet;
-
+use super::keyed_tasks::KeyedTasks;
 use super::ticker::Ticker;
 use crate::service::matches::HEARTBEAT_EVERY;
-use crate::service::{App, Error, clock, now};
+use crate::service::{App, clock, now};
 use crate::store::{Change, Lock};
 
 const PROBES_AT_ONCE: usize = 64;
+const WEBHOOKS_AT_ONCE: usize = 128;
 
 pub async fn tally_results(app: Arc<App>) {
     let mut ticker =
@@ -92,25 +91,49 @@ pub async fn keep_waiting_clocks(app: Arc<App>) {
 /// Each probe has its own task, since one may wait a minute for its bot to wake.
 pub async fn probe_failing_bots(app: Arc<App>) {
     let mut ticker = Ticker::new(&app, "probes", Duration::from_secs(1));
-    let (mut probes, mut probed_bots) = (JoinSet::new(), HashMap::new());
+    let mut probes = KeyedTasks::new(PROBES_AT_ONCE);
     while ticker.next().await {
-        while let Some(ended) = probes.try_join_next_with_id() {
-            let (task, outcome) = ended.unwrap_or_else(|error| (error.id(), Err(Error::Internal(error.to_string()))));
-            probed_bots.remove(&task);
+        while let Some(outcome) = probes.next_ended() {
             ticker.report(outcome);
         }
         // Those being probed are still due, so twice as many are asked for.
         let due = async { Ok(app.store.read().await?.bots_to_probe(now(), 2 * PROBES_AT_ONCE as i64).await?) };
-        match due.await {
-            Err(error) => ticker.report(Err(error)),
-            Ok(due) => {
-                for bot in due {
-                    if probes.len() < PROBES_AT_ONCE && !probed_bots.values().any(|&id| id == bot.id) {
-                        let (app, bot_id) = (app.clone(), bot.id);
-                        probed_bots.insert(probes.spawn(async move { app.probe(&bot).await }).id(), bot_id);
-                    }
-                }
-            }
+        for bot in due.await.map_err(|error| ticker.report(Err(error))).unwrap_or_default() {
+            let app = app.clone();
+            probes.start(bot.id, async move { app.probe(&bot).await });
         }
+    }
+}
+
+/// Each webhook gets one request at a time, so a receiver that hangs holds up only its own events.
+pub async fn send_deliveries(app: Arc<App>) {
+    let mut ticker = Ticker::new(&app, "webhooks", Duration::from_millis(500))
+        .woken_by(Change::Deliveries, Duration::from_millis(50));
+    let mut attempts = KeyedTasks::new(WEBHOOKS_AT_ONCE);
+    while ticker.next().await {
+        while let Some(outcome) = attempts.next_ended() {
+            ticker.report(outcome);
+        }
+        let due = async { Ok(app.store.read().await?.due_deliveries(now(), 2 * WEBHOOKS_AT_ONCE).await?) };
+        for delivery in due.await.map_err(|error| ticker.report(Err(error))).unwrap_or_default() {
+            let app = app.clone();
+            attempts.start(delivery.webhook_id, async move { app.attempt_delivery(&delivery).await.map(drop) });
+        }
+    }
+}
+
+pub async fn finish_deletions(app: Arc<App>) {
+    let mut ticker = Ticker::new(&app, "deletions", Duration::from_secs(2));
+    while ticker.next().await {
+        ticker.report(app.finish_deletions().await);
+    }
+}
+
+pub async fn follow_announcement(app: Arc<App>) {
+    let mut ticker = Ticker::new(&app, "announcement", Duration::from_secs(10))
+        .woken_by(Change::Site, Duration::ZERO)
+        .in_every_process();
+    while ticker.next().await {
+        ticker.report(app.follow_announcement().await);
     }
 }

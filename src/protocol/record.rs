@@ -26,6 +26,9 @@ pub struct Record {
     pub options: Options,
     /// By seat.
     pub players: [String; 2],
+    /// By seat, on a server: the name that still finds a bot which has been removed.
+    #[serde(skip)]
+    pub placeholders: [Option<String>; 2],
     pub status: Status,
     pub seats: [SeatInfo; 2],
     pub rated: bool,

@@ -69,6 +69,7 @@ pub async fn play_out(
     };
     players.iter().for_each(|player| player.end_match(id));
     let record = Record {
+        placeholders: Default::default(),
         format: FORMAT,
         id,
         game: setup.game,

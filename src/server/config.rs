@@ -4,11 +4,12 @@ use std::net::IpAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::builder::BoolishValueParser;
 use clap::{Args, ValueEnum, value_parser};
 use ipnet::IpNet;
 
+use super::site_config::SiteConfig;
 use crate::sandbox::{Sandbox, SandboxConfig};
 use crate::service::Policy;
 use crate::store::USUAL_CONNECTIONS;
@@ -33,12 +34,12 @@ pub struct CommonConfig {
     /// The most connections that this process opens to PostgreSQL
     #[arg(long, env = "BOTYARD_DATABASE_CONNECTIONS", default_value_t = USUAL_CONNECTIONS, value_name = "N", value_parser = value_parser!(u32).range(6..=1_000))]
     pub database_connections: u32,
-    /// Also call bots in this network, which is not public; repeatable
+    /// Also call bots and webhooks in this network, which is not public; repeatable
     #[arg(long, env = "BOTYARD_ALLOW_NET", value_name = "CIDR", value_delimiter = ',', value_parser = network)]
     pub allow_net: Vec<IpNet>,
     /// Also trust the certificates in this PEM file
     #[arg(long, env = "BOTYARD_CA_CERT", value_name = "FILE")]
-    pub ca_cert: Option<PathBuf>,
+    ca_cert: Option<PathBuf>,
     /// Cap the calls per second to a host, shared fairly between owners; * is every other host; repeatable
     #[arg(long, env = "BOTYARD_HOST_RATE", value_name = "HOST=RATE", value_delimiter = ',', value_parser = host_rate)]
     host_rate: Vec<(String, f64)>,
@@ -86,9 +87,6 @@ pub struct ServeConfig {
     /// Play no matches in this process; leave them to `botyard worker`
     #[arg(long, env = "BOTYARD_NO_WORKER", value_parser = BoolishValueParser::new())]
     pub no_worker: bool,
-    /// Close sign-up: only an administrator can add users
-    #[arg(long, env = "BOTYARD_NO_SIGN_UP", value_parser = BoolishValueParser::new())]
-    no_sign_up: bool,
     /// The most bots that one user may have
     #[arg(long, env = "BOTYARD_BOTS_PER_USER", default_value_t = 50, value_name = "N")]
     bots_per_user: u32,
@@ -116,6 +114,8 @@ pub struct ServeConfig {
     /// Believe X-Forwarded-For from proxies in this network; repeatable
     #[arg(long, env = "BOTYARD_TRUSTED_PROXY", value_name = "CIDR", value_delimiter = ',', value_parser = network)]
     pub trusted_proxy: Vec<IpNet>,
+    #[command(flatten)]
+    site: SiteConfig,
     /// Read only from the environment, because other users can see a process's arguments.
     #[arg(skip = std::env::var("BOTYARD_ADMIN_TOKEN").ok())]
     pub admin_token: Option<String>,
@@ -152,6 +152,12 @@ impl CommonConfig {
         self.sandboxes.map_or_else(Sandbox::usual_slots, |count| count as usize)
     }
 
+    /// The certificates of `--ca-cert`.
+    pub fn extra_roots(&self) -> Result<Option<Vec<u8>>> {
+        let read = |path: &PathBuf| std::fs::read(path).with_context(|| format!("cannot read {}", path.display()));
+        self.ca_cert.as_ref().map(read).transpose()
+    }
+
     /// The policy of a worker, which serves no users and so needs no limits for them.
     pub fn policy(&self) -> Policy {
         let (host_rates, abandon_after) =
@@ -159,6 +165,13 @@ impl CommonConfig {
         Policy {
             admin_token: None,
             open_signup: false,
+            passwords: false,
+            provider: None,
+            private: false,
+            public_url: None,
+            site_name: None,
+            contact: None,
+            announcement: None,
             bots_per_user: 0,
             tournaments_per_user: 0,
             host_rates,
@@ -182,14 +195,13 @@ impl ServeConfig {
         );
         Ok(Policy {
             admin_token,
-            open_signup: !self.no_sign_up,
             bots_per_user: self.bots_per_user as usize,
             tournaments_per_user: self.tournaments_per_user as usize,
             streams_per_client: self.streams_per_client as usize,
             keep_ladder_turns: self.keep_ladder_turns.map(|days| Duration::from_hours(24 * u64::from(days))),
             daily_cpu: Some(Duration::from_secs(self.daily_cpu_seconds.into())),
             code_bytes_per_user: u64::from(self.code_mib_per_user) << 20,
-            ..self.common.policy()
+            ..self.site.added_to(self.common.policy(), self.common.extra_roots()?.as_deref())?
         })
     }
 }

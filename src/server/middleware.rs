@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use axum::error_handling::HandleErrorLayer;
 use axum::extract::{MatchedPath, Request};
-use axum::http::header::X_CONTENT_TYPE_OPTIONS;
+use axum::http::header::{CONTENT_SECURITY_POLICY, X_CONTENT_TYPE_OPTIONS};
 use axum::http::{HeaderValue, StatusCode};
 use axum::middleware::{Next, from_fn};
 use axum::response::{IntoResponse, Response};
@@ -30,6 +30,11 @@ pub fn apply<S: Clone + Send + Sync + 'static>(routes: Router<S>) -> Router<S> {
             .layer(TraceLayer::new_for_http().make_span_with(request_span))
             .layer(from_fn(log_and_count))
             .layer(SetResponseHeaderLayer::overriding(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff")))
+            // Pages have a policy of their own. This keeps everything else, such as `/docs`, out of frames too.
+            .layer(SetResponseHeaderLayer::if_not_present(
+                CONTENT_SECURITY_POLICY,
+                HeaderValue::from_static("frame-ancestors 'none'"),
+            ))
             .layer(from_fn(limit_headers))
             .layer(HandleErrorLayer::new(timed_out))
             .layer(TimeoutLayer::new(REQUEST_TIMEOUT))

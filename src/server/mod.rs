@@ -5,6 +5,7 @@ mod listen;
 mod middleware;
 mod monitoring;
 mod open_files;
+mod site_config;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -53,10 +54,14 @@ pub async fn serve(config: ServeConfig) -> Result<Running> {
     let listener = bind(&config.listen).await?;
     let mut running =
         Running::start(&config.common, config.policy()?, Role::Server { has_worker: !config.no_worker }).await?;
+    let policy = &running.app.policy;
+    if policy.private && policy.open_signup && policy.passwords {
+        tracing::warn!("the site is --private, but anyone can sign up and then read it: --no-sign-up closes that");
+    }
     running.app.restart_clocks().await?;
     jobs::refit_outdated(&running.app).await?;
     jobs::start_serving(&running.app, &mut running.jobs, !config.no_ladder, !config.common.no_analysis);
-    running.listen(listener, api::routes().merge(web::routes(&running.app)), config.trusted_proxy)?;
+    running.listen(listener, api::routes(&running.app).merge(web::routes(&running.app)), config.trusted_proxy)?;
     Ok(running)
 }
 
@@ -106,9 +111,7 @@ async fn address_guard(store: &Store, allowed: &[IpNet], role: Role) -> Result<A
 
 impl Running {
     async fn start(common: &CommonConfig, policy: Policy, role: Role) -> Result<Self> {
-        let read =
-            |path: &std::path::PathBuf| std::fs::read(path).with_context(|| format!("cannot read {}", path.display()));
-        let roots = common.ca_cert.as_ref().map(read).transpose()?;
+        let roots = common.extra_roots()?;
         monitoring::install(common.log_format, common.log_level);
         let plays = !matches!(role, Role::Server { has_worker: false });
         let sandbox_files = if common.allow_uploads { common.sandboxes() * FILES_PER_SANDBOX } else { 0 };
@@ -135,6 +138,9 @@ impl Running {
             draining: JoinSet::new(),
             jobs: JoinSet::new(),
         };
+        if let Some(provider) = running.app.policy.provider.clone() {
+            tokio::spawn(async move { provider.check().await });
+        }
         jobs::start_common(&running.app, &mut running.jobs, !common.no_analysis);
         if !plays {
             if !running.app.store.is_shared() {
@@ -150,7 +156,7 @@ impl Running {
 
     fn listen(&mut self, listener: TcpListener, routes: Router<Arc<App>>, trusted_proxies: Vec<IpNet>) -> Result<()> {
         self.address = Some(listener.local_addr()?);
-        let routes = middleware::apply(routes.merge(monitoring::routes())).with_state(self.app.clone());
+        let routes = middleware::apply(routes.merge(monitoring::routes(&self.app))).with_state(self.app.clone());
         // A client whose streams are at their limit can still make other requests.
         let per_address = (2 * self.app.policy.streams_per_client).max(LEAST_CONNECTIONS_PER_ADDRESS);
         let connections = Quota::new("connections", per_address, self.most_connections);
@@ -165,7 +171,7 @@ impl Running {
 
     /// Whether there is neither an administrator's token nor an administrator who can log in.
     pub async fn lacks_admin(&self) -> Result<bool> {
-        Ok(self.app.policy.admin_token.is_none() && !self.app.store.read().await?.has_admin_with_password().await?)
+        Ok(self.app.policy.admin_token.is_none() && !self.app.store.read().await?.has_admin_who_can_log_in().await?)
     }
 
     /// Runs until `stop` completes, then stores pending work and releases its leases.

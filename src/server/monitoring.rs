@@ -6,6 +6,7 @@ use std::time::Duration;
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
+use axum::middleware::from_fn_with_state;
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router};
@@ -18,6 +19,7 @@ use tracing_subscriber::util::SubscriberInitExt;
 use tracing_subscriber::{Layer, fmt};
 
 use super::config::LogFormat;
+use crate::api::access::require_login_if_private;
 use crate::api::problem::Problem;
 use crate::service::{App, now};
 
@@ -48,8 +50,9 @@ pub fn install(format: LogFormat, level: Level) {
     }
 }
 
-pub fn routes() -> Router<Arc<App>> {
-    Router::new().route("/healthz", get(health)).route("/metrics", get(metrics))
+pub fn routes(app: &Arc<App>) -> Router<Arc<App>> {
+    let metrics = get(metrics).layer(from_fn_with_state(app.clone(), require_login_if_private));
+    Router::new().route("/healthz", get(health)).route("/metrics", metrics)
 }
 
 async fn health(State(app): State<Arc<App>>) -> Response {

@@ -1,27 +1,18 @@
-//! Signing up, logging in, tokens, and one's own account.
+//! Signing up, and one's own account.
 
 use std::net::IpAddr;
 
-use argon2::Argon2;
-use argon2::password_hash::phc::PasswordHash;
-use argon2::password_hash::{PasswordHasher, PasswordVerifier};
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 use utoipa::ToSchema;
 
 use super::limits::{OWNER_DAILY_CALLS, checked_daily_calls};
 use super::lookup::unless_banned;
+use super::passwords::token_hash;
 use super::patch::nullable;
-use super::{App, Error, Page, Paging, Result, Viewer, names, now};
-use crate::platform::{Pool, Requester, os_random};
+use super::tokens::{Credentials, Terms, issue_token};
+use super::{App, Asker, Error, Result, Viewer, names, now};
 use crate::protocol::Timestamp;
-use crate::roster;
-use crate::store::{Token, TokenId, Transaction, User};
-
-/// The account that `BOTYARD_ADMIN_TOKEN` stands for.
-pub(super) const OPERATOR: &str = "admin";
-const MOST_TOKENS: i64 = 100;
-const LONGEST_EXPIRY_S: u32 = 1_000_000_000;
+use crate::store::{OPERATOR, Transaction, User};
 
 #[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -31,43 +22,30 @@ pub struct SignUp {
     #[schema(min_length = 8, max_length = 256)]
     pub password: String,
     pub email: Option<String>,
+    /// In any script. It is public, and is shown beside the name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(max_length = 80)]
+    pub display_name: Option<String>,
 }
 
+/// The keys with a default are those that release 0.1.0 does not send.
 #[derive(Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Login {
-    /// The user's name.
-    pub name: String,
-    pub password: String,
-    /// What the token is for.
-    #[schema(min_length = 1, max_length = 100)]
-    pub label: Option<String>,
-    /// Seconds until the token expires; by default it does not.
-    #[schema(maximum = 1000000000)]
-    pub expires_in: Option<u32>,
-}
-
-#[derive(Serialize, Deserialize, ToSchema)]
-pub struct Credentials {
-    /// The user's name.
-    pub name: String,
-    /// Shown only this once.
-    pub token: String,
-    #[schema(value_type = i64)]
-    pub token_id: TokenId,
-    pub expires_at: Option<Timestamp>,
-}
-
-#[derive(Serialize, Deserialize, ToSchema)]
+#[schema(description = "A user's account")]
 pub struct Account {
     pub name: String,
+    pub display_name: Option<String>,
     pub email: Option<String>,
     pub admin: bool,
     /// May create contests, as an administrator may too.
-    #[serde(default)] // Release 0.1.0 does not send it.
+    #[serde(default)]
     #[schema(required = true)]
     pub organiser: bool,
     pub banned: bool,
+    #[serde(default)]
+    #[schema(required = true)]
+    pub has_password: bool,
+    /// The OpenID provider that the user signs in through.
+    pub issuer: Option<String>,
     /// Calls per UTC day for all of the user's bots together.
     pub daily_calls: Option<u32>,
     pub created_at: Timestamp,
@@ -76,6 +54,12 @@ pub struct Account {
 #[derive(Default, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AccountPatch {
+    /// It can be changed until you have a bot, a match or an event of your own.
+    #[schema(pattern = "^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$")]
+    pub name: Option<String>,
+    #[serde(default, deserialize_with = "nullable")]
+    #[schema(max_length = 80)]
+    pub display_name: Option<Option<String>>,
     #[serde(default, deserialize_with = "nullable")]
     pub email: Option<Option<String>>,
     /// `null` lifts the limit.
@@ -85,219 +69,130 @@ pub struct AccountPatch {
     /// A new password. It revokes every other token.
     #[schema(min_length = 8, max_length = 256)]
     pub password: Option<String>,
-    /// Needed with `password`.
+    /// Needed with `password`, unless you have just signed in through the provider.
     pub current_password: Option<String>,
 }
 
+impl Account {
+    pub fn role(&self) -> &'static str {
+        match self {
+            Self { banned: true, .. } => "banned",
+            Self { admin: true, .. } => "administrator",
+            Self { organiser: true, .. } => "organiser",
+            _ => "user",
+        }
+    }
+
+    pub fn is_claimed(&self) -> bool {
+        self.has_password || self.issuer.is_some()
+    }
+
+    pub fn is_operator(&self) -> bool {
+        self.name == OPERATOR && !self.is_claimed()
+    }
+}
+
 impl From<User> for Account {
-    fn from(User { name, email, admin, organiser, banned, daily_calls, created_at, .. }: User) -> Self {
-        Self { name, email, admin, organiser, banned, daily_calls, created_at }
+    fn from(user: User) -> Self {
+        let User {
+            name, display_name, email, password, issuer, admin, organiser, banned, daily_calls, created_at, ..
+        } = user;
+        Self {
+            name,
+            display_name,
+            email,
+            admin,
+            organiser,
+            banned,
+            has_password: password.is_some(),
+            issuer,
+            daily_calls,
+            created_at,
+        }
     }
 }
 
 pub(super) async fn insert_operator(tx: &mut Transaction) -> Result<()> {
-    let operator = User {
-        id: Default::default(),
-        name: OPERATOR.to_owned(),
-        email: None,
-        password: None,
-        admin: true,
-        organiser: false,
-        banned: false,
-        daily_calls: None,
-        created_at: now(),
-    };
-    tx.insert_user(&operator).await?;
+    tx.insert_user(&User { admin: true, ..User::new(OPERATOR.to_owned(), None, now()) }).await?;
     Ok(())
 }
 
-/// Tokens are random, so a quick hash hides them as well as a slow one would.
-pub(super) fn token_hash(token: &str) -> String {
-    hex::encode(Sha256::digest(token.trim()))
+/// An ordinary account that is not stored yet, from what somebody typed.
+pub(super) fn new_account(name: &str, display_name: Option<&str>, email: Option<&str>) -> Result<User> {
+    let user = User::new(names::name(name)?.to_owned(), Some(OWNER_DAILY_CALLS), now());
+    Ok(User { display_name: names::display_name(display_name)?, email: names::email(email)?, ..user })
 }
 
-fn email(text: Option<&str>) -> Result<Option<String>> {
-    let Some(text) = text.map(str::trim).filter(|text| !text.is_empty()) else { return Ok(None) };
-    if !roster::is_address(text) {
-        return Err(Error::invalid(
-            "email",
-            format!("{} is not an address such as ada@example.org", names::quoted(text)),
-        ));
-    }
-    names::line("email", text, 254).map(Some)
-}
-
-pub(super) async fn issue_token(
-    tx: &mut Transaction,
-    user: User,
-    label: String,
-    expires_in: Option<u32>,
-) -> Result<Credentials> {
-    let expires_at = expires_in.map(|seconds| now().plus_ms(i64::from(seconds) * 1_000));
-    let token = format!("by_{}", hex::encode(os_random()));
-    let stored = tx
-        .insert_token(
-            user.id,
-            &token_hash(&token),
-            &Token { id: Default::default(), label, created_at: now(), expires_at },
-            MOST_TOKENS,
-        )
-        .await?;
-    Ok(Credentials { name: user.name, token, token_id: stored.id, expires_at })
+fn sign_up_is_closed() -> Error {
+    Error::Forbidden("sign-up is closed on this server: ask its administrator for an account".to_owned())
 }
 
 impl App {
-    pub async fn authenticate(&self, token: &str) -> Result<User> {
-        let (hash, mut db) = (token_hash(token), self.store.read().await?);
-        let user = if self.policy.admin_token.as_deref().is_some_and(|admin| token_hash(admin) == hash) {
-            db.user_named(OPERATOR).await?
-        } else {
-            db.user_with_token(&hash, now()).await?
-        };
-        unless_banned(
-            user.ok_or_else(|| {
-                Error::Unauthorized("the token is unknown, revoked or expired: log in again".to_owned())
-            })?,
-        )
-    }
-
-    /// An administrator can add users even when sign-up is closed. The user's first token gets `label`, and expires
-    /// after `expires_in` seconds.
+    /// An administrator can add users even when sign-up is closed.
     pub async fn sign_up(
         &self,
         viewer: Viewer<'_>,
         address: IpAddr,
         form: SignUp,
-        label: &str,
-        expires_in: Option<u32>,
+        terms: Terms<'_>,
     ) -> Result<Credentials> {
+        self.ensure_takes_passwords()?;
         let by_admin = viewer.is_some_and(|viewer| viewer.admin);
         if !by_admin && !self.policy.open_signup {
-            return Err(Error::Forbidden(
-                "sign-up is closed on this server: ask its administrator for an account".to_owned(),
-            ));
+            return Err(sign_up_is_closed());
         }
-        let (name, email) = (names::name(&form.name)?.to_owned(), email(form.email.as_deref())?);
+        let new = new_account(&form.name, form.display_name.as_deref(), form.email.as_deref())?;
         if !by_admin {
             self.request_limits.sign_up(address)?;
         }
-        let password = Some(self.hash_password(form.password).await?);
-        let user = User {
-            id: Default::default(),
-            name,
-            email,
-            password,
-            admin: false,
-            organiser: false,
-            banned: false,
-            daily_calls: Some(OWNER_DAILY_CALLS),
-            created_at: now(),
-        };
+        let new = User { password: Some(self.hash_password(form.password).await?), ..new };
         let mut tx = self.store.write().await?;
-        let taken =
-            || Error::Conflict(format!("name: {} is taken; names must differ by more than letter case", user.name));
-        let user = tx.insert_user(&user).await?.ok_or_else(taken)?;
-        let credentials = issue_token(&mut tx, user, label.to_owned(), expires_in).await?;
+        let user = tx.insert_user(&new).await?.ok_or_else(|| names::taken(&new.name))?;
+        let credentials = issue_token(&mut tx, &user, terms).await?;
         tx.commit().await?;
         Ok(credentials)
     }
 
-    pub async fn log_in(&self, address: IpAddr, form: Login) -> Result<Credentials> {
-        let label = names::line("label", form.label.as_deref().unwrap_or("login"), 100)?;
-        if form.expires_in.is_some_and(|seconds| seconds > LONGEST_EXPIRY_S) {
-            return Err(Error::invalid(
-                "expires_in",
-                format!("give at most {LONGEST_EXPIRY_S} seconds, or leave it out"),
-            ));
-        }
-        self.request_limits.login(address, &form.name)?;
-        let refused = || Error::Unauthorized("the name or the password is wrong".to_owned());
-        let user = self.store.read().await?.user_named(&form.name).await?.ok_or_else(refused)?;
-        if !self.knows_password(&user, form.password).await? {
-            return Err(refused());
-        }
-        let mut tx = self.store.write_for(user.id).await?;
-        // The password may have been reset while it was being checked.
-        let user =
-            Some(tx.lock_user(user.id).await?).filter(|now| now.password == user.password).ok_or_else(refused)?;
-        let credentials = issue_token(&mut tx, unless_banned(user)?, label, form.expires_in).await?;
-        tx.commit().await?;
-        Ok(credentials)
+    /// Records and notes hold a user's name as text, so it is fixed once there may be any.
+    pub async fn may_rename(&self, user: &User) -> Result<bool> {
+        Ok(!user.admin && !self.store.read().await?.has_history(user.id).await?)
     }
 
-    pub async fn log_out(&self, token: &str) -> Result<()> {
-        let mut tx = self.store.autocommit().await?;
-        tx.delete_token_with_hash(&token_hash(token)).await?;
-        Ok(tx.commit().await?)
-    }
-
-    pub async fn tokens(&self, user: &User, paging: &Paging) -> Result<Page<Token>> {
-        let window = paging.window()?;
-        Ok(Page::of(self.store.read().await?.tokens(user.id, window).await?, window, |token| token.id.0))
-    }
-
-    pub async fn revoke_token(&self, user: &User, id: TokenId) -> Result<()> {
-        let mut tx = self.store.write_for(user.id).await?;
-        if !tx.delete_token(user.id, id).await? {
-            return Err(Error::NotFound(format!("you have no token {id}")));
-        }
-        Ok(tx.commit().await?)
-    }
-
-    /// `token` is the one that survives a change of password.
-    pub async fn update_account(
-        &self,
-        user: &User,
-        token: &str,
-        address: IpAddr,
-        patch: AccountPatch,
-    ) -> Result<Account> {
+    /// The asker's token is the one that survives a change of password.
+    pub async fn update_account(&self, asker: Asker<'_>, patch: AccountPatch) -> Result<Account> {
         let mut new_password = None;
         if let Some(password) = patch.password {
-            let current = patch
-                .current_password
-                .ok_or_else(|| Error::invalid("current_password", "give it to change the password"))?;
-            self.request_limits.login(address, &user.name)?;
-            if !self.knows_password(user, current).await? {
-                return Err(Error::invalid("current_password", "it is wrong"));
-            }
+            self.confirm(asker, "current_password", patch.current_password).await?;
             new_password = Some(self.hash_password(password).await?);
         }
-        let mut tx = self.store.write_for(user.id).await?;
-        let mut user = tx.lock_user(user.id).await?;
+        let mut tx = self.store.write_for(asker.user.id).await?;
+        let mut user = unless_banned(tx.lock_user(asker.user.id).await?)?;
+        if let Some(name) = patch.name.as_deref().map(names::name).transpose()?.filter(|name| *name != user.name) {
+            if user.admin || tx.has_history(user.id).await? {
+                return Err(Error::Conflict(
+                    "name: it is fixed once you have a bot, a match, an event or an administrator's role".to_owned(),
+                ));
+            }
+            if !tx.rename_user(user.id, name).await? {
+                return Err(names::taken(name));
+            }
+            name.clone_into(&mut user.name);
+        }
+        if let Some(new) = patch.display_name {
+            user.display_name = names::display_name(new.as_deref())?;
+        }
         if let Some(new) = patch.email {
-            user.email = email(new.as_deref())?;
+            user.email = names::email(new.as_deref())?;
         }
         user.daily_calls = checked_daily_calls("daily_calls", patch.daily_calls.unwrap_or(user.daily_calls))?;
         if new_password.is_some() {
+            asker.ensure_still_logged_in(&mut tx).await?;
             user.password = new_password;
-            tx.delete_tokens_but(user.id, &token_hash(token)).await?;
+            tx.delete_tokens_but(user.id, &token_hash(asker.token)).await?;
+            tx.delete_link(user.id).await?;
         }
         tx.update_user(&user).await?;
         tx.commit().await?;
         Ok(user.into())
-    }
-
-    fn password_threads(&self) -> Pool {
-        self.computations.share_of(Requester::Visitors)
-    }
-
-    pub(super) async fn hash_password(&self, password: String) -> Result<String> {
-        if !(8..=256).contains(&password.chars().count()) {
-            return Err(Error::invalid("password", "give 8 to 256 characters"));
-        }
-        let hash = move |_: &_| Argon2::default().hash_password(password.as_bytes()).map(|hash| hash.to_string());
-        self.password_threads()
-            .run(None, hash)
-            .await?
-            .map_err(|error| Error::Internal(format!("cannot hash a password: {error}")))
-    }
-
-    async fn knows_password(&self, user: &User, password: String) -> Result<bool> {
-        let Some(Ok(hash)) = user.password.as_deref().map(PasswordHash::new) else { return Ok(false) };
-        Ok(self
-            .password_threads()
-            .run(None, move |_| Argon2::default().verify_password(password.as_bytes(), &hash).is_ok())
-            .await?)
     }
 }

@@ -3,15 +3,16 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
+use utoipa::{IntoParams, ToSchema};
 
-use super::accounts::{Account, OPERATOR};
+use super::accounts::Account;
 use super::bots::{Retirement, retire};
 use super::contests;
-use super::lookup::{find_match, find_user};
+use super::lookup::{find_match, find_user, lock_other_account};
+use super::patch::nullable;
 use super::results::{MatchEnd, finish_matches};
 use super::tournaments::cancel;
-use super::{App, Error, Page, Paging, Result, now, require_admin};
+use super::{App, Error, Page, Paging, Result, names, now, require_admin};
 use crate::game::{Reason, Seat};
 use crate::protocol::Status;
 use crate::store::{Match, Store, User, Window, WorkerRow};
@@ -28,6 +29,16 @@ pub struct UserPatch {
     /// Resets the password and revokes the user's tokens.
     #[schema(min_length = 8, max_length = 256)]
     pub password: Option<String>,
+    #[serde(default, deserialize_with = "nullable", skip_serializing_if = "Option::is_none")]
+    #[schema(max_length = 80)]
+    pub display_name: Option<Option<String>>,
+}
+
+#[derive(Default, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct UserFilter {
+    /// A part of the name, the display name or the email address, or of those on a roster.
+    pub search: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -48,10 +59,10 @@ pub async fn promote(store: &Store, name: &str) -> Result<()> {
 }
 
 impl App {
-    pub async fn users(&self, admin: &User, paging: &Paging) -> Result<Page<Account>> {
+    pub async fn users(&self, admin: &User, filter: &UserFilter, paging: &Paging) -> Result<Page<Account>> {
         require_admin(admin)?;
-        let window = paging.window()?;
-        Ok(Page::of(self.store.read().await?.users(window).await?, window, |user| user.id.0).map(Account::from))
+        let (window, search) = (paging.window()?, filter.search.as_deref().map(str::trim));
+        Ok(Page::of(self.store.read().await?.users(search, window).await?, window, |user| user.id.0).map(Account::from))
     }
 
     pub async fn update_user(&self, admin: &User, name: &str, patch: UserPatch) -> Result<Account> {
@@ -61,26 +72,24 @@ impl App {
             None => None,
         };
         let mut tx = self.store.write_for(admin.id).await?;
-        let id = find_user(&mut tx, name).await?.id;
-        let mut user = tx.lock_user(id).await?;
-        if user.name == OPERATOR && user.password.is_none() {
-            return Err(Error::Conflict(format!(
-                "{} is the account behind BOTYARD_ADMIN_TOKEN, and cannot be changed",
-                user.name
-            )));
-        }
+        let mut user = lock_other_account(&mut tx, name).await?;
         if user.id == admin.id && (patch.banned == Some(true) || patch.admin == Some(false)) {
             return Err(Error::Conflict("you cannot ban or demote yourself: ask another administrator".to_owned()));
         }
         if password.is_some() {
             user.password = password;
-            tx.delete_tokens_but(user.id, "").await?;
+            tx.delete_tokens(user.id).await?;
             tx.delete_link(user.id).await?;
         }
         user.organiser = patch.organiser.unwrap_or(user.organiser);
-        if user.password.is_none() && (user.organiser || patch.admin == Some(true)) {
-            // Whoever has its link, such as a contest's organiser, would gain the role.
-            return Err(Error::Conflict(format!("{} gets no role until its owner has set a password", user.name)));
+        if (user.organiser || patch.admin == Some(true))
+            && tx.link_of(user.id).await?.is_some_and(|link| link.contest_id.is_some())
+        {
+            // The contest's organiser has its link, and would gain the role.
+            return Err(Error::Conflict(format!("{} gets no role until its owner has used its link", user.name)));
+        }
+        if let Some(new) = patch.display_name {
+            user.display_name = names::display_name(new.as_deref())?;
         }
         (user.banned, user.admin) = (patch.banned.unwrap_or(user.banned), patch.admin.unwrap_or(user.admin));
         tx.update_user(&user).await?;
@@ -102,26 +111,26 @@ impl App {
             "an administrator changed an account"
         );
         if patch.banned == Some(true) {
-            self.end_what_was_started_by(&user).await?;
+            self.end_what_was_started_by(&user, "its organiser was banned").await?;
         }
         Ok(user.into())
     }
 
-    /// Cancels a banned user's contests, tournaments and unrated matches, and forfeits those that they play in person. Each step
+    /// Cancels a banned or deleted user's contests, tournaments and unrated matches, and forfeits those that they play in person. Each step
     /// has its own transaction, which keeps them short and their locks in order. Banning again repeats any that failed.
-    async fn end_what_was_started_by(&self, user: &User) -> Result<()> {
+    pub(super) async fn end_what_was_started_by(&self, user: &User, why: &str) -> Result<()> {
         let contest_ids = self.store.read().await?.active_contests_of(user.id).await?;
         for id in contest_ids {
             let mut tx = self.store.write().await?;
             let contest = tx.lock_contest(id).await?;
-            contests::cancel(&mut tx, contest, "its organiser was banned".to_owned()).await?;
+            contests::cancel(&mut tx, contest, why.to_owned()).await?;
             tx.commit().await?;
         }
         let active = self.store.read().await?.active_tournaments_of(user.id).await?;
         for id in active {
             let mut tx = self.store.write().await?;
             let tournament = tx.lock_tournament(id).await?;
-            cancel(&mut tx, tournament, "its organiser was banned".to_owned()).await?;
+            cancel(&mut tx, tournament, why.to_owned()).await?;
             tx.commit().await?;
         }
         let mut tx = self.store.write().await?;

@@ -10,6 +10,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::state::{Analyses, CredentialsInUse, Feeds, OpenRequests, RequestLimits, Tables, Uploads};
 use crate::events::Events;
+use crate::oidc::Provider;
 use crate::platform::Pool;
 use crate::player::remote::{Availabilities, CallLimiters, Caller};
 use crate::protocol::Timestamp;
@@ -20,6 +21,17 @@ use crate::store::Store;
 pub struct Policy {
     pub admin_token: Option<String>,
     pub open_signup: bool,
+    /// Whether people may log in with a password.
+    pub passwords: bool,
+    pub provider: Option<Arc<Provider>>,
+    /// Whether reading needs a login too.
+    pub private: bool,
+    /// Such as `https://bots.example.org`.
+    pub public_url: Option<String>,
+    pub site_name: Option<String>,
+    pub contact: Option<String>,
+    /// Shown unless an administrator has set another.
+    pub announcement: Option<String>,
     pub bots_per_user: usize,
     pub tournaments_per_user: usize,
     /// Calls per second by host name; `*` stands for every other host.
@@ -54,6 +66,8 @@ pub struct App {
     pub(super) request_limits: RequestLimits,
     /// When this server last showed that it was running. See `matches::turns::clocks`.
     pub(super) last_heartbeat: Mutex<Option<Timestamp>>,
+    /// The one that an administrator has set, as it was last read.
+    pub(super) announcement: Mutex<Option<String>>,
     pub(super) following_games: AsyncMutex<()>,
     pub(super) feeds: Feeds,
     pub(super) analyses: Analyses,

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::platform::PlatformError;
 use crate::protocol::Fault;
-use crate::store;
+use crate::{oidc, store};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -28,6 +28,8 @@ pub enum Error {
         cause: String,
         retry_after: Duration,
     },
+    /// The OpenID provider is away.
+    Provider(String),
     /// The database is away.
     Database(store::Error),
     /// Something that was stored cannot be read, and trying again will not help.
@@ -57,6 +59,7 @@ impl fmt::Display for Error {
             | Self::Invalid(cause)
             | Self::Faulted { cause, .. }
             | Self::TooMany { cause, .. }
+            | Self::Provider(cause)
             | Self::Damaged(cause)
             | Self::Internal(cause) => f.write_str(cause),
             Self::Database(error) => write!(f, "the database failed: {error}"),
@@ -72,6 +75,15 @@ impl From<store::Error> for Error {
             Self::Damaged(format!("a stored row cannot be read: {error}"))
         } else {
             Self::Database(error)
+        }
+    }
+}
+
+impl From<oidc::Failure> for Error {
+    fn from(failure: oidc::Failure) -> Self {
+        match failure {
+            oidc::Failure::Unavailable(cause) => Self::Provider(cause),
+            oidc::Failure::Refused(cause) => Self::Forbidden(cause),
         }
     }
 }

@@ -17,6 +17,8 @@ pub struct Ranked {
     pub bot: String,
     /// `null` for a built-in player.
     pub owner: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub owner_display_name: Option<String>,
     #[serde(flatten)]
     pub figures: Figures,
     /// The chance, from 0 to 1, that it is truly stronger than the next row; `null` in the last, and between fixed ratings.
@@ -41,7 +43,14 @@ async fn with_figures(db: &mut Conn, bots: Vec<Bot>) -> Result<Vec<(Figures, Bot
 
 fn by_rank((figures, bot): (Figures, Bot)) -> Ranked {
     let (rank, chance_above_next) = (bot.standing.rank.unwrap_or(0), bot.standing.chance_above_next_rank);
-    Ranked { rank, bot: bot.name, owner: bot.owner, figures, chance_above_next }
+    Ranked {
+        rank,
+        bot: bot.name,
+        owner: bot.owner,
+        owner_display_name: bot.owner_display_name,
+        figures,
+        chance_above_next,
+    }
 }
 
 fn by_place((figures, bot): (Figures, Bot)) -> Ranked {
@@ -74,6 +83,19 @@ impl App {
         let mut db = self.store.snapshot().await?;
         let bots = db.best_placed_bots(game, most).await?;
         Ok(with_figures(&mut db, bots).await?.into_iter().map(by_place).collect())
+    }
+
+    /// At most `limit` rows: those of `best_placed`, where registered bots with provisional ratings come before the
+    /// built-in players that would fill the list. A new club has no others.
+    pub async fn short_leaderboard(&self, game: GameId, limit: i64) -> Result<(Vec<Ranked>, Vec<BeingPlaced>)> {
+        Paging::first(limit).window()?;
+        let limit = limit as usize;
+        let kept =
+            self.best_placed(game, limit).await?.iter().filter(|row| row.rank == 1 || row.owner.is_some()).count();
+        let mut provisional = self.being_placed(game, limit).await?;
+        provisional.retain(|row| row.owner.is_some() && row.figures.rating.is_some());
+        provisional.truncate(limit - kept);
+        Ok((self.best_placed(game, limit - provisional.len()).await?, provisional))
     }
 
     /// Those that `placed` leaves out: new versions of rated bots first, then by rank.

@@ -3,7 +3,7 @@
 use super::{Error, Result, names, player_lookup};
 use crate::engine::BuiltIn;
 use crate::game::GameId;
-use crate::store::{Bot, Conn, Contest, Joining, Match, Member, Source, Store, Tournament, Transaction, User};
+use crate::store::{Bot, BotId, Conn, Contest, Joining, Match, Member, Source, Store, Tournament, Transaction, User};
 
 /// Who is asking; `None` is someone who is not logged in.
 pub type Viewer<'a> = Option<&'a User>;
@@ -28,13 +28,43 @@ pub async fn write_as(store: &Store, user: &User) -> Result<Transaction> {
     Ok(tx)
 }
 
+fn no_user(name: &str) -> Error {
+    Error::NotFound(format!("there is no user {}", names::quoted(name)))
+}
+
 pub async fn find_user(db: &mut Conn, name: &str) -> Result<User> {
-    db.user_named(name).await?.ok_or_else(|| Error::NotFound(format!("there is no user {}", names::quoted(name))))
+    db.user_named(name).await?.filter(|user| !user.deleted).ok_or_else(|| no_user(name))
+}
+
+/// For the filter of a list, which may also be a deleted account's placeholder.
+pub async fn find_user_or_placeholder(db: &mut Conn, name: &str) -> Result<User> {
+    db.user_named(name).await?.ok_or_else(|| no_user(name))
+}
+
+/// Finds and locks an account that an administrator wants to change.
+pub async fn lock_other_account(tx: &mut Transaction, name: &str) -> Result<User> {
+    let id = find_user(tx, name).await?.id;
+    let user = tx.lock_users(vec![id]).await?.pop().filter(|user| !user.deleted).ok_or_else(|| no_user(name))?;
+    if user.is_operator() {
+        return Err(Error::Conflict(format!(
+            "{} is the account behind BOTYARD_ADMIN_TOKEN, and cannot be changed",
+            user.name
+        )));
+    }
+    Ok(user)
 }
 
 /// A bot named in a path. Built-in players exist once in each game, the first by default.
 pub async fn find_bot(db: &mut Conn, name: &str, game: Option<GameId>) -> Result<Bot> {
     db.bot_with_key(&bot_key(name, game.unwrap_or_default())).await?.ok_or_else(|| no_bot(name))
+}
+
+/// For what anyone may read of a bot, which a removed one's placeholder finds too.
+pub async fn find_bot_or_placeholder(db: &mut Conn, name: &str, game: Option<GameId>) -> Result<Bot> {
+    match BotId::of_placeholder(name) {
+        Some(id) => db.removed_bot(id).await?.ok_or_else(|| no_bot(name)),
+        None => find_bot(db, name, game).await,
+    }
 }
 
 pub async fn lock_bot(tx: &mut Transaction, name: &str) -> Result<Bot> {

@@ -3,8 +3,10 @@
 use super::{Error, Result};
 use crate::engine::BuiltIn;
 use crate::protocol::text::excerpt;
+use crate::roster;
 
 const MAX_NAME_CHARS: usize = 40;
+const MAX_DISPLAY_NAME_CHARS: usize = 80;
 const MAX_DESCRIPTION_CHARS: usize = 50_000;
 
 /// A name that is safe in a URL, a command and a CSV file, and cannot pass for another.
@@ -30,6 +32,35 @@ pub fn line(field: &str, text: &str, most_chars: usize) -> Result<String> {
         return Err(Error::invalid(field, format!("give one line of 1 to {most_chars} characters")));
     }
     Ok(text.to_owned())
+}
+
+/// A name in any script. A blank one is none.
+pub fn display_name(text: Option<&str>) -> Result<Option<String>> {
+    // These would reverse the text around them. The joiners that Persian and emoji need are allowed.
+    let sets_direction = |letter| matches!(letter, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
+    let text: String = text.unwrap_or_default().chars().filter(|&letter| !sets_direction(letter)).collect();
+    match text.split_whitespace().collect::<Vec<_>>().join(" ") {
+        words if words.is_empty() => Ok(None),
+        words => line("display_name", &words, MAX_DISPLAY_NAME_CHARS).map(Some),
+    }
+}
+
+/// A blank one is none.
+pub fn email(text: Option<&str>) -> Result<Option<String>> {
+    let Some(text) = text.map(str::trim).filter(|text| !text.is_empty()) else { return Ok(None) };
+    if !roster::is_address(text) {
+        return Err(Error::invalid("email", format!("{} is not an address such as ada@example.org", quoted(text))));
+    }
+    line("email", text, 254).map(Some)
+}
+
+pub fn taken(name: &str) -> Error {
+    Error::Conflict(format!("name: {name} is taken; names must differ by more than letter case"))
+}
+
+/// The note on a tournament or a contest that this user has cancelled.
+pub fn cancelled_by(user: &str) -> String {
+    format!("cancelled by {user}")
 }
 
 /// Any text, such as Markdown. It may be empty.

@@ -93,7 +93,12 @@ pub(super) async fn find_players(
         found = by_key(tx.bots_with_keys(&keys).await?).collect();
     }
     let row = |(player, key): (&Named, &String)| match (player, found.get(key).filter(|bot| !bot.is_gone())) {
-        (Named::Url(_), Some(bot)) => Ok(Bot { game, ..bot.clone() }),
+        (Named::Url(url), Some(bot)) => {
+            // Its row may have lost the URL when an account was deleted.
+            let mut bot = Bot { game, ..bot.clone() };
+            bot.version.source = Source::Url(url.expose().to_owned());
+            Ok(bot)
+        }
         (_, Some(bot)) if bot.game.name() == game.name() => Ok(bot.clone()),
         (_, Some(bot)) => Err(Error::invalid(field, format!("{} plays {}, not {game}", bot.name, bot.game))),
         (Named::Bot(name), None) => Err(Error::invalid(field, format!("there is no bot {}", names::quoted(name)))),

@@ -61,12 +61,21 @@ impl Table {
         stored: Option<Vec<StandingView>>,
     ) -> Self {
         let mut standings = stored.unwrap_or_else(|| standings(rules, entries, meetings));
+        for row in &mut standings {
+            let entry = &entries[row.seed - 1];
+            (row.bot, row.owner) = (entry.bot.clone(), entry.owner.clone());
+        }
         add_adjusted_scores(&mut standings, meetings);
         Self {
             standings,
             finished: meetings.iter().map(|meeting| u64::from(meeting.finished - meeting.unplayed)).sum(),
         }
     }
+}
+
+/// A final table as it is stored. Its names are read from its entries, so that a deleted account's leave it too.
+pub fn without_names(table: &[StandingView]) -> Vec<StandingView> {
+    table.iter().map(|row| StandingView { bot: String::new(), owner: None, ..row.clone() }).collect()
 }
 
 /// Each entrant's scores, with its side in them.

@@ -33,6 +33,7 @@ impl App {
             computations: Pool::new(Pool::cores() / 4),
             request_limits: RequestLimits::default(),
             last_heartbeat: Mutex::default(),
+            announcement: Mutex::default(),
             following_games: AsyncMutex::default(),
             feeds: Feeds::default(),
             analyses: Analyses::default(),
@@ -45,6 +46,7 @@ impl App {
             tx.set_daily_cpu_limit(limit).await?;
         }
         tx.commit().await?;
+        app.follow_announcement().await?;
         app.follow_games().await?;
         for game in GameId::all() {
             app.open_game(game).await?;

@@ -11,8 +11,8 @@ use super::columns::Integer;
 use super::sql::{Sql, list, rows, sql, values};
 use super::versions::CurrentVersion;
 use super::{
-    BotHealth, BotId, BotKind, Change, Conn, Error, Json, LadderStanding, Result, Transaction, UserId, VersionId,
-    Window,
+    BotHealth, BotId, BotKind, Change, Conn, ContestId, Error, Json, LadderStanding, Result, TournamentId, Transaction,
+    UserId, VersionId, Window,
 };
 use crate::game::GameId;
 use crate::protocol::Timestamp;
@@ -67,6 +67,7 @@ pub struct Bot {
     pub game: GameId,
     pub owner_id: Option<UserId>,
     pub owner: Option<String>,
+    pub owner_display_name: Option<String>,
     #[sqlx(try_from = "Integer")]
     pub owner_banned: Option<bool>,
     #[sqlx(try_from = "Integer")]
@@ -107,7 +108,7 @@ pub struct NewBot<'a> {
 
 /// `table` has the columns of `bots`.
 fn bots_from(table: Sql) -> Sql {
-    let columns = "SELECT b.*, u.name AS owner, u.banned AS owner_banned, u.admin AS owner_admin, u.daily_calls AS owner_daily_calls,
+    let columns = "SELECT b.*, u.name AS owner, u.display_name AS owner_display_name, u.banned AS owner_banned, u.admin AS owner_admin, u.daily_calls AS owner_daily_calls,
                    v.number AS version, v.url, v.id AS source_id, v.language, v.rating, v.low, v.high, v.wins + v.draws + v.losses AS matches, v.settled FROM";
     sql!(columns)
         .and(table)
@@ -125,6 +126,24 @@ impl Conn {
 
     pub async fn bot_with_key(&mut self, key: &str) -> Result<Option<Bot>> {
         self.first(bots(sql!("b.name_key = ?", key))).await
+    }
+
+    pub async fn removed_bot(&mut self, id: BotId) -> Result<Option<Bot>> {
+        self.first(bots(sql!("b.id = ? AND b.deleted = 1", id))).await
+    }
+
+    /// The names and ids of the tournament's entrants that have been removed since.
+    pub async fn removed_from_tournament(&mut self, id: TournamentId) -> Result<Vec<(String, BotId)>> {
+        let query = "SELECT b.name, b.id FROM entries CROSS JOIN bots b WHERE tournament_id = ? AND b.id = bot_id AND b.deleted = 1";
+        self.all(sql!(query, id)).await
+    }
+
+    /// The same for a contest's entries and its practice leaderboard.
+    pub async fn removed_from_contest(&mut self, id: ContestId) -> Result<Vec<(String, BotId)>> {
+        let query = "SELECT b.name, b.id FROM contest_entries CROSS JOIN bots b WHERE contest_id = ? AND b.id = bot_id AND b.deleted = 1
+                     UNION SELECT b.name, b.id FROM practice_ratings p CROSS JOIN versions v CROSS JOIN bots b
+                     WHERE contest_id = ? AND v.id = p.version_id AND b.id = v.bot_id AND b.deleted = 1";
+        self.all(sql!(query, id, id)).await
     }
 
     pub async fn bots_with_keys(&mut self, keys: &[String]) -> Result<Vec<Bot>> {

@@ -57,6 +57,13 @@ impl Conn {
         self.all(sql!(query, match_id, bot_id, match_id, bot_id)).await
     }
 
+    /// With their public ids, oldest first.
+    pub async fn matches_with_notes(&mut self, bot_id: BotId) -> Result<Vec<(MatchId, String)>> {
+        let query = "SELECT id, uuid FROM matches WHERE id IN
+                     (SELECT match_id FROM remarks WHERE bot_id = ? UNION SELECT match_id FROM final_faults WHERE bot_id = ?) ORDER BY id";
+        self.all(sql!(query, bot_id, bot_id)).await
+    }
+
     /// The matches below `below` in which the bot has fault details, newest first. With a contest, only its matches.
     pub async fn matches_with_faults(
         &mut self,

@@ -29,6 +29,10 @@ pub enum Change {
     Ladder,
     /// A contest has a new entry or result, so it may have a practice match to start.
     Practice,
+    /// A webhook may have something to be sent.
+    Deliveries,
+    /// The announcement was changed.
+    Site,
     /// A match has a new turn or has ended.
     Match(MatchId),
     TurnOfUser(UserId),

@@ -67,6 +67,8 @@ pub struct ContestEntry {
     pub owner: String,
     pub bot_id: BotId,
     pub bot: String,
+    #[sqlx(try_from = "Integer")]
+    pub is_removed: bool,
     pub version_id: VersionId,
     #[sqlx(try_from = "Integer")]
     pub version: u32,
@@ -100,7 +102,7 @@ pub struct EntryCounts {
 }
 
 fn entries(contest_id: ContestId, condition: Sql) -> Sql {
-    let query = "SELECT e.*, u.name AS owner, b.name AS bot, v.number AS version, coalesce(f.played, 0) AS played,
+    let query = "SELECT e.*, u.name AS owner, b.name AS bot, b.deleted AS is_removed, v.number AS version, coalesce(f.played, 0) AS played,
                         coalesce(f.faulted, 0) AS faulted, coalesce(f.forfeits, 0) AS forfeits, f.last_fault
                  FROM contest_entries e JOIN users u ON u.id = e.user_id JOIN bots b ON b.id = e.bot_id
                  JOIN versions v ON v.id = e.version_id

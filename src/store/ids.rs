@@ -27,6 +27,7 @@ impl From<UserId> for crate::platform::Requester {
 ids! {
     BotId,
     ContestId,
+    DeliveryId,
     MatchId,
     MeetingId,
     MemberId,
@@ -38,5 +39,27 @@ ids! {
     TournamentId,
     UserId,
     VersionId,
+    WebhookId,
     WorkerId,
+}
+
+/// No name may hold a `~`, so nobody can take a placeholder.
+const BOT_PLACEHOLDER: &str = "removed~";
+
+impl BotId {
+    /// The name that always finds this bot once it has been removed.
+    pub fn placeholder(self) -> String {
+        format!("{BOT_PLACEHOLDER}{self}")
+    }
+
+    pub fn of_placeholder(name: &str) -> Option<Self> {
+        name.trim().strip_prefix(BOT_PLACEHOLDER)?.parse().ok().map(Self)
+    }
+}
+
+impl UserId {
+    /// The name that the account gets when it is deleted.
+    pub fn placeholder(self) -> String {
+        format!("deleted~{self}")
+    }
 }

@@ -1,4 +1,4 @@
-//! One-time links that set an account's password. An account has at most one.
+//! One-time links that open an account. An account has at most one.
 
 use sqlx::FromRow;
 
@@ -19,6 +19,26 @@ pub struct Link {
 impl Conn {
     pub async fn link_with_hash(&mut self, hash: &str) -> Result<Option<Link>> {
         self.first(sql!("SELECT * FROM links WHERE hash = ?", hash)).await
+    }
+
+    pub async fn link_of(&mut self, user_id: UserId) -> Result<Option<Link>> {
+        self.first(sql!("SELECT * FROM links WHERE user_id = ?", user_id)).await
+    }
+
+    /// The unused links of the rosters' rows that have this address, which is in lower case. Expired ones count too.
+    pub async fn roster_links_for(&mut self, address: &str) -> Result<Vec<Link>> {
+        #[derive(FromRow)]
+        struct Listed {
+            email: String,
+            #[sqlx(flatten)]
+            link: Link,
+        }
+        let query =
+            "SELECT l.*, m.email FROM members m JOIN links l ON l.user_id = m.user_id AND l.contest_id = m.contest_id
+                     WHERE lower(m.email) = lower(?) ORDER BY m.id";
+        let found: Vec<Listed> = self.all(sql!(query, address)).await?;
+        // PostgreSQL also folds letters that only look alike, such as the Kelvin sign and k.
+        Ok(found.into_iter().filter(|row| row.email.eq_ignore_ascii_case(address)).map(|row| row.link).collect())
     }
 }
 

@@ -4,7 +4,7 @@
 //! several rows of one table in one statement, by id. So no two transactions can wait for each other.
 //!
 //! 1. One `Lock`, or the locks of call limiters
-//! 2. `users`
+//! 2. `users`, whose row also guards their tokens and webhooks
 //! 3. `bots`
 //! 4. `contests`, whose row also guards its members, their links and their entries
 //! 5. `usage`, `cpu_usage` and then `version_cpu`
@@ -14,6 +14,7 @@
 //! 9. `duty_levels`, `meetings` and then `tournament_counts`
 //! 10. `versions`
 //! 11. `games`
+//! 12. `deliveries`
 //!
 //! Clean-ups skip the rows that others have locked, so they never wait.
 

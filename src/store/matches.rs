@@ -87,6 +87,9 @@ pub struct Match {
     pub swapped: bool,
     pub bot_a: Option<BotId>,
     pub bot_b: Option<BotId>,
+    /// `bot_a`, if it has been removed.
+    pub removed_a: Option<BotId>,
+    pub removed_b: Option<BotId>,
     pub version_a: Option<VersionId>,
     pub version_b: Option<VersionId>,
     pub user_a: Option<UserId>,
@@ -171,10 +174,12 @@ pub struct MatchFilter {
     pub oldest_first: bool,
 }
 
-/// What a `Match` holds of its tournament and its contest, and the joins that give it.
+/// What a `Match` holds of its tournament, its contest and its bots, and the joins that give it.
 pub(super) const EVENT_COLUMNS: &str = "t.uuid AS tournament_uuid, t.hidden AS tournament_hidden,
                                         t.ended_at AS tournament_ended_at, t.owner_id AS organiser_id,
-                                        c.uuid AS contest_uuid, c.hidden AS contest_hidden, c.ended_at AS contest_ended_at";
+                                        c.uuid AS contest_uuid, c.hidden AS contest_hidden, c.ended_at AS contest_ended_at,
+                                        (SELECT id FROM bots WHERE id = m.bot_a AND deleted = 1) AS removed_a,
+                                        (SELECT id FROM bots WHERE id = m.bot_b AND deleted = 1) AS removed_b";
 pub(super) const EVENT_JOINS: &str =
     "LEFT JOIN tournaments t ON t.id = m.tournament_id LEFT JOIN contests c ON c.id = m.contest_id";
 

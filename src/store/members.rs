@@ -11,6 +11,7 @@ pub struct Member {
     pub id: MemberId,
     pub user_id: UserId,
     pub user: String,
+    pub display_name: Option<String>,
     /// Set if the member is on the roster.
     pub full_name: Option<String>,
     pub student_id: Option<String>,
@@ -23,8 +24,19 @@ pub struct Member {
 impl Member {
     /// A member who is not stored yet, and not on the roster.
     pub fn of(user: &User, joined_at: Timestamp) -> Self {
-        let (id, user_id, user) = (MemberId::default(), user.id, user.name.clone());
-        Self { id, user_id, user, full_name: None, student_id: None, email: None, joined_at, link_expires_at: None }
+        let (id, user_id, user, display_name) =
+            (MemberId::default(), user.id, user.name.clone(), user.display_name.clone());
+        Self {
+            id,
+            user_id,
+            user,
+            display_name,
+            full_name: None,
+            student_id: None,
+            email: None,
+            joined_at,
+            link_expires_at: None,
+        }
     }
 }
 
@@ -42,7 +54,7 @@ pub enum MemberChoice<'a> {
 }
 
 fn members(contest_id: ContestId, condition: Sql) -> Sql {
-    let query = "SELECT m.*, u.name AS \"user\", l.expires_at AS link_expires_at FROM members m JOIN users u ON u.id = m.user_id
+    let query = "SELECT m.*, u.name AS \"user\", u.display_name, l.expires_at AS link_expires_at FROM members m JOIN users u ON u.id = m.user_id
                  LEFT JOIN links l ON l.user_id = m.user_id AND l.contest_id = m.contest_id WHERE m.contest_id = ? AND";
     sql!(query, contest_id).and(condition)
 }

@@ -29,6 +29,7 @@ const STEPS: &[Step] = &[
     step!("0005", "uploads"),
     step!("0006", "games"),
     step!("0007", "contests"),
+    step!("0008", "hosting"),
 ];
 
 pub async fn migrate_sqlite(connection: &mut SqliteConnection) -> anyhow::Result<()> {

@@ -17,6 +17,8 @@ mod contests;
 mod copy;
 mod counts;
 mod cpu;
+mod deliveries;
+mod erasure;
 mod error;
 mod games;
 mod health;
@@ -42,13 +44,16 @@ mod ratings;
 mod retention;
 mod rulings;
 mod script_loading;
+mod site;
 mod sql;
 mod sqlite;
+mod tokens;
 mod tournaments;
 mod usage;
 mod users;
 mod versions;
 mod waiting;
+mod webhooks;
 mod window;
 
 pub use analysis::Mistake;
@@ -61,12 +66,14 @@ pub use contest_entries::{BenchmarkResult, ContestEntry, EntryCounts, FinalResul
 pub use contests::{Contest, ContestRules, ContestStatus, FinalRules, Joining, Submissions};
 pub use counts::{TournamentCounts, TournamentLoad};
 pub use cpu::{CpuSpent, CpuUse, Runtimes};
+pub use deliveries::{Attempt, Delivery, NewDelivery};
+pub use erasure::EventTexts;
 pub use error::{Error, Result, is_unreadable_row};
 pub use games::{CalibrationRow, GameError};
 pub use health::{BotHealth, Pause, PausedBy};
 pub use ids::{
-    BotId, ContestId, MatchId, MeetingId, MemberId, OfferId, ProcessId, RulingId, TokenId, TournamentId, UserId,
-    VersionId, WorkerId,
+    BotId, ContestId, DeliveryId, MatchId, MeetingId, MemberId, OfferId, ProcessId, RulingId, TokenId, TournamentId,
+    UserId, VersionId, WebhookId, WorkerId,
 };
 pub use leases::{LaneRow, WorkerRow};
 pub use links::Link;
@@ -85,9 +92,11 @@ pub use queue::{Progress, QueueRow, Suspension, WorkOnOffer};
 pub use ratings::{Fitted, LadderStanding, PairRow, PairTotal, RankedBot, RatingPoint};
 pub use rulings::{NewRuling, PastStanding, Ruling, RulingAction};
 pub use sqlite::Access;
+pub use tokens::Token;
 pub use tournaments::{CommittedLimits, Entry, Tournament, TournamentRules, TournamentStatus};
 pub use usage::CallBudget;
-pub use users::{Token, User};
+pub use users::{OPERATOR, User};
 pub use versions::{BotKind, Source, Version};
 pub use waiting::{FetchedDecision, OpenMatch, Pollers};
+pub use webhooks::{EventType, Webhook, WebhookFormat};
 pub use window::Window;

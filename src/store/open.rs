@@ -132,6 +132,14 @@ impl Store {
             file.close().await;
         }
     }
+
+    /// On SQLite, deleted rows can still be read in the file and its write-ahead log until this is done.
+    pub async fn overwrite_deleted_data(&self) -> super::Result<()> {
+        match &self.database {
+            Database::Sqlite(file) => file.empty_log().await,
+            _ => Ok(()),
+        }
+    }
 }
 
 #[cfg(test)]

@@ -108,7 +108,10 @@ impl LadderStanding {
 #[derive(FromRow)]
 pub struct HeadToHead {
     pub version_id: VersionId,
+    pub bot_id: BotId,
     pub bot: String,
+    #[sqlx(try_from = "Integer")]
+    pub is_removed: bool,
     #[sqlx(try_from = "Integer")]
     pub version: u32,
     #[sqlx(try_from = "Integer")]
@@ -174,7 +177,7 @@ impl Conn {
     /// Newest opponents first; the window's cursor is an opponent's version id.
     pub async fn head_to_head(&mut self, version_id: VersionId, window: Window) -> Result<Vec<HeadToHead>> {
         self.all(sql!(
-            "SELECT r.*, b.name AS bot, v.number AS version FROM (
+            "SELECT r.*, v.bot_id, b.name AS bot, b.deleted AS is_removed, v.number AS version FROM (
                 SELECT * FROM (SELECT version_b AS version_id, wins_a AS wins, wins_b AS losses, draws, judged, adjusted_sum, adjusted_squares
                                FROM pair_results WHERE version_a = ? AND version_b < ? ORDER BY version_b DESC LIMIT ?) newer
                 UNION ALL

@@ -23,6 +23,15 @@ impl Transaction {
         self.run(sql!(delete, time)).await.map(drop)
     }
 
+    /// Says whether there may be more.
+    pub async fn forget_deliveries_before(&mut self, time: Timestamp) -> Result<bool> {
+        let delete = "DELETE FROM deliveries WHERE id IN (
+                          SELECT id FROM deliveries WHERE created_at < ? AND id <=
+                              (SELECT max(id) FROM (SELECT id FROM deliveries ORDER BY id LIMIT ?) oldest)
+                          {skip locked})";
+        Ok(self.run(sql!(delete, time, ROWS_AT_ONCE)).await? > 0)
+    }
+
     pub async fn forget_usage_before(&mut self, day: i64) -> Result<()> {
         let delete = "DELETE FROM usage WHERE (day, bot_id, purse) IN
                       (SELECT day, bot_id, purse FROM usage WHERE day < ? {skip locked})";

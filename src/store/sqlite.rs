@@ -52,6 +52,8 @@ impl SqliteFile {
             .clone()
             .journal_mode(SqliteJournalMode::Wal)
             .synchronous(SqliteSynchronous::Full)
+            // Otherwise a deleted account's data would linger in the file's free pages.
+            .pragma("secure_delete", "ON")
             .pragma("cache_size", "-32000");
         let mut first = options.connect().await?;
         migrate_sqlite(&mut first).await?;
@@ -67,6 +69,17 @@ impl SqliteFile {
             readers: pool(4).connect_lazy_with(options),
             _lock: lock,
         })
+    }
+
+    /// Folds the write-ahead log into the file. Matches wait meanwhile, so it gives way to a long reader such as a backup.
+    /// It has a task of its own, because a caller that gave up would leave the writer with the short wait.
+    pub async fn empty_log(&self) -> Result<()> {
+        let (writer, usual_ms) = (self.writer.clone(), LONGEST_WAIT.as_millis());
+        let script =
+            format!("PRAGMA busy_timeout = 500; PRAGMA wal_checkpoint(TRUNCATE); PRAGMA busy_timeout = {usual_ms}");
+        let emptying = tokio::spawn(async move { sqlx::raw_sql(sqlx::AssertSqlSafe(script)).execute(&writer).await });
+        emptying.await.map_err(|_| Error::WorkerCrashed)??;
+        Ok(())
     }
 
     /// This folds the write-ahead log into the file.

@@ -215,6 +215,11 @@ impl Conn {
         self.column(sql!(query, owner_id)).await
     }
 
+    /// All that the user organises, oldest first.
+    pub async fn tournaments_organised_by(&mut self, owner_id: UserId) -> Result<Vec<Tournament>> {
+        self.all(tournaments(sql!("t.owner_id = ? ORDER BY t.id", owner_id))).await
+    }
+
     pub async fn opening(&mut self, tournament_id: TournamentId, number: u32) -> Result<Value> {
         let board: Json<Value> = self
             .value(sql!("SELECT board FROM openings WHERE tournament_id = ? AND number = ?", tournament_id, number))

@@ -182,6 +182,20 @@ impl Conn {
 }
 
 impl Transaction {
+    /// Brings back a bare URL that `forget_idle_bare_urls` took. Its bot must be locked.
+    pub async fn restore_url(&mut self, id: VersionId, url: &str) -> Result<()> {
+        self.run(sql!("UPDATE versions SET url = ? WHERE id = ? AND url IS NULL", url, id)).await.map(drop)
+    }
+
+    /// Notes that these versions have a place on their leaderboard, and gives the bots of those that never had one before.
+    pub async fn mark_placed(&mut self, ids: Vec<VersionId>) -> Result<Vec<BotId>> {
+        self.column(sql!(
+            "UPDATE versions SET was_placed = 1 WHERE was_placed = 0 AND id IN ? RETURNING bot_id",
+            list(ids)
+        ))
+        .await
+    }
+
     pub async fn set_call_stats(&mut self, by_version: Vec<(VersionId, CallStats)>) -> Result<()> {
         let values = rows(by_version.iter().map(|(id, stats)| values![id, Json(stats)]));
         let update = "WITH v (id, conduct) AS (VALUES ?) UPDATE versions SET conduct = v.conduct FROM v WHERE versions.id = v.id";

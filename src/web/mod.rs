@@ -4,27 +4,31 @@
 
 mod assets;
 mod cookies;
+mod elsewhere;
 mod layout;
+mod markdown;
 mod pages;
 mod parts;
 mod percent;
+mod posted;
 mod visit;
 
 use std::sync::Arc;
 
 use axum::Router;
-use axum::extract::{Request, State};
+use axum::extract::{MatchedPath, Request, State};
 use axum::http::header::{CACHE_CONTROL, CONTENT_LENGTH, CONTENT_SECURITY_POLICY, CONTENT_TYPE, REFERRER_POLICY};
 use axum::http::{HeaderValue, StatusCode};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
+pub use pages::SIGN_IN_CALLBACK;
 use tower::ServiceBuilder;
 use tower_http::set_header::SetResponseHeaderLayer;
 use visit::Visit;
 
 use crate::api::problem::Problem;
-use crate::service::App;
+use crate::service::{App, Error};
 
 const SECURITY_POLICY: &str =
     "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'";
@@ -36,14 +40,19 @@ pub fn routes(app: &Arc<App>) -> Router<Arc<App>> {
         .layer(header(REFERRER_POLICY, "same-origin"))
         .layer(header(CONTENT_SECURITY_POLICY, SECURITY_POLICY))
         .layer(from_fn_with_state(app.clone(), with_visit));
-    pages::routes().layer(layers).route("/assets/{*path}", get(assets::serve))
+    pages::routes().layer(layers).merge(elsewhere::routes(app)).route("/assets/{*path}", get(assets::serve))
 }
 
 /// Gives the page its [`Visit`], and shows any error as a page for the same visitor.
 async fn with_visit(State(app): State<Arc<App>>, request: Request, next: Next) -> Response {
     let (mut parts, body) = request.into_parts();
+    let is_a_way_in =
+        parts.extensions.get::<MatchedPath>().is_some_and(|route| pages::is_a_way_in(&app, route.as_str()));
     let mut visit = Visit::new(app, &parts);
-    let mut response = match visit.authenticate(&mut parts).await {
+    let mut response = match visit.authenticate(&parts).await {
+        Ok(()) if visit.is_kept_out() && !is_a_way_in => {
+            Error::Unauthorized("this site is private".to_owned()).into_response()
+        }
         Ok(()) => {
             parts.extensions.insert(visit.clone());
             next.run(Request::from_parts(parts, body)).await

@@ -54,6 +54,7 @@ await test(async () => {
   await press(ada, "Pause");
   await ada.locator(".tag.paused").waitFor();
   await ada.goto("/admin?show=users");
-  await press(ada.getByRole("row", { name: "bob" }), "Ban");
+  await ada.getByRole("row", { name: "bob" }).getByText("Manage").click();
+  await press(ada, "Ban");
   await ada.locator(".tag.banned").waitFor();
 });

@@ -16,6 +16,7 @@ const PATIENCE_MS = 120_000;
 
 const complaints = [];
 const allowedStatuses = new Set();
+const allowedOrigins = new Set([SERVER]);
 let browser;
 let hasRestarted = false;
 
@@ -39,7 +40,7 @@ export async function stranger(device = {}) {
     const isAllowed = allowedStatuses.has(Number(message.text().match(/responded with a status of (\d+)/)?.[1]));
     if (message.type() === "error" && !isFromRestart && !isAllowed) complaints.push(`${message.text()} (${message.location().url})`);
   });
-  page.on("request", (request) => request.url().startsWith(SERVER) || complaints.push(`loaded ${request.url()}`));
+  page.on("request", (request) => [...allowedOrigins].some((origin) => request.url().startsWith(origin)) || complaints.push(`loaded ${request.url()}`));
   page.on("dialog", (dialog) => dialog.accept());
   return page;
 }
@@ -53,6 +54,9 @@ export async function person(name, device) {
 
 /** A browser logs each refused request as an error. From now on, those with this status are expected. */
 export const allowRefusal = (status) => allowedStatuses.add(status);
+
+/** A page may load nothing from elsewhere, except from the servers that a test has started and named here. */
+export const allowOrigin = (origin) => allowedOrigins.add(origin);
 
 /** Analysis is slow in a debug build, so tests that are not about it leave the request unanswered. */
 export const skipAnalysis = (page) => page.route("**/analysis", () => {});

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Act, MockBot, PASSWORD, QUIET, Reply, TestServer, botyard, column, eventually};
+use crate::support::{Act, MockBot, PASSWORD, QUIET, Reply, TestServer, Visitor, botyard, column, eventually};
 
 #[tokio::test]
 async fn tokens_are_named_revoked_and_cut_off_by_a_new_password() {
@@ -91,4 +91,44 @@ async fn an_administrator_pauses_bans_and_resets() {
     admin.patch("/users/ada", json!({"banned": false, "password": "a fresh password"})).await;
     ada.send("GET", "/me", Value::Null).await.refused(401, "revoked");
     server.stranger().post("/tokens", json!({"name": "ada", "password": "a fresh password"})).await;
+}
+
+#[tokio::test]
+async fn a_display_name_is_text_in_any_script_and_never_stands_alone() {
+    let server = TestServer::start().await;
+    let (ada, visitor) = (server.user("ada").await, Visitor::stranger(&server));
+    for (typed, kept) in [
+        (json!("  李  小龙\n"), json!("李 小龙")),
+        (json!("مهر\u{200C}ناز 👩\u{200D}💻"), json!("مهر\u{200C}ناز 👩\u{200D}💻")),
+        (json!("\u{202E}nimda"), json!("nimda")),
+        (json!(" "), Value::Null),
+        (json!("<b>Ада</b>"), json!("<b>Ада</b>")),
+    ] {
+        assert_eq!(ada.patch("/me", json!({"display_name": typed})).await["display_name"], kept);
+    }
+    for wrong in ["я".repeat(81), "a\u{1b}[2J".to_owned()] {
+        ada.send("PATCH", "/me", json!({"display_name": wrong})).await.refused(422, "display_name");
+    }
+    let bot = MockBot::steady();
+    ada.add_bot("first", &bot.url).await;
+    assert_eq!(ada.get("/bots/first").await["owner_display_name"], "<b>Ада</b>");
+    let tournament = server.admin().round_robin(&["first", "random"], 1).await;
+    ada.until("/bots/first", |shown| shown["rank"].is_number()).await;
+    ada.create("/offers", json!({"game": "nardy"})).await;
+    for path in ["/bots", "/bots/first", "/leaderboards/nardy", "/play/nardy", &tournament] {
+        assert!(visitor.page(path).await.contains("<bdi>&lt;b&gt;Ада&lt;/b&gt;</bdi> (ada)"), "{path}");
+    }
+    let played = ada.create("/matches", json!({"game": "chess", "players": ["me", "random"]})).await;
+    assert!(visitor.page(&played).await.contains("&lt;b&gt;Ада&lt;/b&gt;</bdi>"));
+    assert_eq!(server.admin().patch("/users/ada", json!({"display_name": null})).await["display_name"], Value::Null);
+}
+
+#[tokio::test]
+async fn the_list_of_tokens_says_which_is_in_use() {
+    let server = TestServer::start().await;
+    let ada = server.user("ada").await;
+    ada.send("POST", "/me/tokens", json!({"label": "ci"})).await.refused(422, "password: give it");
+    let made = ada.post("/me/tokens", json!({"label": "ci", "password": PASSWORD})).await;
+    let listed = server.with_token(made["token"].as_str().unwrap()).get("/tokens").await;
+    assert_eq!(column(&listed["items"], "current"), json!([false, true]));
 }

@@ -90,3 +90,21 @@ async fn two_people_meet_in_the_lobby_and_nothing_hidden_reaches_a_browser() {
 async fn an_administrator_adds_games_and_people_play_them_by_touch_and_keyboard() {
     browse("games", &mut TestServer::start().await, "").await;
 }
+
+#[tokio::test]
+#[ignore = "needs Chromium and oidc-provider"]
+async fn people_sign_in_through_a_real_openid_provider() {
+    // The script starts the provider. An address of its own keeps the port free, and makes it another site to the browser.
+    let issuer = format!("http://127.2.{}.{}:18443", fastrand::u8(..), fastrand::u8(1..255));
+    let mut server = TestServer::start().await;
+    let client = format!("--oidc-client-id yard --oidc-client-secret the-clients-secret --public-url {}", server.url);
+    server.add_flags(&format!("--oidc-issuer {issuer} --oidc-name Campus {client} --private --no-sign-up")).await;
+    browse("sign_in", &mut server, &issuer).await;
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium"]
+async fn a_clubs_member_comes_and_goes_and_the_clubs_own_site_shows_the_table() {
+    let receiver = MockBot::steady();
+    browse("club", &mut TestServer::start().await, &receiver.url).await;
+}

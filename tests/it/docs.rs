@@ -121,7 +121,7 @@ async fn the_readmes_bot_plays_and_its_commands_succeed() {
 #[tokio::test]
 async fn the_reference_names_every_command() {
     let reference = page("commands.md");
-    for group in ["", "bot ", "tournament ", "game ", "contest ", "user "] {
+    for group in ["", "bot ", "tournament ", "game ", "contest ", "user ", "webhook "] {
         let help = botyard(&format!("{group}--help")).succeeds().await;
         let listed = help.split("Commands:\n").nth(1).unwrap().split("\n\n").next().unwrap().lines();
         let names = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());

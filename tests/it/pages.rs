@@ -2,60 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{ADMIN_TOKEN, Act, MockBot, PASSWORD, Reply, TestServer};
+use crate::support::{ADMIN_TOKEN, Act, MockBot, PASSWORD, Reply, TestServer, Visitor};
 
 const MARKUP: &str = r#""><script>alert(1)</script>"#;
 const ESCAPED: &str = "&quot;&gt;&lt;script&gt;alert(1)&lt;/script&gt;";
-
-/// A browser that follows no redirect and runs no script.
-struct Visitor {
-    client: reqwest::Client,
-    server: String,
-    cookie: String,
-}
-
-impl Visitor {
-    fn stranger(server: &TestServer) -> Self {
-        let client =
-            reqwest::Client::builder().no_proxy().tls_certs_only([]).redirect(reqwest::redirect::Policy::none());
-        Self { server: server.stranger().server, client: client.build().unwrap(), cookie: String::new() }
-    }
-
-    fn holding(server: &TestServer, token: &str) -> Self {
-        Self { cookie: format!("botyard_session={token}"), ..Self::stranger(server) }
-    }
-
-    async fn get(&self, path: &str) -> Reply {
-        Reply::to(self.client.get(format!("{}{path}", self.server)).header("cookie", &self.cookie)).await
-    }
-
-    async fn post(&self, path: &str, headers: &[(&str, &str)], name: &str, password: &str) -> Reply {
-        let body = serde_urlencoded::to_string([("name", name), ("password", password)]).unwrap();
-        let request = self.client.post(format!("{}{path}", self.server)).header("cookie", &self.cookie).body(body);
-        Reply::to(headers.iter().fold(request, |request, (name, value)| request.header(*name, *value))).await
-    }
-
-    /// A page with this status, which must allow and hold no inline code.
-    async fn page_with(&self, status: u16, path: &str) -> String {
-        let reply = self.get(path).await;
-        assert_eq!(reply.status, status, "{path}: {}", reply.text);
-        assert!(header(&reply, "content-type").starts_with("text/html"), "{path}");
-        let policy = header(&reply, "content-security-policy");
-        assert!(policy.starts_with("default-src 'self';") && !policy.contains("unsafe"), "{path}: {policy}");
-        let scripts: Vec<&str> = reply.text.split("<script").skip(1).flat_map(|rest| rest.split('>').next()).collect();
-        assert_eq!(scripts, [r#" src="/assets/js/early.js""#, r#" type="module" src="/assets/js/site.js""#], "{path}");
-        assert!(!reply.text.contains(" style="), "{path}");
-        reply.text
-    }
-
-    async fn page(&self, path: &str) -> String {
-        self.page_with(200, path).await
-    }
-}
-
-fn header<'a>(reply: &'a Reply, name: &str) -> &'a str {
-    reply.headers.get(name).map_or("", |value| value.to_str().unwrap())
-}
 
 fn public_pages() -> Vec<String> {
     let of_games = ["nardy", "chess", "chess960", "budyonny", "dark", "mines"].into_iter().flat_map(|game| {
@@ -74,16 +24,23 @@ async fn every_page_renders_on_an_empty_server() {
         stranger.page(&path).await;
         admin.page(&path).await;
     }
-    for path in ["/account", "/new/bot", "/new/tournament", "/admin", "/admin?show=users", "/admin?show=bots"] {
+    for path in [
+        "/account",
+        "/account/webhooks",
+        "/welcome",
+        "/new/bot",
+        "/new/tournament",
+        "/admin",
+        "/admin?show=users",
+        "/admin?show=bots",
+    ] {
         admin.page(path).await;
-        assert!(header(&stranger.get(path).await, "location").starts_with("/login?next=%2F"), "{path}");
+        assert!(stranger.get(path).await.header("location").starts_with("/login?next=%2F"), "{path}");
     }
     let script = stranger.get("/assets/js/site.js").await;
-    assert_eq!(header(&script, "content-type"), "text/javascript; charset=utf-8");
-    let again = stranger
-        .client
-        .get(format!("{}/assets/js/site.js", server.url))
-        .header("if-none-match", header(&script, "etag"));
+    assert_eq!(script.header("content-type"), "text/javascript; charset=utf-8");
+    let again =
+        stranger.client.get(format!("{}/assets/js/site.js", server.url)).header("if-none-match", script.header("etag"));
     assert_eq!(Reply::to(again).await.status, 304);
     assert_eq!(stranger.get("/assets/..%2Feslint.config.js").await.status, 404);
 }
@@ -180,10 +137,10 @@ async fn the_cookie_is_guarded_expires_and_ends_with_logging_out() {
     let server = TestServer::start().await;
     let stranger = Visitor::stranger(&server);
     let signed_up = stranger.post("/signup", &[("origin", &server.url)], "ada", PASSWORD).await;
-    let (cookie, flags) = header(&signed_up, "set-cookie").split_once("; ").unwrap();
+    let (cookie, flags) = signed_up.header("set-cookie").split_once("; ").unwrap();
     assert_eq!(flags, "Path=/; Max-Age=2592000; HttpOnly; SameSite=Lax");
     let behind_tls = stranger.post("/login", &[("x-forwarded-proto", "https")], "ada", PASSWORD).await;
-    assert!(header(&behind_tls, "set-cookie").ends_with("; Secure"));
+    assert!(behind_tls.header("set-cookie").ends_with("; Secure"));
 
     let token = cookie.strip_prefix("botyard_session=").unwrap();
     let tokens = server.with_token(token).all("/tokens").await;
@@ -192,7 +149,7 @@ async fn the_cookie_is_guarded_expires_and_ends_with_logging_out() {
     assert!(
         wrong.status == 401
             && wrong.text.contains("the name or the password is wrong")
-            && header(&wrong, "set-cookie").is_empty()
+            && wrong.header("set-cookie").is_empty()
     );
 
     let ada = Visitor::holding(&server, token);
@@ -204,14 +161,15 @@ async fn the_cookie_is_guarded_expires_and_ends_with_logging_out() {
     ] {
         for path in ["/login", "/signup", "/logout"] {
             let reply = ada.post(path, &[elsewhere], "ada", PASSWORD).await;
-            assert!(reply.status == 403 && header(&reply, "set-cookie").is_empty(), "{path} {elsewhere:?}");
+            assert!(reply.status == 403 && reply.header("set-cookie").is_empty(), "{path} {elsewhere:?}");
         }
     }
     ada.post("/api/v1/games/nardy/duty", &[], "", "").await.refused(403, "x-requested-with");
     ada.page("/account").await;
+    let session = ada.session().unwrap();
     let logged_out = ada.post("/logout", &[("sec-fetch-site", "same-origin")], "", "").await;
-    assert!(header(&logged_out, "set-cookie").starts_with("botyard_session=; Path=/; Max-Age=0"));
-    assert_eq!(ada.get("/account").await.status, 303);
+    assert!(logged_out.header("set-cookie").starts_with("botyard_session=; Path=/; Max-Age=0"));
+    assert_eq!(Visitor::holding(&server, &session.token.unwrap()).get("/account").await.status, 303);
 }
 
 #[tokio::test]
@@ -221,8 +179,7 @@ async fn logging_in_leads_back_to_the_chosen_game_and_never_to_another_site() {
     let stranger = Visitor::stranger(&server);
     let lobby = stranger.get("/play/mines").await;
     assert!(lobby.text.contains(r#"href="/login?next=%2Fplay%2Fmines""#));
-    let cookie = header(&lobby, "set-cookie").split(';').next().unwrap().to_owned();
-    assert_eq!(header(&Visitor { cookie, ..Visitor::stranger(&server) }.get("/play").await, "location"), "/play/mines");
+    assert_eq!(stranger.get("/play").await.header("location"), "/play/mines");
     for (next, destination) in [
         ("%2Fplay%2Fmines", "/play/mines"),
         ("https://elsewhere.example", "/"),
@@ -231,7 +188,7 @@ async fn logging_in_leads_back_to_the_chosen_game_and_never_to_another_site() {
         ("/%09/elsewhere.example", "/"),
     ] {
         let reply = stranger.post(&format!("/login?next={next}"), &[], "ada", PASSWORD).await;
-        assert_eq!(header(&reply, "location"), destination, "{next}");
+        assert_eq!(reply.header("location"), destination, "{next}");
     }
 }
 

@@ -13,6 +13,7 @@ const PUBLIC: [u16; 4] = [200; 4];
 const SELF: [u16; 4] = [401, 200, 200, 200];
 const USERS_CREATE: [u16; 4] = [401, 201, 201, 201];
 const OWNER: [u16; 4] = [401, 403, 200, 403];
+const OWNERS_SECRET: [u16; 4] = [401, 404, 200, 404];
 const OWNER_CREATES: [u16; 4] = [401, 403, 201, 403];
 const ADMIN: [u16; 4] = [401, 403, 403, 200];
 
@@ -32,6 +33,8 @@ async fn every_route_answers_each_role_as_it_should() {
     let chess = owner.create("/matches", json!({"game": "chess", "players": ["me", "random"]})).await;
     let open = json!({"game": "nardy", "format": "gauntlet", "matches_per_pair": 1, "bots": ["random", "heuristic"], "closes_at": "2999-01-01T00:00:00Z", "invited": []});
 
+    let hook = json!({"url": bot.url, "events": ["contest.closed"]});
+
     let mut checked = BTreeSet::new();
     for (role, caller) in [server.stranger(), other, owner.clone(), server.admin()].iter().enumerate() {
         // What a call can use up is made anew for each role.
@@ -43,6 +46,8 @@ async fn every_route_answers_each_role_as_it_should() {
             owner.create("/offers", json!({"game": "nardy"})).await,
         ];
         let token = owner.post("/tokens", json!({"name": "owner", "password": PASSWORD})).await["token_id"].to_string();
+        let webhook = owner.create("/webhooks", hook.clone()).await;
+        server.user(&format!("doomed{role}")).await;
         let call = format!("/bots/mine/calls/{}/{turn}", id_of(&played));
         let plain = |method, route: &'static str, statuses| (method, route, route.to_owned(), Value::Null, statuses);
         let of = |method, route: &'static str, base: &str, statuses| {
@@ -59,6 +64,19 @@ async fn every_route_answers_each_role_as_it_should() {
             of("DELETE", "/tokens/{id}", &format!("/tokens/{token}"), [401, 404, 204, 404]),
             plain("GET", "/me", SELF),
             plain("PATCH", "/me", SELF),
+            sending(plain("DELETE", "/me", [401, 422, 422, 422]), json!({"password": "a wrong guess"})),
+            plain("GET", "/me/export", SELF),
+            sending(plain("POST", "/me/tokens", [401, 201, 201, 422]), json!({"label": "more", "password": PASSWORD})),
+            sending(plain("POST", "/links", [401, 403, 403, 201]), json!({"user": "third"})),
+            of("DELETE", "/users/{name}", &format!("/users/doomed{role}"), [401, 403, 403, 204]),
+            plain("GET", "/site", PUBLIC),
+            plain("PATCH", "/site", ADMIN),
+            sending(plain("POST", "/webhooks", USERS_CREATE), hook.clone()),
+            plain("GET", "/webhooks", SELF),
+            of("GET", "/webhooks/{id}", &webhook, OWNERS_SECRET),
+            of("GET", "/webhooks/{id}/deliveries", &webhook, OWNERS_SECRET),
+            of("POST", "/webhooks/{id}/test", &webhook, OWNERS_SECRET),
+            of("DELETE", "/webhooks/{id}", &webhook, [401, 404, 204, 404]),
             plain("GET", "/me/turns", SELF),
             ("GET", "/me/turns", format!("/me/turns?bot={spare}"), Value::Null, OWNER),
             plain("GET", "/status", ADMIN),

@@ -94,7 +94,7 @@ async fn a_link_works_once_and_gives_the_organiser_no_way_into_an_account() {
         stranger.post("/tokens", json!({"name": user, "password": PASSWORD})).await["token"].as_str().unwrap(),
     );
     assert_eq!(pupil.get(&contest).await["member"]["student_id"], "0120");
-    teacher.send("POST", &renew, json!({})).await.refused(409, "has a password already");
+    teacher.send("POST", &renew, json!({})).await.refused(409, "has been claimed");
     assert_eq!(teacher.import(&contest, CLASS).await.json()["items"][1]["link"], Value::Null);
 
     let claim = format!("{}/claim", link_path(&rows[0]));
@@ -102,10 +102,7 @@ async fn a_link_works_once_and_gives_the_organiser_no_way_into_an_account() {
     pupil.send("POST", &claim, json!({})).await.refused(409, "is already on this roster");
     assert_eq!(existing.post(&claim, json!({})).await["member"]["full_name"], "Ada Lovelace");
     existing.send("POST", &claim, json!({})).await.refused(404, "this link has been used");
-    teacher
-        .send("POST", &format!("{contest}/members/ada/link"), json!({}))
-        .await
-        .refused(409, "has a password already");
+    teacher.send("POST", &format!("{contest}/members/ada/link"), json!({})).await.refused(409, "has been claimed");
     existing.send("DELETE", &format!("{contest}/members/me"), Value::Null).await.refused(403, "changes the roster");
     assert_eq!(column(&teacher.grades(&contest).await, "user"), json!(["ada", user]));
     assert_eq!(server.admin().all("/users").await.len(), 4, "the account that was made for Ada is gone");

@@ -40,7 +40,7 @@ pub fn table(ranked: &[Ranked]) -> String {
         "Median ms",
         "Beats next",
     ];
-    let row = |Ranked { rank, bot, owner, figures, chance_above_next }: &Ranked| {
+    let row = |Ranked { rank, bot, owner, figures, chance_above_next, .. }: &Ranked| {
         vec![
             rank.to_string(),
             one_line(bot),

@@ -13,6 +13,7 @@ mod times;
 pub mod tournament;
 pub mod user;
 pub mod watch;
+pub mod webhook;
 
 use std::path::PathBuf;
 
@@ -54,6 +55,12 @@ struct ServerProfile {
 fn parse_id(text: &str) -> Result<String, std::convert::Infallible> {
     let path = text.trim().split(['?', '#']).next().unwrap_or_default();
     Ok(path.trim_end_matches('/').rsplit('/').next().unwrap_or_default().to_owned())
+}
+
+fn read_line() -> Result<String> {
+    let mut line = String::new();
+    std::io::stdin().read_line(&mut line).context("cannot read standard input")?;
+    Ok(line.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).to_owned())
 }
 
 /// An empty variable counts as unset, which is how CI systems pass a missing secret.

@@ -12,6 +12,10 @@ fn span_ms(text: &str) -> Option<i64> {
     })
 }
 
+pub fn seconds(text: &str) -> Result<u32, &'static str> {
+    span_ms(text).and_then(|ms| (ms / 1_000).try_into().ok()).ok_or("give a span such as 90m, 12h or 7d")
+}
+
 /// A time, or a span from now.
 pub fn future(text: &str) -> Result<Timestamp, String> {
     match span_ms(text) {

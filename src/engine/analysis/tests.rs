@@ -75,6 +75,7 @@ fn bear_off(number: u64, habit: AfterBadRoll) -> (Record, f64) {
         replay.apply(turns.last().unwrap()).unwrap();
     }
     let record = Record {
+        placeholders: Default::default(),
         format: FORMAT,
         id: uuid::Uuid::nil(),
         game,

@@ -1,6 +1,6 @@
 //! A bot over HTTP. From the top down: `player` applies a match's allowance for waiting, `wake` waits
 //! for a bot that is asleep, `exchange` makes one timed request, `caller` speaks HTTP on a
-//! connection, and `connect` opens one.
+//! connection, and `connect` opens one. `webhook` sends an event by the same way.
 
 mod address;
 mod availability;
@@ -19,6 +19,7 @@ mod response;
 mod signing;
 mod stalls;
 mod wake;
+mod webhook;
 
 pub use address::AddressGuard;
 pub use availability::{Availabilities, Availability};
@@ -31,3 +32,4 @@ pub use headers::{CustomHeaders, parse_header};
 pub use limiter::{CallLimiter, CallLimiters, CallLimits, HostQueue, LANES, parse_rate};
 pub use signing::{Secret, Signer};
 pub use wake::LONGEST_WAKE;
+pub use webhook::Receipt;

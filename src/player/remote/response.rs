@@ -78,7 +78,7 @@ pub fn read(response: &Response, moves: usize, url: &BotUrl, sent: &CustomHeader
     }
 }
 
-fn read_retry_after(value: &str) -> Option<Duration> {
+pub fn read_retry_after(value: &str) -> Option<Duration> {
     match value.trim().parse::<f64>() {
         Ok(seconds) => Duration::try_from_secs_f64(seconds.min(1e9)).ok().filter(|_| !seconds.is_nan()),
         Err(_) => {

@@ -53,7 +53,11 @@ pub struct Signer(pub Vec<Secret>);
 
 impl Signer {
     pub fn headers(&self, match_id: Uuid, turn: u32, body: &[u8]) -> [(HeaderName, HeaderValue); 3] {
-        let id = format!("msg_{}_{turn}", match_id.simple());
+        self.headers_of_message(format!("msg_{}_{turn}", match_id.simple()), body)
+    }
+
+    /// `id` must be ASCII.
+    pub fn headers_of_message(&self, id: String, body: &[u8]) -> [(HeaderName, HeaderValue); 3] {
         let timestamp = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs().to_string();
         let signature = self.signature(&id, &timestamp, body);
         const ID: HeaderName = HeaderName::from_static("webhook-id");

@@ -7,7 +7,7 @@ use super::{BotPatch, BotView};
 use crate::service::lookup::{lock_bot, not_yours};
 use crate::service::results::forfeit;
 use crate::service::tournaments::withdraw_entry;
-use crate::service::{App, Error, Result, now};
+use crate::service::{App, Error, Result, now, webhooks};
 use crate::store::{Bot, BotKind, CallBudget, Json, Lock, Pause, PausedBy, Transaction, User};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -76,7 +76,11 @@ impl App {
             } else {
                 (PausedBy::Administrator, "an administrator paused it")
             };
+            let is_news = bot.health.paused_by() != Some(by);
             bot.health.pause = paused.then(|| Json(Pause { by, reason: reason.to_owned() }));
+            if is_news {
+                webhooks::bot_paused(&mut tx, &bot).await?;
+            }
             (bot.health.failures, bot.health.probes, bot.health.probe_at) = (0, 0, None);
             bot.health.over_quota_until.take_if(|_| !paused);
         }

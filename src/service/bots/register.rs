@@ -1,6 +1,7 @@
 //! Registering a bot and adding versions to it, each after a check of its URL or its code.
 
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 use utoipa::ToSchema;
 
 use super::credentials::first_secrets;
@@ -45,10 +46,6 @@ async fn short_check(player: &dyn Player, game: GameId, settings: &BotSettings) 
     Err(Error::invalid("url", format!("the bot failed its check. {}", report.advice.join("; "))))
 }
 
-fn name_taken(name: &str) -> Error {
-    Error::Conflict(format!("name: {name} is taken; names must differ by more than letter case"))
-}
-
 /// A bot without a URL polls.
 fn source_at(url: Option<&BotUrl>) -> Source {
     url.map_or(Source::Polling, |url| Source::Url(url.expose().to_owned()))
@@ -84,8 +81,9 @@ impl App {
 
         let mut report = None;
         if let Some(url) = &url {
-            let unsigned =
-                self.unsigned_remote(&format!("new:{}:{name}", user.id), Some(user.id), url.clone(), settings.limits);
+            // A limiter's key is stored, and would keep the name for a while after its owner had deleted the account.
+            let key = format!("new:{}:{}", user.id, hex::encode(Sha256::digest(name)));
+            let unsigned = self.unsigned_remote(&key, Some(user.id), url.clone(), settings.limits);
             let remote = Remote { credentials: credentials(&secrets).into(), after: settings.after, ..unsigned };
             let passed = report.insert(short_check(&remote, form.game, &settings).await?);
             fit_concurrency(&mut settings, passed);
@@ -105,7 +103,7 @@ impl App {
             version: 1,
             url: url.as_ref().map(BotUrl::expose),
         };
-        let bot = tx.insert_bots(vec![new], now()).await?.pop().ok_or_else(|| name_taken(name))?;
+        let bot = tx.insert_bots(vec![new], now()).await?.pop().ok_or_else(|| names::taken(name))?;
         let registered = registered(&mut tx, bot, report).await?;
         tx.commit().await?;
         Ok(Registered { secret: Some(secret), ..registered })
@@ -136,7 +134,7 @@ impl App {
             version: 1,
             url: None,
         };
-        let bot = tx.insert_bots(vec![new], now()).await?.pop().ok_or_else(|| name_taken(name))?;
+        let bot = tx.insert_bots(vec![new], now()).await?.pop().ok_or_else(|| names::taken(name))?;
         let bot = self.store_upload(&mut tx, user, &bot, &checked).await?;
         let registered = registered(&mut tx, bot, Some(checked.1)).await?;
         tx.commit().await?;
@@ -150,7 +148,7 @@ impl App {
                     "name: {name} is taken by a bot of yours: give that a new version, as `botyard bot update` does"
                 ))
             };
-            return Err(if bot.owner_id == Some(user.id) && bot.name == name { own() } else { name_taken(name) });
+            return Err(if bot.owner_id == Some(user.id) && bot.name == name { own() } else { names::taken(name) });
         }
         let most = self.policy.bots_per_user;
         if !user.admin && db.registered_bots(None, Some(user.id), Window::first(most as i64)).await?.len() >= most {

@@ -14,7 +14,7 @@ use crate::protocol::Timestamp;
 use crate::rating::{EloInterval, Estimate};
 use crate::service::capacity::{Capacity, is_connected};
 use crate::service::figures::adjusted_score;
-use crate::service::lookup::{find_bot, find_user};
+use crate::service::lookup::{find_bot_or_placeholder, find_user_or_placeholder};
 use crate::service::{App, Error, Figures, Page, Paging, Result, Viewer, now};
 use crate::store::{Bot, BotKind, BotSettings, Conn, Limits, Pause, RatingPoint, VersionId, Window};
 
@@ -24,6 +24,11 @@ pub struct BotView {
     pub game: GameId,
     pub kind: BotKind,
     pub owner: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub owner_display_name: Option<String>,
+    /// Present if the bot has been removed: the name under which it can still be read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub placeholder: Option<String>,
     pub rank: Option<u32>,
     /// Its rank among the ratings that are not provisional, as the site shows it.
     pub place: Option<u32>,
@@ -112,6 +117,9 @@ pub struct VersionView {
 #[derive(Serialize, ToSchema)]
 pub struct Rival {
     pub bot: String,
+    /// Present if that bot has been removed: the name under which it can still be read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub placeholder: Option<String>,
     pub version: u32,
     pub wins: u64,
     pub draws: u64,
@@ -133,13 +141,17 @@ fn owns(viewer: Viewer, bot: &Bot) -> bool {
     viewer.is_some_and(|viewer| bot.owner_id == Some(viewer.id))
 }
 
+fn is_registered(bot: &Bot) -> bool {
+    bot.owner_id.is_some() && !bot.deleted
+}
+
 pub(super) async fn views(db: &mut Conn, viewer: Viewer<'_>, bots: Vec<Bot>) -> Result<Vec<BotView>> {
     let versions = db.versions_with_ids(bots.iter().map(|bot| bot.version.id).collect()).await?;
     let versions: HashMap<_, _> = versions.into_iter().map(|version| (version.id, version)).collect();
-    let registered: Vec<_> = bots.iter().filter(|bot| bot.owner_id.is_some()).cloned().collect();
+    let registered: Vec<_> = bots.iter().filter(|bot| is_registered(bot)).cloned().collect();
     let capacity = if registered.is_empty() { None } else { Some(Capacity::of(db, registered, now()).await?) };
     let view = |bot: Bot| {
-        let capacity = capacity.as_ref().filter(|_| bot.owner_id.is_some());
+        let capacity = capacity.as_ref().filter(|_| is_registered(&bot));
         let private = capacity.filter(|_| owns(viewer, &bot)).map(|capacity| {
             let (usage, cpu) = (capacity.usage(bot.id), Some(&capacity.cpu).filter(|_| bot.kind == BotKind::Upload));
             Private {
@@ -167,6 +179,8 @@ pub(super) async fn views(db: &mut Conn, viewer: Viewer<'_>, bots: Vec<Bot>) -> 
             figures: Figures::of(&versions[&bot.version.id]),
             language: bot.version.source.language(),
             sha256: versions[&bot.version.id].sha256.clone(),
+            placeholder: bot.deleted.then(|| bot.id.placeholder()),
+            owner_display_name: bot.owner_display_name,
             name: bot.name,
             game: bot.game,
             kind: bot.kind,
@@ -192,7 +206,7 @@ impl App {
     /// `game` tells built-in players of the same name apart.
     pub async fn bot(&self, viewer: Viewer<'_>, name: &str, game: Option<GameId>) -> Result<BotView> {
         let mut db = self.store.snapshot().await?;
-        let bot = find_bot(&mut db, name, game).await?;
+        let bot = find_bot_or_placeholder(&mut db, name, game).await?;
         Ok(views(&mut db, viewer, vec![bot]).await?.remove(0))
     }
 
@@ -200,7 +214,7 @@ impl App {
         let (window, mut db) = (paging.window()?, self.store.snapshot().await?);
         let owner = match filter.owner.as_deref() {
             Some("me") => Some(viewer.ok_or_else(|| Error::Unauthorized("owner=me needs a token".to_owned()))?.id),
-            Some(name) => Some(find_user(&mut db, name).await?.id),
+            Some(name) => Some(find_user_or_placeholder(&mut db, name).await?.id),
             None => None,
         };
         let Page { items, next } =
@@ -217,7 +231,7 @@ impl App {
         paging: &Paging,
     ) -> Result<Page<VersionView>> {
         let (window, mut db) = (paging.window()?, self.store.snapshot().await?);
-        let bot = find_bot(&mut db, name, game).await?;
+        let bot = find_bot_or_placeholder(&mut db, name, game).await?;
         let page = Page::of(db.versions_of(bot.id, window).await?, window, |version| version.number.into());
         Ok(page.map(|version| VersionView {
             figures: Figures::of(&version),
@@ -237,7 +251,7 @@ impl App {
         paging: &Paging,
     ) -> Result<Page<RatingPoint>> {
         let (window, mut db) = (paging.window()?, self.store.snapshot().await?);
-        let bot = find_bot(&mut db, name, game).await?;
+        let bot = find_bot_or_placeholder(&mut db, name, game).await?;
         let version_id = version_id(&mut db, &bot, version).await?;
         Ok(Page::of(db.rating_history(version_id, window).await?, window, |point| point.matches as i64))
     }
@@ -250,13 +264,14 @@ impl App {
         paging: &Paging,
     ) -> Result<Page<Rival>> {
         let (window, mut db) = (paging.window()?, self.store.snapshot().await?);
-        let bot = find_bot(&mut db, name, game).await?;
+        let bot = find_bot_or_placeholder(&mut db, name, game).await?;
         let version_id = version_id(&mut db, &bot, version).await?;
         Ok(Page::of(db.head_to_head(version_id, window).await?, window, |results| results.version_id.0).map(
             |results| Rival {
                 elo: EloInterval::of(results.wins, results.draws, results.losses),
                 adjusted_score: adjusted_score(results.judged, results.adjusted_sum, results.adjusted_squares),
                 bot: results.bot,
+                placeholder: results.is_removed.then(|| results.bot_id.placeholder()),
                 version: results.version,
                 wins: results.wins,
                 draws: results.draws,

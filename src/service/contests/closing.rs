@@ -13,7 +13,7 @@ use crate::pairing::{Format, Plan};
 use crate::service::limits::{NO_LIMITS, loosest};
 use crate::service::lookup::lock_own_contest;
 use crate::service::player_lookup::{built_in_row, parse_built_in};
-use crate::service::{App, Error, Result, now, tournaments};
+use crate::service::{App, Error, Result, now, tournaments, webhooks};
 use crate::store::{
     Bot, BotKind, CallBudget, Change, Conn, Contest, ContestEntry, ContestId, ContestStatus, Entry, Json, Timing,
     Tournament, TournamentId, TournamentRules, TournamentStatus, Transaction, User,
@@ -126,6 +126,9 @@ async fn start_final(tx: &mut Transaction, contest: Contest, entries: &[Entry]) 
 /// Ends submission or the qualifying, whichever the contest is in. It must be locked.
 async fn move_towards_final(tx: &mut Transaction, contest: Contest) -> Result<()> {
     let entries = pinned_entries(tx, &contest).await?;
+    if contest.status == ContestStatus::Open {
+        webhooks::contest_closed(tx, &contest, entries.len()).await?;
+    }
     if entries.len() < 2 {
         cancel(
             tx,

@@ -148,7 +148,7 @@ impl App {
         if contest.status == ContestStatus::Finished {
             return Err(Error::Conflict("the contest has finished, and only a ruling changes its results".to_owned()));
         }
-        cancel(&mut tx, contest, format!("cancelled by {}", user.name)).await?;
+        cancel(&mut tx, contest, names::cancelled_by(&user.name)).await?;
         tx.commit().await?;
         self.contest(Some(user), id, None).await
     }

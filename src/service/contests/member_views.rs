@@ -18,6 +18,7 @@ use crate::store::{
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct MemberView {
     pub user: String,
+    pub display_name: Option<String>,
     /// From the roster, as are `student_id` and `email`.
     pub full_name: Option<String>,
     pub student_id: Option<String>,
@@ -33,6 +34,9 @@ pub struct MemberView {
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct EntryView {
     pub bot: String,
+    /// Present if the bot has been removed: the name under which it can still be read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub placeholder: Option<String>,
     pub version: u32,
     /// Of an uploaded version's code.
     pub sha256: Option<String>,
@@ -118,6 +122,7 @@ pub(super) async fn member_views(
         let view = EntryView {
             identical: entry.sha256.as_ref().and_then(|hash| copies.get(hash)).map(|count| *count as u32 - 1),
             bot: entry.bot,
+            placeholder: entry.is_removed.then(|| entry.bot_id.placeholder()),
             version: entry.version,
             sha256: entry.sha256,
             follows: entry.follows && contest.takes_entries(now()),
@@ -139,6 +144,7 @@ pub(super) async fn member_views(
         entry: entries.remove(&member.user_id),
         claimed: member.link_expires_at.is_none(),
         user: member.user,
+        display_name: member.display_name,
         full_name: member.full_name,
         student_id: member.student_id,
         email: member.email,

@@ -79,7 +79,7 @@ impl App {
         }
         tx.delete_contest_entry(contest.id, user_id).await?;
         tx.delete_member(member.id).await?;
-        if member.link_expires_at.is_some() && account.is_some_and(|account| account.password.is_none()) {
+        if member.link_expires_at.is_some() && account.is_some_and(|account| !account.is_claimed()) {
             tx.delete_unclaimed_user(user_id).await?;
         }
         Ok(tx.commit().await?)

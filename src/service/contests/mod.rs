@@ -11,7 +11,6 @@ mod member_views;
 mod members;
 mod results;
 mod roster;
-mod user_names;
 mod views;
 
 pub(super) use closing::finalist;

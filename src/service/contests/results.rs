@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::rating::ScoreInterval;
-use crate::service::{App, Result, now};
+use crate::service::{App, Result, now, webhooks};
 use crate::store::{BenchmarkResult, BotId, Contest, ContestStatus, Entry, FinalResult, MeetingRow, Tournament};
 
 /// The entry that the benchmark met, and how it scored. The benchmark is the gauntlet's first entrant.
@@ -65,6 +65,7 @@ impl App {
             && state(&tx.tournaments_of_contest(contest.id).await?) == state(&tournaments)
         {
             tx.save_final_results(contest.id, results.into_iter().collect()).await?;
+            webhooks::contest_finished(&mut tx, &contest).await?;
             tx.update_contest(&Contest { status: ContestStatus::Finished, ended_at: Some(now()), ..contest }).await?;
         }
         Ok(tx.commit().await?)

@@ -8,12 +8,12 @@ use utoipa::ToSchema;
 
 use super::MemberView;
 use super::members::ensure_room_for_members;
-use super::user_names::random_user_name;
 use crate::roster::{self, Person, Roster};
 use crate::service::csv::{BYTE_ORDER_MARK, csv_line};
 use crate::service::limits::OWNER_DAILY_CALLS;
 use crate::service::links::{new_roster_link, roster_link_url};
 use crate::service::lookup::{find_member, find_own_contest, lock_own_contest};
+use crate::service::user_names::random_user_name;
 use crate::service::{App, Error, Result, now};
 use crate::store::{ContestStatus, Member, MemberChoice, Transaction, User, Window};
 
@@ -35,7 +35,7 @@ pub struct RosterRow {
     pub full_name: String,
     pub student_id: Option<String>,
     pub email: Option<String>,
-    /// Send it to the person. `null` once it has been used.
+    /// Send it to the person. `null` once it has been used, and for somebody whose address the provider has verified.
     pub link: Option<String>,
 }
 
@@ -110,6 +110,21 @@ async fn new_accounts(tx: &mut Transaction, count: usize) -> Result<Vec<User>> {
 }
 
 impl App {
+    /// The accounts of those people whose addresses the OpenID provider has verified, by address in lower case.
+    async fn lock_verified_accounts(
+        &self,
+        tx: &mut Transaction,
+        people: &[(usize, Person)],
+    ) -> Result<HashMap<String, User>> {
+        let Some(provider) = &self.policy.provider else { return Ok(HashMap::new()) };
+        let addresses =
+            people.iter().filter_map(|(_, person)| Some(person.email.as_ref()?.to_ascii_lowercase())).collect();
+        let ids = tx.users_with_verified_emails(addresses).await?.iter().map(|account| account.id).collect();
+        let locked = tx.lock_users(ids).await?.into_iter();
+        let usable = locked.filter(|account| !account.banned && account.issuer.as_deref() == Some(provider.issuer()));
+        Ok(usable.filter_map(|account| Some((account.verified_email.clone()?, account))).collect())
+    }
+
     /// Adds the people who are new, and corrects the others. Nobody is removed. `origin` is the site's address.
     pub async fn import_roster(&self, user: &User, id: &str, file: Bytes, origin: &str) -> Result<ImportedRoster> {
         find_own_contest(&mut self.store.read().await?, user, id).await?;
@@ -118,21 +133,32 @@ impl App {
         let Roster { people, ignored_columns } = read.map_err(refused)?;
 
         let mut tx = self.store.write_for(user.id).await?;
+        let mut verified = self.lock_verified_accounts(&mut tx, &people).await?;
         let contest = lock_own_contest(&mut tx, user, id).await?;
         if contest.status == ContestStatus::Cancelled {
             return Err(Error::Conflict("the contest is cancelled".to_owned()));
         }
         let members = tx.members(contest.id, MemberChoice::All, Window::first(i64::MAX)).await?;
         let known = known_members(&people, &members)?;
-        let newcomers = known.iter().filter(|member| member.is_none()).count();
-        ensure_room_for_members(members.len() + newcomers)?;
-        let mut accounts = new_accounts(&mut tx, newcomers).await?;
+        // Somebody who is on the roster already, under another address, does not get a second row.
+        let listed: HashSet<_> =
+            members.iter().filter(|member| member.full_name.is_some()).map(|member| member.user_id).collect();
+        verified.retain(|_, account| !listed.contains(&account.id));
+        let mut account_of = |person: &Person| verified.remove(&person.email.as_ref()?.to_ascii_lowercase());
+        let existing: Vec<_> = (people.iter().zip(&known))
+            .map(|((_, person), known)| known.cloned().or_else(|| Some(Member::of(&account_of(person)?, now()))))
+            .collect();
+        let strangers = existing.iter().filter(|member| member.is_none()).count();
+        let all_members: HashSet<_> =
+            members.iter().chain(existing.iter().flatten()).map(|member| member.user_id).collect();
+        ensure_room_for_members(all_members.len() + strangers)?;
+        let mut accounts = new_accounts(&mut tx, strangers).await?;
         let (mut saved, mut links, mut corrected_rows) = (Vec::new(), Vec::new(), Vec::new());
-        for ((row, person), known) in people.into_iter().zip(known) {
-            let mut member = known
-                .cloned()
-                .unwrap_or_else(|| Member::of(&accounts.pop().expect("each newcomer has an account"), now()));
-            if known.is_none() || member.link_expires_at.is_some_and(|time| time <= now()) {
+        for (((row, person), known), existing) in people.into_iter().zip(known).zip(existing) {
+            let is_stranger = existing.is_none();
+            let mut member =
+                existing.unwrap_or_else(|| Member::of(&accounts.pop().expect("each stranger has an account"), now()));
+            if is_stranger || member.link_expires_at.is_some_and(|time| time <= now()) {
                 let link = new_roster_link(&contest, member.user_id);
                 member.link_expires_at = Some(link.expires_at);
                 links.push(link);
@@ -162,7 +188,7 @@ impl App {
         };
         Ok(ImportedRoster {
             items: saved.into_iter().map(row).collect(),
-            members: members.len() + newcomers,
+            members: all_members.len() + strangers,
             corrected_rows,
             ignored_columns,
         })
@@ -194,7 +220,7 @@ impl App {
         let member = find_member(&mut tx, user, &contest, name).await?;
         if member.link_expires_at.is_none() {
             return Err(Error::Conflict(format!(
-                "{} has a password already, which only an administrator can reset",
+                "{} has been claimed, and only an administrator can reset it",
                 member.user
             )));
         }

@@ -113,6 +113,9 @@ impl App {
         // The lock keeps two requests from spending the same last calls of a bot. Built-in players have no limits.
         let limited = bookings.iter().filter(|(bot, _)| bot.kind != BotKind::BuiltIn).map(|(bot, _)| bot.id);
         let locked = tx.lock_bots(limited.collect()).await?;
+        for (bot, _) in bookings.iter().filter(|(bot, _)| bot.kind == BotKind::BareUrl) {
+            tx.restore_url(bot.version.id, bot.version.source.url().unwrap_or_default()).await?;
+        }
         let current =
             |bot: &Bot| Bot { game: bot.game, ..locked.iter().find(|now| now.id == bot.id).unwrap_or(bot).clone() };
         let capacity = Capacity::of(tx, bookings.iter().map(|(bot, _)| current(bot)).collect(), now()).await?;

@@ -7,7 +7,9 @@ use super::View;
 use super::withholding::{listed, view_of};
 use crate::game::GameId;
 use crate::protocol::{Record, Status, Timestamp};
-use crate::service::lookup::{find_bot, find_contest, find_match, find_tournament, find_user};
+use crate::service::lookup::{
+    find_bot_or_placeholder, find_contest, find_match, find_tournament, find_user_or_placeholder,
+};
 use crate::service::{App, Error, Page, Paging, Result, Viewer};
 use crate::store::{BotId, Conn, MatchFilter};
 
@@ -44,12 +46,12 @@ impl MatchQuery {
         if let Some(name) = &self.bot {
             filter.bot_id = Some(match entrant_named(db, &filter, name).await? {
                 Some(bot_id) => bot_id,
-                None => find_bot(db, name, game).await?.id,
+                None => find_bot_or_placeholder(db, name, game).await?.id,
             });
         }
         filter.user_id = match self.person.as_deref() {
             Some("me") => Some(viewer.ok_or_else(|| Error::Unauthorized("person=me needs a token".to_owned()))?.id),
-            Some(name) => Some(find_user(db, name).await?.id),
+            Some(name) => Some(find_user_or_placeholder(db, name).await?.id),
             None => None,
         };
         Ok(filter)

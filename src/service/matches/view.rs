@@ -8,7 +8,7 @@ use crate::game::script::for_turns;
 use crate::game::{Dice, Move, Perspective, Seat, Stage};
 use crate::protocol::{By, ChanceEvent, FORMAT, Record, Replay, Turn};
 use crate::service::{Error, Result, replay_of};
-use crate::store::{Match, UserId};
+use crate::store::{BotId, Match, UserId};
 
 pub struct View {
     stored: Match,
@@ -117,6 +117,7 @@ impl View {
             script: stored.game.script().cloned(),
             options: stored.setup().options_for(self.perspective()),
             players: header.players.clone(),
+            placeholders: [stored.removed_a, stored.removed_b].map(|id| id.map(BotId::placeholder)),
             status: stored.status,
             seats: header.seats,
             rated: stored.rated,

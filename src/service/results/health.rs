@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::finished_match::{FinishedMatch, fair_seats};
 use crate::game::Seat;
 use crate::protocol::{By, Fallback, FaultKind, Settings};
-use crate::service::Result;
+use crate::service::{Result, webhooks};
 use crate::store::{Bot, Match, Transaction};
 
 #[derive(Clone, Copy)]
@@ -42,6 +42,7 @@ pub async fn count(tx: &mut Transaction, ended: &[FinishedMatch]) -> Result<()> 
     bots.retain(|bot| bot.owner_id.is_some() && (bot.health.has_been_failing() || has_failed(bot)));
     let bots = tx.lock_bots(bots.iter().map(|bot| bot.id).collect()).await?;
     for mut bot in bots.into_iter().filter(|bot| !bot.deleted) {
+        let was_paused = bot.health.pause.is_some();
         // What an older version does says nothing about the current one.
         for &(.., evidence) in found.iter().filter(|(_, version, _)| *version == bot.version.id) {
             match evidence {
@@ -50,6 +51,9 @@ pub async fn count(tx: &mut Transaction, ended: &[FinishedMatch]) -> Result<()> 
             }
         }
         tx.update_bot(&bot).await?;
+        if !was_paused {
+            webhooks::bot_paused(tx, &bot).await?;
+        }
     }
     Ok(())
 }

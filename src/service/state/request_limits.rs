@@ -15,6 +15,7 @@ pub struct RequestLimits {
     logins_by_address: Limiter,
     logins_by_name: Limiter,
     guesses: Limiter,
+    sign_in_steps: Limiter,
     probes: Limiter,
     creations: Limiter,
 }
@@ -54,7 +55,9 @@ impl Default for RequestLimits {
             logins_by_address: Limiter::new("logins from this address", 200, 1.0),
             logins_by_name: Limiter::new("logins to this account", 100, 3.0),
             guesses: Limiter::new("logins to this account from this address", 10, 15.0),
-            probes: Limiter::new("test calls to bots", 100, 1.0),
+            // A sign-in has two steps.
+            sign_in_steps: Limiter::new("sign-ins from this address", 400, 0.5),
+            probes: Limiter::new("test calls to bots and webhooks", 100, 1.0),
             creations: Limiter::new("new matches, tournaments and versions", 300, 0.5),
         }
     }
@@ -78,6 +81,10 @@ impl RequestLimits {
         self.logins_by_address.take(client(address))?;
         self.guesses.take(format!("{} {name}", client(address)))?;
         self.logins_by_name.take(name)
+    }
+
+    pub fn sign_in_step(&self, address: IpAddr) -> Result<()> {
+        self.sign_in_steps.take(client(address))
     }
 
     pub fn probe(&self, user: &User) -> Result<()> {

@@ -167,7 +167,7 @@ impl App {
         if tournament.contest_id.is_some() {
             return Err(Error::Conflict("it is part of a contest: cancel the contest".to_owned()));
         }
-        cancel(&mut tx, tournament, format!("cancelled by {}", user.name)).await?;
+        cancel(&mut tx, tournament, names::cancelled_by(&user.name)).await?;
         tx.commit().await?;
         self.tournament(Some(user), id).await
     }

@@ -8,8 +8,8 @@ use crate::pairing::{Format, Next};
 use crate::protocol::Settings;
 use crate::service::limits::{committed_on_entry, loosest};
 use crate::service::player_lookup::{built_in_row, parse_built_in};
-use crate::service::standings::standings;
-use crate::service::{App, Result, now};
+use crate::service::standings::{standings, without_names};
+use crate::service::{App, Result, now, webhooks};
 use crate::store::{
     BotKind, Change, Conn, Entry, Json, MeetingRow, Tournament, TournamentCounts, TournamentId, TournamentStatus,
     Transaction, Window,
@@ -157,8 +157,10 @@ impl App {
                     (next != Next::Finished).then(|| "the deadline came before the last round".to_owned())
                 };
                 let status = if is_cancelled { TournamentStatus::Cancelled } else { TournamentStatus::Finished };
-                tx.set_final_table(id, &table).await?;
-                tx.update_tournament(&Tournament { status, ended_at: Some(now()), note, ..current }).await?;
+                let ended = Tournament { status, ended_at: Some(now()), note, ..current };
+                tx.set_final_table(id, &without_names(&table)).await?;
+                tx.update_tournament(&ended).await?;
+                webhooks::tournament_ended(&mut tx, &ended, &entries, &table).await?;
                 // Its entrants' own limits apply again.
                 tx.announce(Change::Bots);
             }

@@ -1,18 +1,19 @@
-//! `/admin`: the queue, workers, duty bots, games, users and bots.
+//! `/admin`: the queue, workers, announcement, duty bots, games, users and bots.
 
 use maud::{Markup, html};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{PageResult, admin_games};
-use crate::service::accounts::Account;
+use super::{PageResult, admin_games, admin_users};
 use crate::service::admin::ServerStatus;
 use crate::service::bots::{BotFilter, BotView};
 use crate::service::games::{GameFilter, GameView};
 use crate::service::require_admin;
+use crate::service::site::{MAX_ANNOUNCEMENT_CHARS, Site};
 use crate::web::Visit;
 use crate::web::parts::form::{Action, field};
-use crate::web::parts::{empty, lists, pager, stat, status, table, text};
+use crate::web::parts::names::Names;
+use crate::web::parts::{empty, lists, pager, stat, table, text};
 
 #[derive(Clone, Copy, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -34,15 +35,12 @@ pub async fn page(visit: Visit) -> PageResult {
     let (app, admin, paging, Query { show }) = (&visit.app, visit.user()?, visit.paging()?, visit.query()?);
     require_admin(admin)?;
     let content = match show {
-        Tab::Server => server(&app.server_status(admin).await?, &app.games(&GameFilter::default()).await?),
+        Tab::Server => server(&app.server_status(admin).await?, &app.site(), &app.games(&GameFilter::default()).await?),
         Tab::Games => admin_games::tab(&visit, admin).await?,
-        Tab::Users => {
-            let users = app.users(admin, &paging).await?;
-            html! { (user_table(&users.items)) (pager(&visit, users.next.as_deref())) (new_user()) }
-        }
+        Tab::Users => admin_users::tab(&visit, admin).await?,
         Tab::Bots => {
             let bots = app.bots(Some(admin), &BotFilter::default(), &paging).await?;
-            html! { (lists::bots(&bots.items, bot_controls)) (pager(&visit, bots.next.as_deref())) }
+            html! { (lists::bots(&bots.items, &Names::default(), bot_controls)) (pager(&visit, bots.next.as_deref())) }
         }
     };
     Ok(visit.page("Administration", html! {
@@ -56,7 +54,7 @@ pub async fn page(visit: Visit) -> PageResult {
     }))
 }
 
-fn server(server: &ServerStatus, games: &[GameView]) -> Markup {
+fn server(server: &ServerStatus, site: &Site, games: &[GameView]) -> Markup {
     html! {
         div id="server" data-live {
             div.figures { @for (state, size) in &server.queue { (stat(&text::words(state), text::count(*size), "matches")) } }
@@ -67,6 +65,7 @@ fn server(server: &ServerStatus, games: &[GameView]) -> Markup {
                 }))
             }
         }
+        (announcement(site))
         h2 { "Duty bots" }
         div.cards {
             @for game in games {
@@ -83,53 +82,16 @@ fn server(server: &ServerStatus, games: &[GameView]) -> Markup {
     }
 }
 
-fn user_table(users: &[Account]) -> Markup {
-    table(
-        html! { th { "User" } th.wide { "Joined" } th { "Role" } th {} },
-        html! {
-            @for user in users {
-                @let change = || Action::new("PATCH", format!("/users/{}", user.name));
-                tr {
-                    td { a.name href={ "/bots?owner=" (user.name) } { (user.name) } @if let Some(email) = &user.email { small { (email) } } }
-                    td.wide.muted { (text::relative_time(user.created_at)) }
-                    td { (status(if user.banned { "banned" } else if user.admin { "administrator" } else if user.organiser { "organiser" } else { "user" })) }
-                    td {
-                        div.buttons.end {
-                            details.popover {
-                                summary.button.small { "Reset password" }
-                                (change().render_with("saved").form(html! {
-                                    (field("New password", "", html! { input type="password" name="password" required autocomplete="new-password"; }))
-                                    button.small { "Reset" }
-                                }))
-                            }
-                            @if !user.admin {
-                                (change().body(json!({"organiser": !user.organiser})).button(if user.organiser { "Not an organiser" } else { "Make organiser" }, "small"))
-                            }
-                            (change().body(json!({"admin": !user.admin})).confirm(format!("Change the role of {}?", user.name))
-                                .button(if user.admin { "Demote" } else { "Promote" }, "small"))
-                            (change().body(json!({"banned": !user.banned})).confirm(if user.banned { format!("Unban {}?", user.name) } else { format!("Ban {}? This ends their matches, tournaments and contests, and withdraws their bots from all tournaments.", user.name) })
-                                .button(if user.banned { "Unban" } else { "Ban" }, "danger small"))
-                        }
-                    }
-                }
-            }
-        },
-    )
-}
-
-fn new_user() -> Markup {
+fn announcement(site: &Site) -> Markup {
     html! {
-        div.columns {
-            section.card {
-                h3 { "Add a user" }
-                (Action::new("POST", "/users").form(html! {
-                    div.row {
-                        (field("Name", "", html! { input name="name" required autocomplete="off"; }))
-                        (field("Password", "", html! { input type="password" name="password" required autocomplete="new-password"; }))
-                    }
-                    button { "Add" }
+        h2 { "Announcement" }
+        section.card {
+            (Action::new("PATCH", "/site").form(html! {
+                (field("Shown at the top of every page", "Markdown. Leave it empty for none.", html! {
+                    textarea name="announcement" rows="2" data-type="verbatim" maxlength=(MAX_ANNOUNCEMENT_CHARS) { (site.announcement.as_deref().unwrap_or_default()) }
                 }))
-            }
+                button { "Announce" }
+            }))
         }
     }
 }

@@ -10,7 +10,7 @@ use crate::service::bots::{BotView, Cause, NotPlaying, Rival, VersionView};
 use crate::service::matches::MatchQuery;
 use crate::service::{Figures, Paging, now};
 use crate::web::Visit;
-use crate::web::parts::{chart, empty, link, lists, pager, stat, table, text};
+use crate::web::parts::{chart, empty, link, lists, names, pager, snippet, stat, table, text};
 
 const TABS: [(&str, &str); 5] =
     [("", "Overview"), ("/code", "Code"), ("/calls", "Call log"), ("/mistakes", "Mistakes"), ("/settings", "Settings")];
@@ -24,7 +24,7 @@ struct Query {
 pub async fn page(visit: Visit, Path(name): Path<String>) -> PageResult {
     let (app, viewer, Query { game, version }) = (&visit.app, visit.viewer(), visit.query()?);
     let bot = app.bot(viewer, &name, game).await?;
-    let (name, game) = (bot.name.as_str(), bot.game);
+    let (name, game) = (bot.placeholder.as_ref().unwrap_or(&bot.name).as_str(), bot.game);
     let history = app.rating_history(name, Some(game), version, &Paging::first(500)).await?;
     let rivals = app.head_to_head(name, Some(game), version, &Paging { limit: Some(20), ..visit.paging()? }).await?;
     let selected_page = Paging { limit: Some(1), cursor: version.map(|number| (u64::from(number) + 1).to_string()) };
@@ -33,7 +33,7 @@ pub async fn page(visit: Visit, Path(name): Path<String>) -> PageResult {
     let versions = app.versions(viewer, name, Some(game), &Paging::first(20)).await?;
     let own_matches = MatchQuery { game: Some(game), bot: Some(name.to_owned()), ..MatchQuery::default() };
     let matches = app.matches(viewer, &own_matches, &Paging::first(10)).await?;
-    Ok(visit.page(name, html! {
+    Ok(visit.page(&bot.name, html! {
         (heading(&visit, &bot))
         @if figures.version != bot.figures.version {
             p.note { "These are the figures of version " (figures.version) ". " a href=(link::bot_path(name, game)) { "See the current one" } "." }
@@ -56,6 +56,13 @@ pub async fn page(visit: Visit, Path(name): Path<String>) -> PageResult {
         }
         div.heading { h2 { "Latest matches" } a href={ "/matches?game=" (game) "&bot=" (link::encoded(name)) } { "All its matches" } }
         (lists::matches(&matches.items, "It has not played yet."))
+        @if bot.private.is_some() && !app.policy.private {
+            details.footnote {
+                summary { "Show its rating in a README" }
+                p { img src={ "/bots/" (name) "/badge.svg" } alt="Its badge"; }
+                (snippet(&format!("[![{name}]({origin}/bots/{name}/badge.svg)]({origin}/bots/{name})", origin = visit.origin)))
+            }
+        }
     }))
 }
 
@@ -70,13 +77,16 @@ pub fn heading(visit: &Visit, bot: &BotView) -> Markup {
                     p.muted {
                         a href={ "/leaderboards/" (bot.game) } { (bot.game.info().title) } " · version " (bot.figures.version) " · "
                         @if let Some(language) = bot.language { (language) " · " }
-                        @match &bot.owner { Some(owner) => { "by " a href={ "/bots?owner=" (owner) } { (owner) } } None => "built in" }
+                        @match &bot.owner { Some(owner) => { "by " a href={ "/bots?owner=" (owner) } { (names::user(owner, bot.owner_display_name.as_deref())) } } None => "built in" }
                         " " span id="bot-state" { (lists::bot_state(bot)) }
                     }
                 }
             }
-            a.button.primary href={ "/play/" (bot.game) "?opponent=" (link::encoded(&bot.name)) "#challenge" } { "Play against it" }
+            @if bot.placeholder.is_none() {
+                a.button.primary href={ "/play/" (bot.game) "?opponent=" (link::encoded(&bot.name)) "#challenge" } { "Play against it" }
+            }
         }
+        @if bot.placeholder.is_some() { p.note { "This bot has been removed. Its matches and results stay, and any bot that has its name now is another one." } }
         @if bot.private.is_some() {
             nav.tabs aria-label="Your bot" {
                 @for (page, label) in TABS.into_iter().filter(|(page, _)| *page != "/code" || bot.language.is_some()) {
@@ -151,7 +161,7 @@ fn head_to_head(game: GameId, rivals: &[Rival]) -> Markup {
         html! {
             @for rival in rivals {
                 tr {
-                    td { (link::bot(&rival.bot, game)) span.muted { " v" (rival.version) } }
+                    td { (link::past_bot(&rival.bot, rival.placeholder.as_deref(), game)) span.muted { " v" (rival.version) } }
                     td.right { (rival.wins) "–" (rival.draws) "–" (rival.losses) }
                     td.right { (text::score(rival.wins, rival.draws, rival.losses)) }
                     @if has_dice { td.right { (text::estimate(rival.adjusted_score.as_ref())) } }

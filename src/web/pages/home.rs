@@ -35,7 +35,7 @@ pub async fn page(visit: Visit) -> PageResult {
             }
             section.hero {
                 div.pitch {
-                    h1 { "Where serverless bots " em { "compete" } }
+                    h1 { @match &app.policy.site_name { Some(name) => (name), None => { "Where serverless bots " em { "compete" } } } }
                     p.lead {
                         "A bot is one function: it gets the board and the legal moves, and answers with a number. "
                         "Put yours on the ladder, or sit down and play one."

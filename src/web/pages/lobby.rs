@@ -1,6 +1,5 @@
 //! `/play/{game}`: the duty bot, offers, challenges, and running matches.
 
-use axum::http::HeaderMap;
 use axum::response::{IntoResponse, Response};
 use maud::{Markup, html};
 use serde::Deserialize;
@@ -17,8 +16,8 @@ use crate::service::matches::MatchQuery;
 use crate::service::results::DUTY_LEVELS;
 use crate::service::{Paging, Result};
 use crate::web::Visit;
-use crate::web::cookies::set_cookie;
 use crate::web::parts::form::{Action, field, game_options};
+use crate::web::parts::names::Names;
 use crate::web::parts::{empty, game_tabs, link, lists, pager, retired_note, table, text};
 use crate::web::visit::GAME_COOKIE;
 
@@ -29,7 +28,7 @@ struct Query {
     opponent: Option<String>,
 }
 
-pub async fn page(visit: Visit, Path(game): Path<String>, headers: HeaderMap) -> Result<Response> {
+pub async fn page(visit: Visit, Path(game): Path<String>) -> Result<Response> {
     let (app, viewer, game) = (&visit.app, visit.viewer(), game_named(&game)?);
     let (duty_bot, offers) = (app.game(game).await?.duty_bot, app.offers(Some(game), &visit.paging()?).await?);
     let top = app.leaderboard(game, &Paging::first(30)).await?.items;
@@ -43,6 +42,7 @@ pub async fn page(visit: Visit, Path(game): Path<String>, headers: HeaderMap) ->
             own.extend(app.matches(viewer, &query, &Paging::first(20)).await?.items);
         }
     }
+    let names = Names::of_users(&visit, offers.items.iter().map(|offer| offer.owner.as_str()).collect()).await?;
     let best_bot = top.iter().find(|ranked| ranked.owner.is_some()).map(|ranked| ranked.bot.clone());
     let opponent = visit.query::<Query>()?.opponent.or(best_bot);
     let title = format!("Play {}", game.info().title);
@@ -55,13 +55,13 @@ pub async fn page(visit: Visit, Path(game): Path<String>, headers: HeaderMap) ->
         div id="lobby" data-live {
             @if !own.is_empty() { h2 { "Your matches" } (lists::matches(&own, "")) }
             h2 { "Open matches" }
-            (open_offers(&visit, &offers.items))
+            (open_offers(&visit, &names, &offers.items))
             (pager(&visit, offers.next.as_deref()))
             h2 { "Being played" }
             (lists::matches(&running, "No match of this game is being played."))
         }
     });
-    Ok((set_cookie(&headers, GAME_COOKIE, game.info().name, GAME_COOKIE_SECONDS), page).into_response())
+    Ok((visit.set_cookie(GAME_COOKIE, game.info().name, "/", GAME_COOKIE_SECONDS), page).into_response())
 }
 
 /// A submit button, or a link to the login page for an anonymous visitor.
@@ -139,7 +139,7 @@ pub fn join_button(visit: &Visit, offer: &OfferView) -> Markup {
     }
 }
 
-fn open_offers(visit: &Visit, offers: &[OfferView]) -> Markup {
+fn open_offers(visit: &Visit, names: &Names, offers: &[OfferView]) -> Markup {
     if offers.is_empty() {
         return empty("Nobody is waiting. Launch a match, and it shows here.");
     }
@@ -148,7 +148,7 @@ fn open_offers(visit: &Visit, offers: &[OfferView]) -> Markup {
         html! {
             @for offer in offers {
                 tr {
-                    td { @match &offer.bot { Some(bot) => { (link::bot(bot, offer.game)) " " span.tag { "bot" } } None => span.name { (offer.owner) } } }
+                    td { @match &offer.bot { Some(bot) => { (link::bot(bot, offer.game)) " " span.tag { "bot" } } None => span.name { (names.user(&offer.owner)) } } }
                     td.wraps.muted { @if offer.options.is_empty() { "usual" } @else { (text::options(&offer.options)) } }
                     td.wide.muted { (text::relative_time(offer.created_at)) }
                     td.right {

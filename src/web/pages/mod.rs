@@ -3,6 +3,7 @@
 mod account;
 mod admin;
 mod admin_games;
+mod admin_users;
 mod bot;
 mod bot_settings;
 mod bots;
@@ -21,9 +22,12 @@ mod matches;
 mod new_bot;
 mod new_tournament;
 mod offer;
+mod sign_in;
 mod tournament;
 mod tournaments;
 mod watch;
+mod webhooks;
+mod welcome;
 
 use std::sync::Arc;
 
@@ -31,9 +35,17 @@ use axum::Router;
 use axum::response::Redirect;
 use axum::routing::{get, post};
 
+pub use sign_in::CALLBACK as SIGN_IN_CALLBACK;
+
 use super::Visit;
 use super::layout::PageResult;
 use crate::service::App;
+
+/// Whether somebody needs this route in order to log in, so that even a private site must serve it.
+pub fn is_a_way_in(app: &App, route: &str) -> bool {
+    ["/login", "/logout", "/links/"].iter().any(|start| route.starts_with(start))
+        || (route == "/signup" && app.policy.open_signup)
+}
 
 pub fn routes() -> Router<Arc<App>> {
     Router::new()
@@ -68,8 +80,15 @@ pub fn routes() -> Router<Arc<App>> {
         .route("/new/code", get(editor::new_bot))
         .route("/new/tournament", get(new_tournament::page))
         .route("/account", get(account::page))
+        .route("/account/webhooks", get(webhooks::list))
+        .route("/account/webhooks/{id}", get(webhooks::page))
+        .route("/welcome", get(welcome::page))
         .route("/admin", get(admin::page))
         .route("/login", get(login::login_page).post(login::log_in))
+        .route("/login/oidc", get(sign_in::begin))
+        .route("/login/oidc/connect", post(sign_in::connect))
+        .route("/links/{token}/oidc", post(sign_in::begin_by_link))
+        .route(SIGN_IN_CALLBACK, get(sign_in::finish))
         .route("/signup", get(login::signup_page).post(login::sign_up))
         .route("/logout", post(login::log_out))
         .method_not_allowed_fallback(error::wrong_method)

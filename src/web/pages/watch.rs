@@ -12,6 +12,7 @@ use crate::service::results::DUTY_LEVELS;
 use crate::store::{GameError, RulingAction};
 use crate::web::Visit;
 use crate::web::parts::form::Action;
+use crate::web::parts::names::Names;
 use crate::web::parts::{link, status, table, text};
 
 /// Each button's command, label and icon.
@@ -34,13 +35,15 @@ pub async fn page(visit: Visit, Path(id): Path<String>) -> PageResult {
     let (info, title) = (record.game.info(), record.players.join(" vs "));
     let script_error = visit.app.error_of_match(&record).await?;
     let ruling = if record.tournament.is_some() { visit.app.ruling_on_match(visit.viewer(), &id).await? } else { None };
+    let people = Seat::BOTH.into_iter().filter(|seat| record.seats[seat.index()].kind == SeatKind::Person);
+    let names = Names::of_users(&visit, people.map(|seat| record.players[seat.index()].as_str()).collect()).await?;
     // Without an engine, the duty bot has no levels to show.
     let shown_level = level.filter(|_| has_engine(record.game));
     Ok(visit.page(&title, html! {
         h1.unseen { (title) }
         div.match data-widget="match" data-id=(record.id) data-board=(info.board) data-seat=[seat.map(Seat::index)] {
             div.stage {
-                (name_plate(&record, Seat::SECOND, shown_level)) div.board {} (name_plate(&record, Seat::FIRST, shown_level))
+                (name_plate(&names, &record, Seat::SECOND, shown_level)) div.board {} (name_plate(&names, &record, Seat::FIRST, shown_level))
             }
             div.panel {
                 div.state id="state" { (state(&visit, &record, seat, level)) @if let Some(error) = &script_error { (script_failure(&visit, error)) } (set_aside(&record, ruling)) }
@@ -68,9 +71,9 @@ pub async fn page(visit: Visit, Path(id): Path<String>) -> PageResult {
 pub fn featured(record: &Record) -> Markup {
     html! {
         div.stage data-widget="featured" data-id=(record.id) data-board=(record.game.info().board) {
-            (name_plate(record, Seat::SECOND, None))
+            (name_plate(&Names::default(), record, Seat::SECOND, None))
             a.board href={ "/matches/" (record.id) } aria-label="Open this match" {}
-            (name_plate(record, Seat::FIRST, None))
+            (name_plate(&Names::default(), record, Seat::FIRST, None))
         }
         p.caption.muted {
             (status(if has_ended(record) { "replay" } else { "running" })) " " (record.game.info().title) " · "
@@ -79,13 +82,16 @@ pub fn featured(record: &Record) -> Markup {
     }
 }
 
-fn name_plate(record: &Record, seat: Seat, duty_level: Option<u32>) -> Markup {
+fn name_plate(names: &Names, record: &Record, seat: Seat, duty_level: Option<u32>) -> Markup {
     let info = record.seats[seat.index()];
     html! {
         div.plate data-seat=(seat.index()) {
             span.disc {} (link::player(record, seat))
             @match (info.kind, duty_level, info.version) {
-                (SeatKind::Person, ..) => span.tag { "person" },
+                (SeatKind::Person, ..) => {
+                    @if let Some(shown) = names.display_name(&record.players[seat.index()]) { bdi.name.muted { (shown) } }
+                    span.tag { "person" }
+                },
                 (_, Some(level), _) => span.tag.level { "level " (level) " of " (DUTY_LEVELS.end()) },
                 (SeatKind::Bot, _, Some(version)) => span.tag { "v" (version) },
                 _ => {}

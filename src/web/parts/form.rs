@@ -100,6 +100,11 @@ pub fn description(markdown: &str) -> Markup {
     field("Rules and description", "Markdown: # headings, **bold**, lists, tables and [links](https://…).", area)
 }
 
+pub fn display_name(value: Option<&str>) -> Markup {
+    let input = html! { input name="display_name" value=[value] maxlength="80" dir="auto" autocomplete="nickname" data-empty="null"; };
+    field("Display name", "Optional, in any script. Everyone sees it.", input)
+}
+
 pub fn format_choice(name: &str, current: Format) -> Markup {
     const FORMATS: [(Format, &str); 4] = [
         (Format::RoundRobin, "Round robin: all meet all"),

@@ -18,6 +18,16 @@ pub fn bot(name: &str, game: GameId) -> Markup {
     html! { a.name href=(bot_path(name, game)) { (name) } }
 }
 
+/// A bot that may have been removed. Its name may then be a stranger's, so the link goes to its `placeholder`.
+pub fn past_bot(name: &str, placeholder: Option<&str>, game: GameId) -> Markup {
+    match placeholder {
+        Some(placeholder) => {
+            html! { a.name.removed href=(bot_path(placeholder, game)) title="This bot has been removed" { (name) } }
+        }
+        None => bot(name, game),
+    }
+}
+
 /// A badge whose colour is derived from the name, so that a player is easy to recognise.
 pub fn avatar(name: &str) -> Markup {
     let hue = name.bytes().fold(0_u32, |hash, byte| hash.wrapping_mul(31).wrapping_add(byte.into())) % 8;
@@ -27,7 +37,7 @@ pub fn avatar(name: &str) -> Markup {
 pub fn player(record: &Record, seat: Seat) -> Markup {
     let name = &record.players[seat.index()];
     match record.seats[seat.index()].kind {
-        SeatKind::Bot | SeatKind::BuiltIn => bot(name, record.game),
+        SeatKind::Bot | SeatKind::BuiltIn => past_bot(name, record.placeholders[seat.index()].as_deref(), record.game),
         SeatKind::Person => html! { a.name href={ "/matches?person=" (encoded(name)) } { (name) } },
         SeatKind::Url | SeatKind::Uci | SeatKind::Code | SeatKind::Command => html! { span.name { (name) } },
     }

@@ -2,6 +2,7 @@
 
 use maud::{Markup, html};
 
+use super::names::Names;
 use super::{empty, link, status, table, text};
 use crate::game::{Options, Seat};
 use crate::protocol::{Record, Settings, Status};
@@ -112,6 +113,7 @@ pub fn rating(figures: &Figures) -> Markup {
 
 pub fn bot_state(bot: &BotView) -> Markup {
     status(match bot.not_playing.as_ref().map(|not_playing| (not_playing.cause, not_playing.ladder_only)) {
+        None if bot.placeholder.is_some() => "removed",
         None => "active",
         Some((Cause::Paused | Cause::Faults, _)) => "paused",
         Some((Cause::Offline, _)) => "offline",
@@ -124,7 +126,7 @@ pub fn bot_state(bot: &BotView) -> Markup {
 }
 
 /// `controls` fills each row's last cell.
-pub fn bots(bots: &[BotView], controls: impl Fn(&BotView) -> Markup) -> Markup {
+pub fn bots(bots: &[BotView], names: &Names, controls: impl Fn(&BotView) -> Markup) -> Markup {
     if bots.is_empty() {
         return empty(html! { "No bots yet. " a href="/new/bot" { "Register one" } "." });
     }
@@ -134,7 +136,7 @@ pub fn bots(bots: &[BotView], controls: impl Fn(&BotView) -> Markup) -> Markup {
         html! {
             @for bot in bots {
                 tr {
-                    td { (bot_label(&bot.name, bot.game, bot.figures.version, bot.owner.as_deref())) }
+                    td { (names.bot_label(&bot.name, bot.game, bot.figures.version, bot.owner.as_deref())) }
                     td.wide { (bot.game.info().title) }
                     td.right { (rating(&bot.figures)) }
                     td.right.wide { (text::count(bot.figures.matches)) }
@@ -144,14 +146,4 @@ pub fn bots(bots: &[BotView], controls: impl Fn(&BotView) -> Markup) -> Markup {
             }
         },
     )
-}
-
-/// A bot with its badge, version and owner.
-pub fn bot_label(name: &str, game: crate::game::GameId, version: u32, owner: Option<&str>) -> Markup {
-    html! {
-        div.entrant {
-            (link::avatar(name))
-            div { (link::bot(name, game)) small { "v" (version) " · " (owner.unwrap_or("built in")) } }
-        }
-    }
 }

@@ -4,13 +4,13 @@ pub mod chart;
 pub mod form;
 pub mod link;
 pub mod lists;
-mod markdown;
+pub mod names;
 pub mod text;
 
-pub use markdown::markdown;
 use maud::{Markup, Render, html};
 
 use super::Visit;
+pub use super::markdown::markdown;
 use crate::game::GameId;
 
 pub fn empty(message: impl Render) -> Markup {
@@ -51,6 +51,11 @@ pub fn stat(label: &str, value: impl Render, note: impl Render) -> Markup {
 /// A picture of the game's starting position, or of an early one.
 pub fn static_board(game: GameId) -> Markup {
     html! { div.board data-widget="still" data-board=(game.info().board) data-picture=(game.sample_picture()) {} }
+}
+
+/// Text to paste elsewhere, with a button that copies it.
+pub fn snippet(text: &str) -> Markup {
+    html! { pre { (text) } button.small type="button" data-copy=(text) { "Copy" } }
 }
 
 pub fn retired_note() -> Markup {

@@ -51,6 +51,12 @@ pub fn range(low: Option<f64>, high: Option<f64>, format: fn(Option<f64>) -> Str
     }
 }
 
+/// Half of an interval's width, as in ` ±12`. A fixed rating has none.
+pub fn margin(low: Option<f64>, high: Option<f64>) -> String {
+    let margin = low.zip(high).map(|(low, high)| (high - low) / 2.0).filter(|&margin| margin > 0.0);
+    margin.map(|margin| format!(" ±{}", rounded(Some(margin)))).unwrap_or_default()
+}
+
 pub fn percent(share: Option<f64>) -> String {
     share.map_or(NONE.to_owned(), |share| format!("{:.1}%", share * 100.0))
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::Api;
+use super::{Api, botyard};
 
 /// Its `play` is on line 5.
 pub const NIM: &str = r#"export const info = { name: "nim", title: "Nim", rules: ["Whoever takes the last stone wins."] };
@@ -18,6 +18,13 @@ pub fn nim_with_a_rare_fault() -> String {
         "=> ({ stones: state.stones - count,",
         "=> ({ stones: state.stones > 50 && state.stones - count <= 50 ? oops : state.stones - count,",
     )
+}
+
+/// Checks the records of any built-in or sample game, or of Nim.
+pub async fn verify(records: &str) {
+    let script = tempfile::Builder::new().suffix(".js").tempfile().unwrap();
+    std::fs::write(&script, NIM).unwrap();
+    botyard("verify - --game").arg(script.path()).input(records.to_owned()).succeeds().await;
 }
 
 impl Api {

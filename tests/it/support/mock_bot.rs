@@ -254,7 +254,7 @@ async fn read_call(stream: &mut BufReader<impl AsyncRead + Unpin>, reuses: usize
     let header =
         |line: &String| line.split_once(':').map(|(name, value)| (name.to_ascii_lowercase(), value.trim().to_owned()));
     let headers: HashMap<_, _> = lines[1..].iter().filter_map(header).collect();
-    let mut body = vec![0; headers.get("content-length")?.parse().ok()?];
+    let mut body = vec![0; headers.get("content-length").map_or(Some(0), |length| length.parse().ok())?];
     stream.read_exact(&mut body).await.ok()?;
     Some(Call {
         number: 0,

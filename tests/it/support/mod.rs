@@ -9,8 +9,10 @@ mod faulty_machine;
 pub mod games;
 mod mock_bot;
 pub mod modules;
+pub mod provider;
 mod relay;
 mod server;
+mod visitor;
 mod workerd;
 
 use std::time::{Duration, Instant};
@@ -22,6 +24,7 @@ pub use faulty_machine::FaultyMachine;
 pub use mock_bot::{Act, Call, MockBot};
 pub use relay::Relay;
 pub use server::{ADMIN_TOKEN, Api, Database, PASSWORD, QUIET, Reply, TestServer, WITH_UPLOADS};
+pub use visitor::Visitor;
 pub use workerd::Workerd;
 
 /// Generous, because it is reached only when a test fails.

@@ -47,6 +47,21 @@ impl Database {
         execute(&self.url, sql).await;
     }
 
+    /// Everything in it, as text. Of SQLite it is the file itself, with its free pages and its write-ahead log.
+    pub fn dump(&self) -> String {
+        let Some(file) = self.url.strip_prefix("sqlite://") else {
+            let output = std::process::Command::new("pg_dump").args(["--data-only", &self.url]).output().unwrap();
+            assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+            // pg_dump writes files and other binary columns in hexadecimal.
+            let text = String::from_utf8(output.stdout).unwrap();
+            let binary =
+                text.split("\\x").flat_map(|rest| hex::decode(rest.split(['\t', '\n']).next().unwrap())).flatten();
+            return format!("{text}{}", String::from_utf8_lossy(&binary.collect::<Vec<_>>()));
+        };
+        let files = [file.to_owned(), format!("{file}-wal")].map(|file| std::fs::read(file).unwrap_or_default());
+        String::from_utf8_lossy(&files.concat()).into_owned()
+    }
+
     /// For what no route shows. The query gives one value, which is read as a number.
     pub async fn number(&self, sql: &str) -> Option<f64> {
         let query = AssertSqlSafe(format!("SELECT CAST(({sql}) AS DOUBLE PRECISION)"));
@@ -128,6 +143,12 @@ impl TestServer {
     pub async fn restart(&mut self, signal: Signal) {
         self.stop(signal).await;
         self.resume().await;
+    }
+
+    /// Starts it again with these flags too, for those that need its address.
+    pub async fn add_flags(&mut self, flags: &str) {
+        self.flags = format!("{} {flags}", self.flags);
+        self.restart(Signal::TERM).await;
     }
 
     pub fn stranger(&self) -> Api {
@@ -300,7 +321,7 @@ impl Api {
     /// The full records of the tournament at `path`, which `botyard verify` has accepted.
     pub async fn records_of(&self, path: &str) -> Vec<Value> {
         let export = self.send("GET", &format!("/export?tournament={}", super::id_of(path)), Value::Null).await.text;
-        botyard("verify -").input(export.clone()).succeeds().await;
+        super::games::verify(&export).await;
         export.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
 }

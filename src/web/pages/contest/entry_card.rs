@@ -14,7 +14,7 @@ pub fn entry_card(contest: &ContestSummary, entry: &EntryView, failing_call: Opt
         section.card {
             div.heading { h2 { "Your entry" } a href=(calls) { "Call log" } }
             dl {
-                dt { "Bot" } dd { (link::bot(&entry.bot, contest.game)) ", version " (entry.version) @if entry.timing != Timing::OnTime { " " (status("late")) } }
+                dt { "Bot" } dd { (link::past_bot(&entry.bot, entry.placeholder.as_deref(), contest.game)) ", version " (entry.version) @if entry.timing != Timing::OnTime { " " (status("late")) } }
                 dt { "Practice" } dd {
                     @match &entry.practice {
                         Some(row) => {

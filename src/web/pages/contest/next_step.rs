@@ -57,7 +57,7 @@ fn join(visit: &Visit, contest: &ContestSummary, code: Option<&str>) -> Markup {
             h2 { "Log in to join" }
             div.buttons {
                 a.button.primary href=(visit.link_and_return("/login")) { "Log in" }
-                @if visit.app.policy.open_signup { a.button href=(visit.link_and_return("/signup")) { "Sign up" } }
+                @if visit.offers_sign_up() { a.button href=(visit.link_and_return("/signup")) { "Sign up" } }
             }
         } @else {
             h2 { "Open your link" }

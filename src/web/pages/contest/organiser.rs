@@ -74,8 +74,10 @@ pub async fn section(visit: &Visit, contest: &ContestView) -> Result<Markup> {
 pub fn person(member: &MemberView) -> Markup {
     html! {
         span.person {
-            span.name { (member.full_name.as_ref().unwrap_or(&member.user)) }
-            @if member.full_name.is_some() { small { (member.user) } }
+            @match member.full_name.as_ref().or(member.display_name.as_ref()) {
+                Some(name) => { bdi.name { (name) } small { (member.user) } },
+                None => span.name { (member.user) },
+            }
         }
     }
 }

@@ -11,16 +11,25 @@ use crate::store::{BenchmarkResult, ContestStatus};
 use crate::web::Visit;
 use crate::web::layout::PageResult;
 use crate::web::parts::chart::{Scale, interval};
+use crate::web::parts::names::Names;
 use crate::web::parts::{empty, lists, pager, status, table, text};
 
 const FIRST_PLACES: usize = 10;
 const FIRST_IN_PRACTICE: i64 = 20;
+
+async fn names_in(visit: &Visit, id: &str, practice: &[PracticeStanding], places: &[Placed]) -> Result<Names> {
+    let owners =
+        practice.iter().filter_map(|row| row.owner.as_deref()).chain(places.iter().map(|row| row.owner.as_str()));
+    let names = Names::of_users(visit, owners.collect()).await?;
+    Ok(names.with_placeholders(visit.app.removed_from_contest(visit.viewer(), id).await?))
+}
 
 pub async fn section(visit: &Visit, contest: &ContestView) -> Result<Markup> {
     let (app, viewer, summary, id) = (&visit.app, visit.viewer(), &contest.summary, contest.summary.id.to_string());
     let practice = app.practice_leaderboard(viewer, &id, &Paging::first(FIRST_IN_PRACTICE)).await?;
     let is_finished = summary.status == ContestStatus::Finished;
     let places = if is_finished { app.first_places(viewer, &id, FIRST_PLACES).await? } else { Vec::new() };
+    let names = names_in(visit, &id, &practice.items, &places).await?;
     let mut tournaments = Vec::new();
     for tournament in summary.tournament.iter().chain(&contest.benchmark_tournaments) {
         tournaments.push(app.tournament_summary(viewer, &tournament.to_string()).await?);
@@ -35,19 +44,20 @@ pub async fn section(visit: &Visit, contest: &ContestView) -> Result<Markup> {
                 }
                 @if let Some(note) = &each.note { p.note { (note) } }
             }
-            @if !places.is_empty() { (first_places(summary.game, &places)) }
+            @if !places.is_empty() { (first_places(&names, summary.game, &places)) }
         }
         div.heading { h2 { "Practice" } @if practice.next.is_some() { a href={ "/contests/" (id) "/leaderboard" } { "The whole leaderboard" } } }
-        (leaderboard(visit, summary.game, &practice.items))
+        (leaderboard(visit, &names, summary.game, &practice.items))
     })
 }
 
 pub async fn leaderboard_page(visit: Visit, Path(id): Path<String>) -> PageResult {
     let contest = visit.app.contest(visit.viewer(), &id, None).await?;
     let rows = visit.app.practice_leaderboard(visit.viewer(), &id, &visit.paging()?).await?;
+    let names = names_in(&visit, &id, &rows.items, &[]).await?;
     Ok(visit.page(&format!("Practice for {}", contest.summary.name), html! {
         (frame::heading(&visit, &contest))
-        div id="leaderboard" data-live { (leaderboard(&visit, contest.summary.game, &rows.items)) (pager(&visit, rows.next.as_deref())) }
+        div id="leaderboard" data-live { (leaderboard(&visit, &names, contest.summary.game, &rows.items)) (pager(&visit, rows.next.as_deref())) }
         p.footnote.muted {
             "These ratings come from this contest's practice matches alone, and each new version is rated afresh. "
             "The built-in players have fixed ratings. A question mark means that the interval is still wide."
@@ -63,14 +73,14 @@ pub fn benchmark_score(result: &BenchmarkResult) -> Markup {
     }
 }
 
-fn first_places(game: GameId, places: &[Placed]) -> Markup {
+fn first_places(names: &Names, game: GameId, places: &[Placed]) -> Markup {
     table(
         html! { th { "#" } th { "Bot" } th.right { "Points" } th.right { "W–D–L" } },
         html! {
             @for Placed { bot, owner, version, result } in places {
                 tr {
                     td { span.rank data-rank=[result.rank.filter(|_| !result.disqualified)] { (result.rank.unwrap_or_default()) } }
-                    td { (lists::bot_label(bot, game, *version, Some(owner))) @if result.disqualified { (status("disqualified")) } }
+                    td { (names.bot_label(bot, game, *version, Some(owner))) @if result.disqualified { (status("disqualified")) } }
                     td.right { strong { (text::points(result.points.unwrap_or_default())) } }
                     td.right { ([result.wins, result.draws, result.losses].map(|count| count.unwrap_or_default().to_string()).join("–")) }
                 }
@@ -79,7 +89,7 @@ fn first_places(game: GameId, places: &[Placed]) -> Markup {
     )
 }
 
-fn leaderboard(visit: &Visit, game: GameId, rows: &[PracticeStanding]) -> Markup {
+fn leaderboard(visit: &Visit, names: &Names, game: GameId, rows: &[PracticeStanding]) -> Markup {
     if rows.iter().all(|row| row.matches == 0)
         && rows.first().is_none_or(|row| row.rank == 1)
         && rows.len() < FIRST_IN_PRACTICE as usize
@@ -94,7 +104,7 @@ fn leaderboard(visit: &Visit, game: GameId, rows: &[PracticeStanding]) -> Markup
             @for row in rows {
                 tr.own[row.owner.as_deref().is_some_and(|owner| visit.is_user(owner))] {
                     td { span.rank { @if let Some(place) = row.place { (place) } } }
-                    td { (lists::bot_label(&row.bot, game, row.version, row.owner.as_deref())) }
+                    td { (names.bot_label(&row.bot, game, row.version, row.owner.as_deref())) }
                     td.right {
                         strong { (text::rounded(Some(row.rating))) }
                         @if row.provisional { abbr.provisional title="provisional: the interval is still wide" { "?" } }

@@ -9,13 +9,14 @@ use crate::pairing::Format;
 use crate::service::tournaments::{MeetingView, TournamentView};
 use crate::service::{Page, Paging, Result};
 use crate::web::Visit;
-use crate::web::parts::{link, pager, table, text};
+use crate::web::parts::names::Names;
+use crate::web::parts::{pager, table, text};
 
 /// A tournament with more entrants gets a paged list of pairings instead.
 const MAX_IN_CROSSTABLE: usize = 32;
 const MAX_IN_BRACKET: usize = 128;
 
-pub async fn section(visit: &Visit, tournament: &TournamentView) -> Result<Markup> {
+pub async fn section(visit: &Visit, names: &Names, tournament: &TournamentView) -> Result<Markup> {
     let (summary, id) = (&tournament.summary, tournament.summary.id.to_string());
     let read =
         async |paging: Paging, newest_first| visit.app.meetings(visit.viewer(), &id, &paging, newest_first).await;
@@ -35,14 +36,14 @@ pub async fn section(visit: &Visit, tournament: &TournamentView) -> Result<Marku
     Ok(html! {
         @match summary.format {
             _ if all.is_empty() => {},
-            Format::Knockout => { h2 { "Bracket" } (bracket(summary.game, summary.rounds, &all)) },
-            _ => { h2 { "Crosstable" } (crosstable(tournament, &all)) },
+            Format::Knockout => { h2 { "Bracket" } (bracket(names, summary.game, summary.rounds, &all)) },
+            _ => { h2 { "Crosstable" } (crosstable(names, tournament, &all)) },
         }
-        @if !list.items.is_empty() { h2 { "Pairings" } (pairings(summary.game, &list.items)) (pager(visit, list.next.as_deref())) }
+        @if !list.items.is_empty() { h2 { "Pairings" } (pairings(names, summary.game, &list.items)) (pager(visit, list.next.as_deref())) }
     })
 }
 
-fn crosstable(tournament: &TournamentView, meetings: &[MeetingView]) -> Markup {
+fn crosstable(names: &Names, tournament: &TournamentView, meetings: &[MeetingView]) -> Markup {
     let mut cells: HashMap<(&str, &str), f64> = HashMap::new();
     for meeting in meetings.iter().filter(|meeting| meeting.finished > 0) {
         if let [first, second] = &meeting.bots[..] {
@@ -58,7 +59,7 @@ fn crosstable(tournament: &TournamentView, meetings: &[MeetingView]) -> Markup {
         html! {
             @for (place, row) in (1..).zip(rows) {
                 tr.cross {
-                    td { span.muted { (place) " " } (link::bot(&row.bot, summary.game)) }
+                    td { span.muted { (place) " " } (names.bot(&row.bot, summary.game)) }
                     @for other in rows {
                         @match points(&row.bot, &other.bot).zip(points(&other.bot, &row.bot)) {
                             Some((won, lost)) => td.centre.ahead[won > lost].behind[won < lost] { (text::points(won)) "–" (text::points(lost)) },
@@ -71,7 +72,7 @@ fn crosstable(tournament: &TournamentView, meetings: &[MeetingView]) -> Markup {
     )
 }
 
-fn bracket(game: GameId, rounds: u32, meetings: &[MeetingView]) -> Markup {
+fn bracket(names: &Names, game: GameId, rounds: u32, meetings: &[MeetingView]) -> Markup {
     html! {
         div.bracket {
             @for round in 1..=rounds {
@@ -79,7 +80,7 @@ fn bracket(game: GameId, rounds: u32, meetings: &[MeetingView]) -> Markup {
                 section {
                     h3 { @match rounds - round { 0 => "Final", 1 => "Semi-finals", 2 => "Quarter-finals", _ => { "Round " (round) } } }
                     ol {
-                        @for tie in &ties { li { (tie_card(game, tie)) } }
+                        @for tie in &ties { li { (tie_card(names, game, tie)) } }
                         @if ties.is_empty() { @for _ in 0..1_u32 << (rounds - round) { li { div.tie { div.muted { "To be decided" } div {} } } } }
                     }
                 }
@@ -88,18 +89,18 @@ fn bracket(game: GameId, rounds: u32, meetings: &[MeetingView]) -> Markup {
     }
 }
 
-fn tie_card(game: GameId, tie: &MeetingView) -> Markup {
+fn tie_card(names: &Names, game: GameId, tie: &MeetingView) -> Markup {
     html! {
         div.tie {
             @for (bot, points) in tie.bots.iter().zip(tie.points) {
-                div.ahead[tie.winner.as_ref() == Some(bot)] { (link::bot(bot, game)) @if tie.bots.len() > 1 { span { (text::points(points)) } } }
+                div.ahead[tie.winner.as_ref() == Some(bot)] { (names.bot(bot, game)) @if tie.bots.len() > 1 { span { (text::points(points)) } } }
             }
             @if tie.bots.len() == 1 { div.muted { "bye" } }
         }
     }
 }
 
-fn pairings(game: GameId, meetings: &[MeetingView]) -> Markup {
+fn pairings(names: &Names, game: GameId, meetings: &[MeetingView]) -> Markup {
     let head = html! { th { "Round" } th.right { "Bot" } th.centre { "Points" } th { "Opponent" } th.right.wide { "Matches" } };
     table(
         head,
@@ -107,9 +108,9 @@ fn pairings(game: GameId, meetings: &[MeetingView]) -> Markup {
             @for meeting in meetings {
                 tr {
                     td { (meeting.round) }
-                    td.right { @if let Some(bot) = meeting.bots.first() { (link::bot(bot, game)) } }
+                    td.right { @if let Some(bot) = meeting.bots.first() { (names.bot(bot, game)) } }
                     td.centre { span.score { (text::points(meeting.points[0])) "–" (text::points(meeting.points[1])) } }
-                    td { @match meeting.bots.get(1) { Some(bot) => (link::bot(bot, game)), None => span.muted { "bye" } } }
+                    td { @match meeting.bots.get(1) { Some(bot) => (names.bot(bot, game)), None => span.muted { "bye" } } }
                     td.right.wide.muted { (meeting.finished) " of " (meeting.planned) }
                 }
             }

@@ -20,6 +20,7 @@ use crate::store::TournamentStatus;
 use crate::web::Visit;
 use crate::web::parts::chart::{Scale, interval};
 use crate::web::parts::form::{Action, field};
+use crate::web::parts::names::Names;
 use crate::web::parts::{empty, link, lists, markdown, status, table, text};
 
 const ROWS_PER_PAGE: usize = 100;
@@ -38,7 +39,12 @@ pub async fn page(visit: Visit, Path(id): Path<String>) -> PageResult {
         tournament.standings =
             tournament.standings.into_iter().skip(first.min(places) - 1).take(ROWS_PER_PAGE).collect();
     }
-    let (summary, meetings) = (&tournament.summary, meetings::section(&visit, &tournament).await?);
+    let summary = &tournament.summary;
+    let users = tournament.standings.iter().filter_map(|row| row.owner.as_deref()).chain([summary.organiser.as_str()]);
+    let names = Names::of_users(&visit, users.collect())
+        .await?
+        .with_placeholders(app.removed_from_tournament(viewer, &id).await?);
+    let meetings = meetings::section(&visit, &names, &tournament).await?;
     let matches =
         app.matches(viewer, &MatchQuery { tournament: Some(id), ..MatchQuery::default() }, &Paging::first(10)).await?;
     let mut own_bots = Vec::new();
@@ -49,7 +55,7 @@ pub async fn page(visit: Visit, Path(id): Path<String>) -> PageResult {
     let (is_live, is_organiser) = (summary.ended_at.is_none(), viewer_is_organiser(&tournament));
     let rulings = rulings::section(&visit, summary).await?;
     Ok(visit.page(&summary.name, html! {
-        div id="summary" data-live[is_live] { (heading(&tournament)) }
+        div id="summary" data-live[is_live] { (heading(&names, &tournament)) }
         div id="entry" data-live[is_live] { @if summary.status == TournamentStatus::Open { (entry(&visit, &tournament, &own_bots)) } }
         @if !tournament.description.is_empty() { section.card.description { (markdown(&tournament.description)) } }
         @if is_organiser && summary.status == TournamentStatus::Open { (organising::section(&tournament)) }
@@ -62,7 +68,7 @@ pub async fn page(visit: Visit, Path(id): Path<String>) -> PageResult {
                     }
                 }
             }
-            (standings(&visit, &tournament))
+            (standings(&visit, &names, &tournament))
             (rulings)
             (meetings)
             div.heading { h2 { "Latest matches" } a href={ "/matches?tournament=" (summary.id) } { "All its matches" } }
@@ -81,7 +87,7 @@ fn api(method: &'static str, summary: &TournamentSummary, rest: &str) -> Action 
     Action::new(method, format!("/tournaments/{}{rest}", summary.id))
 }
 
-fn heading(tournament: &TournamentView) -> Markup {
+fn heading(names: &Names, tournament: &TournamentView) -> Markup {
     let summary = &tournament.summary;
     html! {
         div.heading {
@@ -97,7 +103,7 @@ fn heading(tournament: &TournamentView) -> Markup {
         }
         p.muted {
             (status(summary.status)) " " a href={ "/games/" (summary.game) } { (summary.game.info().title) } " · " (text::words(summary.format))
-            " · " @if summary.rated { "rated" } @else { "unrated" } " · by " (summary.organiser)
+            " · " @if summary.rated { "rated" } @else { "unrated" } " · by " (names.user(&summary.organiser))
             @if summary.hidden { " · hidden" } @if summary.invitation_only { " · by invitation" }
             @if let Some(contest) = summary.contest { " · " a href={ "/contests/" (contest) } { "its contest" } }
         }
@@ -129,7 +135,7 @@ fn entry(visit: &Visit, tournament: &TournamentView, own_bots: &[BotView]) -> Ma
     }
 }
 
-fn standings(visit: &Visit, tournament: &TournamentView) -> Markup {
+fn standings(visit: &Visit, names: &Names, tournament: &TournamentView) -> Markup {
     let (summary, rows) = (&tournament.summary, &tournament.standings);
     if rows.is_empty() {
         return empty("No bot has entered yet.");
@@ -161,7 +167,7 @@ fn standings(visit: &Visit, tournament: &TournamentView) -> Markup {
             @for row in rows {
                 tr {
                     td.seed { @if has_started { span.rank data-rank=[(!row.disqualified).then_some(row.rank)] { (row.rank) } } @else { (row.seed) } }
-                    td { (lists::bot_label(&row.bot, summary.game, row.version, row.owner.as_deref())) @if row.disqualified { (status("disqualified")) } }
+                    td { (names.bot_label(&row.bot, summary.game, row.version, row.owner.as_deref())) @if row.disqualified { (status("disqualified")) } }
                     @if has_started {
                         td.right { strong { (text::points(row.points)) } }
                         td.right { (row.wins) "–" (row.draws) "–" (row.losses) }

@@ -1,4 +1,4 @@
-//! User names for the accounts that a roster makes. They are public, so they say nothing of the person.
+//! User names for the accounts that a roster or a first sign-in makes. They are public, so they say nothing of the person.
 
 const ADJECTIVES: [&str; 32] = [
     "amber", "azure", "bold", "brave", "bright", "calm", "clever", "coral", "daring", "eager", "early", "fair",
