@@ -6,13 +6,14 @@ import os
 import re
 import resource
 import socket
+import sqlite3
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -154,6 +155,27 @@ def launch(api: Process, names: list[str], matches_per_pair: int) -> str:
 def finish(api: Process, path: str) -> dict[str, Any]:
     wait_for(lambda: api.api(path)["status"] == "finished")
     return api.api(path)
+
+
+def multiply(file: str, matches: int) -> None:
+    """Copies played matches until there are this many, between random bots, with results to match."""
+    with closing(sqlite3.connect(file)) as db, db:
+        played, (first, bots) = 1_000, db.execute("SELECT min(id), count(*) FROM bots WHERE kind = 'http'").fetchone()
+        db.executescript(f"""
+            CREATE TEMP TABLE pairs AS
+                WITH RECURSIVE n(i) AS (SELECT {played + 1} UNION ALL SELECT i + 1 FROM n WHERE i < {matches})
+                SELECT i, {first} + abs(random()) % {bots} AS a, {first} + abs(random()) % {bots} AS b FROM n;
+            UPDATE pairs SET b = {first} + (a - {first} + 1) % {bots} WHERE a = b;
+            INSERT INTO matches (id, uuid, game, status, rated, swapped, bot_a, bot_b, version_a, version_b,
+                    created_at, seed, header, result)
+                SELECT i, printf('00000000-0000-7000-8000-%012x', i), game, status, rated,
+                    0, a, b, a, b, created_at, seed, header, result
+                FROM pairs CROSS JOIN matches ON id = i % {played} + 1;
+            INSERT INTO turns SELECT i, packed FROM pairs CROSS JOIN turns ON match_id = i % {played} + 1;
+            INSERT OR REPLACE INTO pair_results (version_a, version_b, game, wins_a, wins_b, draws)
+                SELECT min(a, b), max(a, b), 'nardy', sum(i % 2), sum(1 - i % 2), 0 FROM pairs GROUP BY 1, 2;
+            UPDATE games SET changes = changes + 1;
+        """)
 
 
 def typical_request() -> str:

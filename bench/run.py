@@ -4,13 +4,12 @@
 import asyncio
 import json
 import re
-import sqlite3
 import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Callable
-from contextlib import AbstractContextManager, closing
+from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +19,7 @@ import contests
 import distant
 import fairness
 import games
+import hosting
 import uploads
 from rig import (
     BASELINE,
@@ -28,6 +28,7 @@ from rig import (
     bot,
     finish,
     launch,
+    multiply,
     postgres,
     register,
     report,
@@ -136,25 +137,6 @@ def size() -> None:
         report("Stored size of a nardy match on SQLite", f"{(file.stat().st_size - empty) / 5_000:,.0f} bytes")
 
 
-def multiply(file: str, matches: int) -> None:
-    """Copies played matches until there are this many, between random bots, with results to match."""
-    with closing(sqlite3.connect(file)) as db, db:
-        played, (first, bots) = 1_000, db.execute("SELECT min(id), count(*) FROM bots WHERE kind = 'http'").fetchone()
-        db.executescript(f"""
-            CREATE TEMP TABLE pairs AS
-                WITH RECURSIVE n(i) AS (SELECT {played + 1} UNION ALL SELECT i + 1 FROM n WHERE i < {matches})
-                SELECT i, {first} + abs(random()) % {bots} AS a, {first} + abs(random()) % {bots} AS b FROM n;
-            UPDATE pairs SET b = {first} + (a - {first} + 1) % {bots} WHERE a = b;
-            INSERT INTO matches SELECT i, printf('00000000-0000-7000-8000-%012x', i), game, status, rated,
-                NULL, NULL, 0, a, b, a, b, NULL, NULL, created_at, seed, header, result
-                FROM pairs CROSS JOIN matches ON id = i % {played} + 1;
-            INSERT INTO turns SELECT i, packed FROM pairs CROSS JOIN turns ON match_id = i % {played} + 1;
-            INSERT OR REPLACE INTO pair_results (version_a, version_b, game, wins_a, wins_b, draws)
-                SELECT min(a, b), max(a, b), 'nardy', sum(i % 2), sum(1 - i % 2), 0 FROM pairs GROUP BY 1, 2;
-            UPDATE games SET changes = changes + 1;
-        """)
-
-
 def read_times(matches: int, bots: int, paths: list[str]) -> list[float]:
     def median_ms(api: Process, path: str) -> float:
         def once() -> float:
@@ -227,6 +209,8 @@ PARTS: dict[str, Callable[[], None]] = {
     "levels": games.levels,
     "openspiel": games.against_open_spiel,
     "contests": contests.pages,
+    "deletion": hosting.deletion,
+    "webhooks": hosting.webhooks,
     "workers": distant.workers,
     "polling": distant.polling,
     "searches": fairness.searches,
