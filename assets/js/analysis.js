@@ -1,7 +1,8 @@
 // The engine's analysis of a finished match: the graph of winning chances, and the mistakes.
 
 import { call } from "./api.js";
-import { pluralised, errorLine, html, svg } from "./dom.js";
+import { html, pluralised, svg } from "./dom.js";
+import { errorLine } from "./messages.js";
 
 /** Grades by the points that a move lost, worst first. */
 const GRADES = [

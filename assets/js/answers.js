@@ -1,35 +1,21 @@
-// Renders the API's responses under their forms. Each function returns a list of elements.
+// Renders the API's responses under their forms. Each function gets the response, the form and the request's body, and
+// returns a list of elements.
 
 import { createBoard } from "./boards/index.js";
+import { copyText } from "./copy.js";
 import { html, pluralised } from "./dom.js";
-import { refresh } from "./live.js";
+import { localTime } from "./times.js";
 
 const success = (text) => html("p", { class: "success" }, text);
 
-function shownOnce(what, value) {
-  return [
-    html("p", {}, `${what} is shown only this once:`),
-    html("pre", { class: "once" }, value),
-    html("button", { type: "button", class: "small", "data-copy": value }, "Copy"),
-  ];
-}
+const copyable = (value, kind) => [html("pre", { class: kind }, value), html("button", { type: "button", class: "small", "data-copy": value }, "Copy")];
 
-/** Refreshes the bot's state in the page's heading, and the elements with these ids. */
-const refreshState = (...ids) => refresh(["bot-state", "not-playing", "pause-controls", ...ids], { always: true });
+const shownOnce = (what, value) => [html("p", {}, `${what} is shown only this once:`), ...copyable(value, "once")];
 
-export function saved(_, form) {
-  // Later changes are compared with the saved values.
-  for (const control of form.querySelectorAll("input[type=number], textarea")) control.defaultValue = control.value;
-  refreshState();
-  return [success("Saved.")];
-}
+/** It stays when the form is used again, since it cannot be had a second time. */
+const kept = (...children) => [html("div", { class: "answer kept" }, ...children)];
 
 export function checked(report) {
-  refreshState("limits");
-  return check(report);
-}
-
-function check(report) {
   if (!report) return [];
   const row = (trial) =>
     html("tr", {},
@@ -43,73 +29,47 @@ function check(report) {
   ];
 }
 
-export function registered(bot, form) {
-  form.classList.add("done");
+export function registered(bot) {
   return [
-    html("h3", {}, `${bot.name} is registered`),
-    ...check(bot.check),
+    html("h3", { class: "in-place-of-fields" }, `${bot.name} is registered`),
+    ...checked(bot.check),
     ...shownOnce("The secret that its requests are signed with", bot.secret),
     html("a", { class: "button primary", href: `/bots/${encodeURIComponent(bot.name)}` }, "Go to its page"),
   ];
 }
 
 export function version(added) {
-  refreshState("limits");
   const idle = added.not_playing;
-  if (!idle) return [success(`Version ${added.version} now plays.`), ...check(added.check)];
+  if (!idle) return [success(`Version ${added.version} now plays.`), ...checked(added.check)];
   const state = idle.ladder_only ? "is off the ladder" : "is not playing";
-  const until = idle.until ? ` until ${new Date(idle.until).toLocaleString()}` : "";
-  return [html("p", { class: "note" }, `Version ${added.version} was added, but ${state}${until}: ${idle.reason}.`), ...check(added.check)];
+  const until = idle.until ? ` until ${localTime(idle.until)}` : "";
+  return [html("p", { class: "note" }, `Version ${added.version} was added, but ${state}${until}: ${idle.reason}.`), ...checked(added.check)];
 }
 
 export const secret = (rotated) => shownOnce("The new secret", rotated.secret);
 
-export function token(made, form) {
-  form.reset();
-  refresh(["tokens"], { always: true });
-  return shownOnce("The token", made.token);
-}
-
-export function profile() {
-  refresh(["visitor", "account-name"], { always: true });
-  return [success("Saved.")];
-}
-
-export function password(_, form) {
-  form.reset();
-  refresh(["sessions", "tokens"], { always: true });
-  return [success("The password is changed.")];
-}
+export const token = (made, _, { label }) => kept(shownOnce(`The token “${label}”`, made.token));
 
 export function link(made) {
-  const until = new Date(made.expires_at).toLocaleString();
-  return [...shownOnce(`The link for ${made.user}`, made.link), html("small", {}, `It works once, until ${until}. Any earlier link has stopped working.`)];
+  const terms = `It works once, until ${localTime(made.expires_at)}. Any earlier link for ${made.user} has stopped working.`;
+  return [...shownOnce(`The link for ${made.user}`, made.link), html("small", {}, terms)];
 }
 
-export function newUser(made, form) {
-  form.reset();
-  refresh(["users"], { always: true });
-  return link(made);
-}
+export const newUser = (made) => kept(link(made));
 
-export function webhook(made, form) {
-  form.reset();
-  refresh(["webhooks"], { always: true });
-  return [
-    success("The webhook is added."),
-    ...(made.format === "plain" ? shownOnce("The secret that its requests are signed with", made.secret) : []),
+export function webhook(made) {
+  return kept(
+    success(`The webhook to ${new URL(made.url).host} is added.`),
+    made.format === "plain" && shownOnce("The secret that its requests are signed with", made.secret),
     html("a", { class: "button", href: `/account/webhooks/${made.id}` }, "Test it"),
-  ];
+  );
 }
 
 export function tested({ error, http_status }) {
-  refresh(["deliveries"], { always: true });
   return [error ? html("p", { class: "error", role: "alert" }, `The test failed: ${error}`) : success(`The test arrived, and was answered with ${http_status}.`)];
 }
 
 export function imported({ items, members, corrected_rows, ignored_columns }, form) {
-  form.reset();
-  refresh(["summary", "members"], { always: true });
   return [
     success(`The file lists ${pluralised(items.length, "person", "people")}, and the contest now has ${pluralised(members, "member")}.`),
     ...(corrected_rows.length > 0 ? [html("p", { class: "note" }, `These rows changed the name, id or address of a member: ${corrected_rows.join(", ")}.`)] : []),
@@ -122,8 +82,14 @@ export function faultLines({ kind, detail, hint, body }) {
   return [html("p", { class: "error", role: "alert" }, `${kind}: ${detail}`, hint && `. ${hint}.`), ...(body ? [html("pre", {}, body)] : [])];
 }
 
-export function resent({ index, note, log, latency_ms, fault }) {
-  const lines = fault ? faultLines(fault) : [success(`It answered index ${index} in ${latency_ms} ms.${note ? ` Note: ${note}` : ""}`)];
+export async function curl({ curl: command, version: number }) {
+  const terms = `It goes to the URL of version ${number}, and its signature is good for five minutes.`;
+  return (await copyText(command)) ? [success(`Copied. ${terms}`)] : [html("p", {}, terms), ...copyable(command, "command")];
+}
+
+export function resent({ version: number, index, move, note, log, latency_ms, fault }) {
+  const played = typeof move === "string" ? move : JSON.stringify(move);
+  const lines = fault ? faultLines(fault) : [success(`Version ${number} played ${played} (index ${index}) in ${latency_ms} ms.${note ? ` Note: ${note}` : ""}`)];
   return log ? [...lines, html("pre", {}, log)] : lines;
 }
 
@@ -153,7 +119,6 @@ function selectLine(area, line) {
 }
 
 export function gameAdded({ name, title, script, is_new, check }) {
-  refresh(["games"], { always: true });
   const verdict = is_new ? `${title} is at version ${script.version}.` : `The script has not changed, so ${title} stays at version ${script.version}.`;
   return [success(verdict), ...findings(check), html("a", { class: "button", href: `/play/${name}` }, "Play it")];
 }

@@ -14,6 +14,4 @@ export function svg(tag, attributes = {}, ...children) {
   return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
-export const errorLine = (error) => html("p", { class: "error", role: "alert" }, error.message);
-
 export const pluralised = (number, one, many = `${one}s`) => `${number.toLocaleString("en")} ${number === 1 ? one : many}`;

@@ -16,7 +16,9 @@ export async function mount(element) {
 
   async function next() {
     timeline.close();
-    while (element.isConnected && !(await refresh(["featured"], { always: true }))) await sleep(RESULT_MS);
+    // Without its id the board is replaced, even if the same match is featured again.
+    delete element.dataset.id;
+    while (element.isConnected && !(await refresh(["featured"]))) await sleep(RESULT_MS);
   }
 
   timeline.addEventListener("change", () => {

@@ -1,8 +1,9 @@
 // Shows what a tournament would cost as its form is filled in. The launch button is enabled only after that.
 
 import { API, call } from "./api.js";
-import { pluralised, errorLine, html } from "./dom.js";
-import { bodyOf } from "./forms.js";
+import { html, pluralised } from "./dom.js";
+import { bodyOf, namesIn } from "./fields.js";
+import { errorLine, labelOf } from "./messages.js";
 
 const DEBOUNCE_MS = 350;
 
@@ -19,31 +20,29 @@ function describe(forecast) {
     ...(forecast.cpu_seconds === undefined ? [] : [["CPU time of uploaded bots", duration(forecast.cpu_seconds)]]),
     ["Tells apart", forecast.resolvable_elo === null ? "too few matches" : `gaps of ${Math.round(forecast.resolvable_elo)} Elo`],
   ];
-  const waiting = forecast.bots.filter((bot) => bot.waits_for_tomorrow).map(({ bot }) => bot).join(", ");
   return [
-    ...(waiting ? [html("p", { class: "note" }, `It must wait for 00:00 UTC, since too few of today's calls or too little CPU time is left for ${waiting}.`)] : []),
+    ...forecast.warnings.map((warning) => html("p", { class: "note" }, warning)),
     html("dl", { class: "spread" }, rows.flatMap(([name, value]) => [html("dt", {}, name), html("dd", {}, value)])),
     html("small", {}, `For ${pluralised(forecast.entrants, "bot")}. `, forecast.rated ? "It is rated." : `It is unrated: ${forecast.unrated_reason}.`),
   ];
 }
 
-export function mount(root) {
-  const form = root.querySelector("form");
-  const output = root.querySelector(".forecast div");
+export function mount(output) {
+  const form = output.closest("form");
   const advice = [...output.children];
   const { bots, entrants, launch } = form.elements;
   let timer;
-  // On a narrow screen the cost does not fit beside the form, so it goes above the button.
-  if (matchMedia("(max-width: 860px)").matches) launch.before(output.parentElement);
 
   async function update(ownTimer) {
+    const invalid = form.querySelector(":is(input, textarea):invalid");
+    if (invalid) return output.replaceChildren(errorLine(new Error(`${labelOf(invalid)}: ${invalid.validationMessage}`)));
     const body = bodyOf(form);
     if ((body.bots?.length ?? 0) < 2 && !body.closes_at) return output.replaceChildren(...advice);
     const query = body.closes_at ? `?entrants=${Math.max(body.bots?.length ?? 0, Number(entrants.value || entrants.placeholder))}` : "";
     const answer = await call("POST", `${API}/forecasts${query}`, body).catch((error) => error);
-    if (ownTimer !== timer) return;
+    if (ownTimer !== timer || form.hasAttribute("aria-busy")) return;
     launch.disabled = answer instanceof Error;
-    output.replaceChildren(...(launch.disabled ? [errorLine(answer)] : describe(answer)));
+    output.replaceChildren(...(launch.disabled ? [errorLine(answer, form)] : describe(answer)));
   }
 
   function changed() {
@@ -53,9 +52,13 @@ export function mount(root) {
   }
 
   form.addEventListener("input", changed);
+  // The game has been changed.
+  document.addEventListener("refreshed", changed);
+  // The person may be back from logging in again.
+  window.addEventListener("focus", () => launch.disabled && changed());
   form.addEventListener("click", ({ target }) => {
     if (!target.dataset.add) return;
-    bots.value = [...new Set([...(bots.value.match(/\S+/g) ?? []), target.dataset.add])].join("\n");
+    bots.value = [...new Set([...namesIn(bots.value), target.dataset.add])].join("\n");
     changed();
   });
   changed();

@@ -1,125 +1,85 @@
-// Sends each `form[data-api]` to the API as JSON. `src/web/parts/form.rs` writes those forms.
+// Sends each `form[data-api]` to the API as JSON, once, and shows what it did. `src/web/parts/form.rs` writes those forms.
 
 import * as answers from "./answers.js";
-import { call } from "./api.js";
-import { errorLine } from "./dom.js";
+import { call, sleep } from "./api.js";
+import { html } from "./dom.js";
+import { bodyOf, namesIn } from "./fields.js";
+import { refresh, refreshPage } from "./live.js";
+import { errorLine } from "./messages.js";
 
-/** Lines of `Name: value` as an object. */
-function parseHeaders(text) {
-  const lines = text.split("\n").filter((line) => line.trim());
-  return Object.fromEntries(lines.map((line, index) => {
-    const colon = line.indexOf(":");
-    if (colon < 0) throw new Error(`Header ${index + 1} has no colon: write it as Name: value.`);
-    return [line.slice(0, colon).trim().toLowerCase(), line.slice(colon + 1).trim()];
-  }));
+/** After a success a form stays busy for this long, so that the second tap of a double tap does nothing. */
+const SETTLING_MS = 600;
+
+function setBusy(form, isBusy) {
+  if (isBusy) form.setAttribute("aria-busy", "true");
+  else form.removeAttribute("aria-busy");
+  for (const button of form.querySelectorAll("button:not([type])")) button.disabled = isBusy;
 }
 
-/** The headers in a text area, with `null` for each one that the user deleted. */
-function headersPatch(control) {
-  const removed = Object.keys(parseHeaders(control.defaultValue)).map((name) => [name, null]);
-  return { ...Object.fromEntries(removed), ...parseHeaders(control.value) };
-}
-
-function valueOf(control) {
-  if (control.dataset.type === "headers") return headersPatch(control);
-  if (control.dataset.type === "item") return new FormData(control.form).getAll(control.name);
-  if (control.type === "checkbox") return control.checked;
-  if (control.dataset.type === "verbatim") return control.value;
-  const text = control.type === "password" ? control.value : control.value.trim();
-  if (text === "") return { null: null, list: [] }[control.dataset.empty];
-  switch (control.dataset.type ?? control.type) {
-    case "number":
-      return Number(text);
-    case "list":
-      return text.split(/\s+/);
-    case "datetime-local":
-      return new Date(text).toISOString();
-    default:
-      return text;
+/** A field with `data-each` takes several names, and makes a request for each. It keeps those that are still to do. */
+async function request(form, { method, api }, body) {
+  const several = form.querySelector("[data-each]");
+  if (!several) return call(method, api, body);
+  for (const names = namesIn(several.value); names.length > 0; several.value = names.join(", ")) {
+    await call(method, api, { ...body, [several.name]: names.shift() });
   }
+  return undefined;
 }
 
-/** Fields under `data-optional` are sent only if they were changed, so that the server's defaults apply. */
-function isUnchangedOptional(control) {
-  return control.closest("[data-optional]") && control.value === control.defaultValue && control.type !== "checkbox";
+/** Whether the person wants to go ahead. */
+async function isConfirmed(form) {
+  if (form.dataset.askAfresh) await refresh([form.dataset.askAfresh]);
+  return form.isConnected && (!form.dataset.ask || confirm(form.dataset.ask));
 }
 
-export function bodyOf(form) {
-  const file = form.querySelector("[data-is-body]");
-  if (file) return file.files[0];
-  const body = JSON.parse(form.dataset.body ?? "{}");
-  for (const control of form.querySelectorAll(":is(input, select, textarea)[name]")) {
-    const value = valueOf(control);
-    if (value === undefined || isUnchangedOptional(control)) continue;
-    const keys = control.name.split(".");
-    const last = keys.pop();
-    keys.reduce((object, key) => (object[key] ??= {}), body)[last] = value;
-  }
-  return "opponent" in body ? withPlayers(body) : body;
+/** The page comes first, so that an answer is never shown beside what it has made untrue. */
+async function showSuccess(form, output, { method, show, say }, { answer, body }) {
+  const isUpToDate = method === "GET" || (await refreshPage());
+  if (!isUpToDate && !show && !say) location.reload();
+  if (isUpToDate && !("keepsFields" in form.dataset)) form.reset();
+  if (say) output.prepend(html("p", { class: "success said" }, say));
+  if (show) output.prepend(...(await answers[show](answer, form, body)));
 }
 
-/** Turns the challenge form's `opponent` and `seat` into the list of players that the API takes. */
-function withPlayers({ opponent, seat = Math.round(Math.random()), ...rest }) {
-  return { ...rest, players: seat === 0 ? ["me", opponent] : [opponent, "me"] };
-}
-
-/** A form's second button may go to another route, with another renderer. */
+/** Returns whether the browser is now on its way to another page. A form's second button may go to another route. */
 async function send(form, submitter) {
-  const { method, api, then, show, ask } = { ...form.dataset, ...submitter?.dataset };
-  if (form.hasAttribute("aria-busy") || (ask && !confirm(ask))) return;
-  const [output, button] = [form.querySelector(".answer"), submitter ?? form.querySelector("button:not([type])")];
-  output.replaceChildren();
-  form.setAttribute("aria-busy", "true");
-  if (button) button.disabled = true;
+  if (!(await isConfirmed(form))) return false;
+  const [action, output] = [{ ...form.dataset, ...submitter?.dataset }, form.querySelector(".answer")];
+  for (const old of [...output.querySelectorAll(":scope > :not(.kept)"), ...document.querySelectorAll(".said, .left-over")]) old.remove();
   try {
-    const answer = await call(method, api, method === "DELETE" && !form.querySelector("[name]") ? undefined : bodyOf(form));
-    if (show) output.replaceChildren(...answers[show](answer, form));
-    else if (then) location.assign(then.replace(/\{(\w+)\}/g, (_, key) => encodeURIComponent(answer[key])));
-    else location.reload();
+    const hasBody = action.method !== "GET" && (action.method !== "DELETE" || form.querySelector("[name]"));
+    const body = hasBody ? bodyOf(form) : undefined;
+    const answer = await request(form, action, body);
+    if (action.then) {
+      location.assign(action.then.replace(/\{(\w+)\}/g, (_, key) => encodeURIComponent(answer[key])));
+      return true;
+    }
+    await Promise.all([showSuccess(form, output, action, { answer, body }), sleep(SETTLING_MS)]);
   } catch (error) {
-    output.replaceChildren(errorLine(error));
-  } finally {
-    form.removeAttribute("aria-busy");
-    if (button) button.disabled = false;
+    output.prepend(errorLine(error, form));
+    output.scrollIntoView({ block: "nearest" });
   }
+  return false;
 }
 
-async function copy(button) {
-  // The clipboard is not available to pages served over plain HTTP.
-  const copied = await navigator.clipboard?.writeText(button.dataset.copy).then(() => true, () => false);
-  if (!copied) return void prompt("Copy this:", button.dataset.copy);
-  button.dataset.label ??= button.textContent;
-  button.textContent = "Copied";
-  setTimeout(() => (button.textContent = button.dataset.label), 1500);
-}
-
-/** Fills a text area from a chosen file, or from the text that an option carries. */
-async function fill(control) {
-  const area = control.form.elements[control.dataset.fills];
-  const text = control.files ? control.files[0] && (await readText(control.files[0])) : control.selectedOptions[0].dataset.text;
-  const wasEdited = area.value.trim() !== "" && area.value !== area.dataset.filled;
-  if (text !== undefined && (!wasEdited || confirm("Replace what you have written?"))) {
-    area.value = text;
-    area.dataset.filled = area.value;
-  }
-  // So that the same file can be opened again after it has changed.
-  if (control.files) control.value = "";
-}
-
-/** Unlike `file.text()`, a reader follows a byte-order mark. */
-function readText(file) {
-  return new Promise((resolve) => Object.assign(new FileReader(), { onload: ({ target }) => resolve(target.result) }).readAsText(file));
-}
-
-document.addEventListener("change", ({ target }) => target.dataset.fills && fill(target));
-
-document.addEventListener("submit", (event) => {
-  if (!event.target.dataset.api) return;
-  event.preventDefault();
-  send(event.target, event.submitter);
+document.addEventListener("submit", async (event) => {
+  const { target: form, submitter, defaultPrevented } = event;
+  // A search may be repeated, and a widget looks after its own forms.
+  if (defaultPrevented || form.getAttribute("method") !== "post") return;
+  const wasBusy = form.hasAttribute("aria-busy");
+  if (wasBusy || form.dataset.api) event.preventDefault();
+  if (wasBusy) return;
+  setBusy(form, true);
+  if (form.dataset.api && !(await send(form, submitter))) setBusy(form, false);
 });
 
-document.addEventListener("click", (event) => {
-  const button = event.target.closest("[data-copy]");
-  if (button) copy(button);
-});
+// The first click of a double click may have put another button there, as Resume in place of Pause.
+document.addEventListener("click", (event) => event.detail > 1 && event.target.closest("form[data-api] button:not([type])") && event.preventDefault());
+
+// The Back button can bring a page back as it was left, with its form still busy.
+window.addEventListener("pageshow", ({ persisted }) => persisted && document.querySelector("[aria-busy]") && location.reload());
+
+document.addEventListener("input", ({ target }) => target.form?.querySelector(".said")?.remove());
+
+// A browser cannot point at a field in a closed section, and would refuse the form without a word.
+document.addEventListener("invalid", ({ target }) => target.closest("details")?.setAttribute("open", ""), true);

@@ -1,56 +1,80 @@
-// Keeps parts of a page up to date by fetching the page again, so that only the server has to render them.
+// Keeps a page up to date by fetching it again, so that only the server has to render it.
 
 import { sleep } from "./api.js";
+import { morph } from "./morph.js";
+import { localiseTimes } from "./times.js";
 
 const INTERVAL_MS = 2000;
+const PATIENCE_MS = 20_000;
 
-/** What the server last sent for each id. The element on the page may differ, because the user can type into it. */
-const sent = new Map();
+/** Rises with each refresh that follows a change, which makes any periodic one that is under way out of date. */
+let changes = 0;
+/** The number of the change after which the whole page was last updated. */
+let lastShown = 0;
 
-/** Replaces the elements with these ids. Returns whether the server answered. */
-export async function refresh(ids, { always = false } = {}) {
-  let page;
+/** The page as the server has it now. It is `undefined` if the server did not answer, or has another page to show. */
+async function fetchPage({ onMoved } = {}) {
   try {
-    const response = await fetch(location.href);
-    if (response.redirected) location.replace(response.url);
-    if (response.status === 404) location.reload();
-    if (!response.ok || response.redirected) return false;
-    page = new DOMParser().parseFromString(await response.text(), "text/html");
+    const response = await fetch(location.href, { signal: AbortSignal.timeout(PATIENCE_MS) });
+    if (response.redirected || response.status === 404) onMoved?.(response);
+    if (!response.ok || response.redirected) return undefined;
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    localiseTimes(page);
+    return page;
   } catch {
-    return false;
+    return undefined;
   }
+}
+
+function update(page, ids) {
   for (const id of ids) {
     const [old, fresh] = [document.getElementById(id), page.getElementById(id)];
-    if (!old || !fresh || (!always && (sent.get(id) === fresh.outerHTML || isInUse(old)))) continue;
-    sent.set(id, fresh.outerHTML);
-    swap(old, fresh);
+    if (old && fresh) morph(old, fresh);
   }
+  document.dispatchEvent(new Event("refreshed"));
+}
+
+/** Updates the elements with these ids. Returns whether it could. */
+export async function refresh(ids) {
+  changes++;
+  const page = await fetchPage();
+  if (page) update(page, ids);
+  return page !== undefined;
+}
+
+/** Updates everything but the widgets. Returns whether it could. */
+export async function refreshPage() {
+  const own = ++changes;
+  const page = await fetchPage();
+  if (!page) return false;
+  // A later one has newer news.
+  if (own < lastShown) return true;
+  lastShown = own;
+  document.title = page.title;
+  morph(document.body, page.body);
   document.dispatchEvent(new Event("refreshed"));
   return true;
 }
 
-function isInUse(element) {
-  const selection = getSelection();
-  const isSelected = !selection.isCollapsed && element.contains(selection.anchorNode);
-  return isSelected || element.querySelector(":focus-visible, :active, form[aria-busy]") !== null;
-}
-
-function swap(old, fresh) {
-  const scrollers = (element) => [...element.querySelectorAll(".scroll, .bracket")];
-  const offsets = scrollers(old).map((scroller) => scroller.scrollLeft);
-  for (const { id } of old.querySelectorAll("details[id][open]")) fresh.querySelector(`#${id}`)?.setAttribute("open", "");
-  old.replaceWith(fresh);
-  scrollers(fresh).forEach((scroller, place) => (scroller.scrollLeft = offsets[place] ?? 0));
-}
-
+/** Updates the elements that have `data-live`, for as long as the page is open. */
 export async function refreshPeriodically() {
-  const regions = () => [...document.querySelectorAll("[data-live]")];
-  for (const region of regions()) sent.set(region.id, region.outerHTML);
-  for (let took = 0; regions().length > 0; ) {
+  const follow = (response) => (response.redirected ? location.replace(response.url) : location.reload());
+  for (let took = 0; ; ) {
     // A busy server is asked less often.
     await sleep(INTERVAL_MS + Math.min(4 * took, 20_000));
-    const started = performance.now();
-    if (!document.hidden) await refresh(regions().map((region) => region.id));
+    const [ids, started, seen] = [[...document.querySelectorAll("[data-live]")].map(({ id }) => id), performance.now(), changes];
+    const isQuiet = () => seen === changes && !document.querySelector("form[aria-busy]");
+    const page = ids.length > 0 && !document.hidden && isQuiet() && (await fetchPage({ onMoved: (response) => isQuiet() && follow(response) }));
+    if (page && isQuiet()) update(page, ids);
     took = performance.now() - started;
   }
 }
+
+// The tabs above a form.
+document.addEventListener("click", async (event) => {
+  const tab = event.target.closest("[data-in-place] a");
+  if (!tab || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  history.replaceState(null, "", tab.href);
+  if (!(await refreshPage())) location.reload();
+});

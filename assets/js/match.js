@@ -52,7 +52,9 @@ class MatchPage {
   async #ended(isPageStale) {
     this.hasEndedLive = isPageStale;
     this.#draw();
-    if (isPageStale) await refresh(["state", "about"], { always: true });
+    if (isPageStale) await refresh(["state", "about"]);
+    // On a phone a player may have scrolled past the result.
+    if (isPageStale && this.seat !== undefined) this.root.querySelector(".state").scrollIntoView({ block: "nearest" });
     checkDice(this.timeline.record, this.timeline.frames, this.root.querySelector(".proof"));
     if (await this.analysis.load()) {
       this.#listedFrames = undefined;
@@ -167,7 +169,7 @@ class MatchPage {
     if (!mistake) return [sentence];
     return [
       html("span", { class: "grade" }, `${mistake.grade}: `), `${mistake.loss.toFixed(2)} points lost. Better: `,
-      html("button", { type: "button", class: "small", "data-do": "better", "aria-pressed": this.#showsBetter }, this.board.format(mistake.better)),
+      html("button", { type: "button", class: "small", "data-do": "better", "aria-pressed": this.#showsBetter }, mistake.better_written ?? this.board.format(mistake.better)),
     ];
   }
 }

@@ -1,6 +1,8 @@
 // Lets a person move the pieces of a built-in game by click, drag or keyboard. A path is a sequence of steps that one
 // piece makes.
 
+import { call } from "./api.js";
+import { explain } from "./messages.js";
 import { TurnInput } from "./turn-input.js";
 
 const DRAG_PIXELS = 6;
@@ -61,7 +63,26 @@ export class MoveInput extends TurnInput {
   }
 
   type(text) {
-    const words = text.toLowerCase().match(/\S+/g);
+    return this.board.hasNotation ? this.#typeInNotation(text.trim()) : this.#typeSteps(text);
+  }
+
+  /** The server reads it, since it knows the rules. */
+  async #typeInNotation(text) {
+    if (!this.acceptsInput) return;
+    const { choices } = this;
+    const found = await call("GET", `${this.timeline.url}/choices?typed=${encodeURIComponent(text)}`).catch((error) => error);
+    if (choices !== this.choices || !this.acceptsInput) return;
+    if (found instanceof Error) {
+      this.error = found.status === 422 ? `${explain(found)}. Write a move as ${this.board.example}.` : explain(found);
+      this.drawForm();
+    } else if (found?.turn === choices.turn) {
+      this.form.elements.typed.value = "";
+      this.addGesture([this.reached.next.find(({ stage }) => choices.stages[stage].index === found.typed)]);
+    }
+  }
+
+  #typeSteps(text) {
+    const words = text.toLowerCase().match(/[^\s,]+/g) ?? [];
     while (words.length > 0 && this.acceptsInput) {
       const edge = this.reached.next.find(({ step }) => this.board.format(step) === words[0]);
       if (!edge) {

@@ -1,5 +1,7 @@
 // The script that every page loads. A widget's code is loaded only when an element with its `data-widget` appears.
 
+import "./copy.js";
+import "./fill.js";
 import "./forms.js";
 import { refreshPeriodically } from "./live.js";
 import { localiseTimes } from "./times.js";
@@ -23,7 +25,6 @@ function mountWidgets() {
 }
 
 document.addEventListener("refreshed", mountWidgets);
-document.addEventListener("refreshed", localiseTimes);
 mountWidgets();
 refreshPeriodically();
-localiseTimes();
+localiseTimes(document);

@@ -1,8 +1,7 @@
 // Holds a match's turns as they arrive and tracks which one is shown. Playback is slow enough for a person to follow.
 
 import { API, callWithRetry } from "./api.js";
-
-const RECONNECT_MS = 1500;
+import { Updates, isOver } from "./updates.js";
 
 /** Fires `change` whenever its state changes, and `end` when a running match ends. */
 export class Timeline extends EventTarget {
@@ -12,7 +11,7 @@ export class Timeline extends EventTarget {
   connected = true;
   #timer;
   #shownAt = 0;
-  #source;
+  #updates;
   #isClosed = false;
 
   /** The record is fetched before the frames, so that if it says the match has ended, no frame is missing. */
@@ -34,7 +33,7 @@ export class Timeline extends EventTarget {
   paceMs = () => 1000;
 
   get hasEnded() {
-    return ["finished", "cancelled"].includes(this.record.status);
+    return isOver(this.record);
   }
 
   get isAtLatest() {
@@ -73,7 +72,7 @@ export class Timeline extends EventTarget {
 
   close() {
     this.#isClosed = true;
-    this.#source?.close();
+    this.#updates?.stop();
     clearTimeout(this.#timer);
   }
 
@@ -91,31 +90,23 @@ export class Timeline extends EventTarget {
     ({ start: this.start, turns: this.frames } = await callWithRetry("GET", `${this.url}/frames`));
   }
 
-  /** Reconnecting is done here because a browser's EventSource stops retrying after a proxy's 502. */
   #follow() {
-    if (this.#isClosed) return;
-    const source = new EventSource(`${this.url}/events${this.frames.length > 0 ? `?after=${this.frames.length - 1}` : ""}`);
-    this.#source = source;
-    source.addEventListener("open", () => this.#setConnected(true));
-    source.addEventListener("error", () => {
-      source.close();
-      this.#setConnected(false);
-      setTimeout(() => this.#follow(), RECONNECT_MS);
-    });
-    source.addEventListener("turn", ({ data }) => {
-      const frame = JSON.parse(data);
-      if (frame.turn !== this.frames.length) return;
-      this.frames.push(frame);
-      this.#changed();
-    });
-    source.addEventListener("end", async ({ data }) => {
-      source.close();
-      // Fetch the frames again, since they now include what was hidden during the match.
-      await this.#fetchFrames();
-      this.record = JSON.parse(data);
-      if (this.isAtLatest) this.playing = false;
-      this.#changed();
-      this.dispatchEvent(new Event("end"));
+    this.#updates = new Updates(this.url, {
+      known: () => this.frames.length,
+      onConnection: (connected) => this.#setConnected(connected),
+      onFrame: (frame) => {
+        if (frame.turn !== this.frames.length) return;
+        this.frames.push(frame);
+        this.#changed();
+      },
+      onEnd: async (record) => {
+        // Fetch the frames again, since they now include what was hidden during the match.
+        await this.#fetchFrames();
+        this.record = record;
+        if (this.isAtLatest) this.playing = false;
+        this.#changed();
+        this.dispatchEvent(new Event("end"));
+      },
     });
   }
 

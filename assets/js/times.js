@@ -4,13 +4,15 @@ const FORMAT = new Intl.DateTimeFormat(undefined, {
   weekday: "short", year: "numeric", month: "short", day: "numeric", hour: "numeric", minute: "2-digit", timeZoneName: "short",
 });
 
+export const localTime = (time) => FORMAT.format(new Date(time));
+
 /** As a `datetime-local` field wants it. */
 const fieldValue = (time) => new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
 
-export function localiseTimes() {
-  for (const element of document.querySelectorAll("time[data-local]")) {
-    element.textContent = FORMAT.format(new Date(element.dateTime));
-    delete element.dataset.local;
+export function localiseTimes(page) {
+  for (const element of page.querySelectorAll("time")) {
+    if ("local" in element.dataset) element.textContent = localTime(element.dateTime);
+    else element.title = localTime(element.dateTime);
   }
-  for (const field of document.querySelectorAll("input[data-time]")) field.defaultValue = fieldValue(new Date(field.dataset.time));
+  for (const field of page.querySelectorAll("input[data-time]")) field.defaultValue = fieldValue(new Date(field.dataset.time));
 }

@@ -5,6 +5,7 @@
 //   type(text)     takes what was typed
 
 import { callWithRetry } from "./api.js";
+import { explain } from "./messages.js";
 
 /** The opponent's move usually triggers the request for choices. This polling interval covers the cases where it does not. */
 const POLL_MS = 4000;
@@ -15,6 +16,7 @@ export class TurnInput {
   gestures = [];
   /** The spot of a piece that has been picked up. */
   selected;
+  /** Text, or a list of text and links. */
   error;
   #isSent = false;
   #fetchedAt;
@@ -35,8 +37,13 @@ export class TurnInput {
 
   /** Catches up with the timeline. Returns whether it drew the board. */
   update() {
-    const { frames, hasEnded } = this.timeline;
-    if (this.choices && (hasEnded || this.choices.turn < frames.length)) this.#reset(null);
+    const { frames, hasEnded, at, playing } = this.timeline;
+    if (this.choices && (hasEnded || this.choices.turn < frames.length)) {
+      const wouldVanish = this.#isSent && !playing && at === this.choices.turn && at < frames.length;
+      this.#reset(null);
+      // Making a move ends a pause. Otherwise the board would go back to the position before it.
+      if (wouldVanish) this.timeline.seek(at + 1, true);
+    }
     if (!hasEnded && this.#fetchedAt !== frames.length) this.#fetchChoices();
     return this.draw();
   }
@@ -56,7 +63,7 @@ export class TurnInput {
       if (choices?.turn === turn) this.#reset(choices);
       else this.#timer = setTimeout(() => this.#fetchChoices(), POLL_MS);
     } catch (error) {
-      this.error = error.message;
+      this.error = explain(error);
     }
     this.draw();
   }
@@ -84,17 +91,21 @@ export class TurnInput {
     const { form } = this;
     const isComplete = this.acceptsInput && this.reached.index !== null;
     form.hidden = this.timeline.hasEnded;
+    form.elements.rejoin.hidden = this.isShown || this.timeline.playing;
     form.classList.toggle("ready", this.acceptsInput);
     form.elements.undo.disabled = !this.acceptsInput || this.gestures.length === 0;
     form.elements.confirm.disabled = !isComplete && !(this.acceptsInput && form.elements.typed.value.trim() !== "");
-    form.querySelector(".prompt").textContent = this.error ?? this.#prompt(isComplete);
+    form.querySelector(".prompt").replaceChildren(...[this.error ?? this.#prompt(isComplete)].flat());
   }
 
   #prompt(isComplete) {
     if (this.#isSent) return "Sending your move…";
     if (isComplete) return "Confirm your move, or undo it.";
-    if (this.acceptsInput) return this.choices.dice ? `Your turn: you rolled ${this.choices.dice.join("-")}.` : "Your turn.";
-    if (!this.timeline.playing) return "You are looking back. End returns to the match.";
+    if (this.acceptsInput) {
+      const news = this.choices.dice ? `you rolled ${this.choices.dice.join("-")}` : this.board.warning?.(this.timeline.pictureAt(this.timeline.at));
+      return news ? `Your turn: ${news}.` : "Your turn.";
+    }
+    if (!this.timeline.playing) return this.timeline.isAtLatest ? "The board is paused." : "You are looking back.";
     return "Waiting for your opponent…";
   }
 
@@ -122,7 +133,7 @@ export class TurnInput {
     } catch (error) {
       if (choices !== this.choices) return;
       this.#reset(choices);
-      this.error = error.message;
+      this.error = explain(error);
       this.draw();
     }
   }

@@ -5,9 +5,10 @@ use axum::extract::State;
 use axum::response::Response;
 use utoipa_axum::routes;
 
+use super::csv::{ExcelQuery, csv_file};
 use super::extract::{Body, ListQuery, Origin, Path, Query, RawBody, Session};
 use super::matches::IdPath;
-use super::{AppState, CreatedResult, JsonResult, NoContentResult, Routes, created, csv_file, no_content};
+use super::{AppState, CreatedResult, JsonResult, NoContentResult, Routes, created, no_content};
 use crate::service::contests::{EntryForm, EntryView, ImportedRoster, JoinForm, MemberFilter, MemberView};
 use crate::service::{Page, Paging, Result};
 
@@ -35,7 +36,7 @@ async fn import_roster(
 }
 
 /// Export the roster with its unused links, as CSV
-#[utoipa::path(get, path = "/contests/{id}/roster", tag = "contests", security(("token" = [])), params(IdPath),
+#[utoipa::path(get, path = "/contests/{id}/roster", tag = "contests", security(("token" = [])), params(IdPath, ExcelQuery),
     responses((status = 200, content((String = "text/csv")))))]
 async fn export_roster(
     State(app): AppState,

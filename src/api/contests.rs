@@ -9,10 +9,10 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_axum::routes;
 
+use super::csv::{ExcelQuery, FormatQuery, TableFormat, csv_file};
 use super::extract::{Body, ListQuery, MaybeUser, Path, Query, Session};
 use super::matches::IdPath;
-use super::tournaments::{FormatQuery, TableFormat};
-use super::{AppState, CreatedResult, JsonResult, Routes, created, csv_file};
+use super::{AppState, CreatedResult, JsonResult, Routes, created};
 use crate::service::contests::{
     CloseForm, ContestFilter, ContestForm, ContestPatch, ContestSummary, ContestView, Grade, PracticeStanding,
     grades_csv,
@@ -109,16 +109,17 @@ async fn show_practice_leaderboard(
 }
 
 /// Export the grade sheet, by default as CSV
-#[utoipa::path(get, path = "/contests/{id}/grades", tag = "contests", security(("token" = [])), params(IdPath, FormatQuery),
+#[utoipa::path(get, path = "/contests/{id}/grades", tag = "contests", security(("token" = [])), params(IdPath, FormatQuery, ExcelQuery),
     responses((status = 200, content((String = "text/csv"), (Page<Grade> = "application/json")))))]
 async fn export_grades(
     State(app): AppState,
     session: Session,
     Path(path): Path<IdPath>,
     Query(export, _): Query<FormatQuery>,
+    Query(excel, _): Query<ExcelQuery>,
 ) -> Result<Response> {
     let sheet = app.grades(&session.user, &path.id).await?;
-    Ok(match export.format {
+    Ok(match excel.format(export.format, TableFormat::Csv)? {
         Some(TableFormat::Csv) | None => csv_file("grades", grades_csv(&sheet)),
         Some(TableFormat::Json) => Json(Page::whole(sheet.rows)).into_response(),
     })

@@ -9,13 +9,14 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
-use futures_util::StreamExt;
+use futures_util::{StreamExt, stream};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
+use super::csv::ExcelQuery;
 use super::extract::{Body, ClientAddress, ListQuery, MaybeUser, Path, Query, RawBody, Session};
 use super::{AppState, CreatedResult, JsonResult, Routes, created, holding};
 use crate::engine::analysis::Analysis;
@@ -25,6 +26,8 @@ use crate::service::matches::{
 };
 use crate::service::{Error, Page, Paging, Result};
 
+/// The id of a stream's last event.
+const END_ID: &str = "end";
 const PGN: &str = "application/x-chess-pgn";
 
 pub fn routes() -> Routes {
@@ -60,6 +63,13 @@ struct ResumeQuery {
 #[into_params(parameter_in = Query)]
 struct FormatQuery {
     format: Option<ExportFormat>,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct ChoicesQuery {
+    /// A chess move as people write it, such as `Nf3` or `O-O`, to look up.
+    typed: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -145,8 +155,9 @@ async fn show_pgn(State(app): AppState, MaybeUser(viewer): MaybeUser, Path(path)
 /// Follow a match
 ///
 /// Server-sent events. Each `turn` event holds a frame, and its id is the turn's number. A last `end` event holds
-/// the record without its turns.
-#[utoipa::path(get, path = "/matches/{id}/events", tag = "matches", params(IdPath, ResumeQuery), responses((status = 200, body = String, content_type = "text/event-stream")))]
+/// the record without its turns, and its id is `end`.
+#[utoipa::path(get, path = "/matches/{id}/events", tag = "matches", params(IdPath, ResumeQuery), responses((status = 200, body = String, content_type = "text/event-stream"),
+    (status = 204, description = "The Last-Event-ID is `end`, so there is nothing more. An EventSource stops at this")))]
 async fn follow_match(
     State(app): AppState,
     MaybeUser(viewer): MaybeUser,
@@ -155,12 +166,16 @@ async fn follow_match(
     Extension(ClientAddress(address)): Extension<ClientAddress>,
     headers: HeaderMap,
 ) -> Result<Response> {
+    let last_id = headers.get("last-event-id").and_then(|id| id.to_str().ok()).map(str::trim);
+    if last_id == Some(END_ID) {
+        return Ok(StatusCode::NO_CONTENT.into_response());
+    }
     let place = app.open_requests.streams.take(Some(address), viewer.as_ref())?;
-    let last_seen = headers.get("last-event-id").and_then(|id| id.to_str().ok()?.trim().parse().ok()).or(resume.after);
+    let last_seen = last_id.and_then(|id| id.parse().ok()).or(resume.after);
     let items = app.follow_match(viewer.as_ref(), &path.id, last_seen.map_or(0, |turn| turn as usize + 1)).await?;
     let events = holding(place, items).map(|item| match item {
         FeedItem::Turn(number, frame) => Event::default().event("turn").id(number.to_string()).data(frame),
-        FeedItem::End(record) => Event::default().event("end").data(record),
+        FeedItem::End(record) => Event::default().event("end").id(END_ID).data(record),
     });
     // This header stops a reverse proxy from buffering the events.
     Ok(([("x-accel-buffering", "no")], Sse::new(events.map(Ok::<_, Infallible>)).keep_alive(KeepAlive::default()))
@@ -183,10 +198,15 @@ async fn list_waiting_turns(
 /// Show your decision step by step
 ///
 /// Every legal order of the steps of every move, for a board to offer.
-#[utoipa::path(get, path = "/matches/{id}/choices", tag = "playing", security(("token" = [])), params(IdPath),
+#[utoipa::path(get, path = "/matches/{id}/choices", tag = "playing", security(("token" = [])), params(IdPath, ChoicesQuery),
     responses((status = 200, body = Choices), (status = 204, description = "The match does not wait for you")))]
-async fn show_choices(State(app): AppState, session: Session, Path(path): Path<IdPath>) -> Result<Response> {
-    let choices = app.choices(&session.user, &path.id).await?;
+async fn show_choices(
+    State(app): AppState,
+    session: Session,
+    Path(path): Path<IdPath>,
+    Query(query, _): Query<ChoicesQuery>,
+) -> Result<Response> {
+    let choices = app.choices(&session.user, &path.id, query.typed.as_deref()).await?;
     Ok(choices.map_or(StatusCode::NO_CONTENT.into_response(), |choices| Json(choices).into_response()))
 }
 
@@ -217,17 +237,18 @@ async fn cancel_match(State(app): AppState, session: Session, Path(path): Path<I
 }
 
 /// Export ended matches, oldest first, as a stream
-#[utoipa::path(get, path = "/export", tag = "matches", params(MatchQuery, FormatQuery), responses((status = 200, content(
+#[utoipa::path(get, path = "/export", tag = "matches", params(MatchQuery, FormatQuery, ExcelQuery), responses((status = 200, content(
     (String = "application/x-ndjson"), (Vec<Record> = "application/json"), (String = "text/csv"), (String = "application/x-chess-pgn")
 ))))]
 async fn export_matches(
     State(app): AppState,
     MaybeUser(viewer): MaybeUser,
     Query(query, export): Query<MatchQuery, FormatQuery>,
+    Query(excel, _): Query<ExcelQuery>,
     Extension(ClientAddress(address)): Extension<ClientAddress>,
 ) -> Result<Response> {
     let place = app.open_requests.exports.take(Some(address), viewer.as_ref())?;
-    let format = export.format.unwrap_or_default();
+    let format = excel.format(export.format, ExportFormat::Csv)?.unwrap_or_default();
     let (media_type, extension) = match format {
         ExportFormat::Jsonl => ("application/x-ndjson", "jsonl"),
         ExportFormat::Json => ("application/json", "json"),
@@ -239,5 +260,6 @@ async fn export_matches(
         (CONTENT_DISPOSITION, format!("attachment; filename=\"matches.{extension}\"")),
     ];
     let parts = app.export_matches(viewer, &query, format).await?;
+    let parts = stream::iter(excel.mark().map(|mark| Ok(mark.to_owned()))).chain(parts);
     Ok((headers, axum::body::Body::from_stream(holding(place, parts))).into_response())
 }

@@ -7,6 +7,7 @@ mod bots;
 mod code;
 mod contest_members;
 mod contests;
+mod csv;
 pub mod extract;
 mod games;
 mod links;
@@ -23,13 +24,11 @@ use std::sync::Arc;
 use axum::Router;
 use axum::extract::State;
 use axum::http::StatusCode;
-use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::middleware::from_fn_with_state;
-use axum::response::{IntoResponse, Response};
 use futures_util::{Stream, StreamExt};
 use utoipa::OpenApi;
 use utoipa::openapi::security::{HttpAuthScheme, HttpBuilder, SecurityScheme};
-use utoipa::openapi::{Content, ContentBuilder, Ref, RefOr, Required, ResponseBuilder, Schema};
+use utoipa::openapi::{Content, ContentBuilder, Ref, RefOr, Required, Response, ResponseBuilder, Schema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_swagger_ui::{Config, SwaggerUi};
 
@@ -50,7 +49,7 @@ type AppState = State<Arc<App>>;
         crate::service::bots::Private,
         code::CodeFormat,
         crate::service::contests::Show,
-        tournaments::TableFormat
+        csv::TableFormat
     ))
 )]
 struct Document;
@@ -83,6 +82,7 @@ pub fn routes(app: &Arc<App>) -> Router<Arc<App>> {
     let schemas = document.components.clone().unwrap_or_default().schemas;
     for path in document.paths.paths.values_mut() {
         for operation in [&mut path.get, &mut path.post, &mut path.patch, &mut path.delete].into_iter().flatten() {
+            operation.responses.responses.iter_mut().for_each(|(status, response)| describe(status, response));
             operation.responses.responses.insert("default".to_owned(), error_response.clone().into());
             if let Some(RefOr::T(body)) = &mut operation.request_body
                 && !body.content.values().any(|content| has_required_keys(content, &schemas))
@@ -101,6 +101,16 @@ pub fn routes(app: &Arc<App>) -> Router<Arc<App>> {
         router.layer(from_fn_with_state(app.clone(), access::require_login_if_private))
     } else {
         router.layer(from_fn_with_state(public_reads, access::allow_other_sites))
+    }
+}
+
+/// OpenAPI requires a description of every response. Most need none but their status's name.
+fn describe(status: &str, response: &mut RefOr<Response>) {
+    if let RefOr::T(response) = response
+        && response.description.is_empty()
+    {
+        let name = status.parse::<StatusCode>().ok().and_then(|status| status.canonical_reason());
+        name.unwrap_or(status).clone_into(&mut response.description);
     }
 }
 
@@ -125,11 +135,6 @@ fn deletion_status(deletion: Deletion) -> StatusCode {
         Deletion::Done => StatusCode::NO_CONTENT,
         Deletion::UnderWay => StatusCode::ACCEPTED,
     }
-}
-
-fn csv_file(name: &str, text: String) -> Response {
-    let attachment = format!("attachment; filename=\"{name}.csv\"");
-    ([(CONTENT_TYPE, "text/csv; charset=utf-8"), (CONTENT_DISPOSITION, &attachment)], text).into_response()
 }
 
 type JsonResult<T> = crate::service::Result<axum::Json<T>>;

@@ -4,12 +4,13 @@ use axum::Json;
 use axum::extract::State;
 use axum::response::{IntoResponse, Response};
 use serde::Deserialize;
-use utoipa::{IntoParams, ToSchema};
+use utoipa::IntoParams;
 use utoipa_axum::routes;
 
+use super::csv::{ExcelQuery, FormatQuery, TableFormat, csv_file};
 use super::extract::{Body, ListQuery, MaybeUser, Path, Query, Session};
 use super::matches::IdPath;
-use super::{AppState, CreatedResult, JsonResult, NoContentResult, Routes, created, csv_file, no_content};
+use super::{AppState, CreatedResult, JsonResult, NoContentResult, Routes, created, no_content};
 use crate::service::rulings::{RulingForm, RulingView};
 use crate::service::standings::{StandingView, standings_csv};
 use crate::service::tournaments::{
@@ -40,19 +41,6 @@ struct ForecastQuery {
     /// How many bots are expected to enter, in all.
     #[param(minimum = 2, maximum = 1024)]
     entrants: Option<u16>,
-}
-
-#[derive(Deserialize, ToSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum TableFormat {
-    Json,
-    Csv,
-}
-
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-pub(super) struct FormatQuery {
-    pub format: Option<TableFormat>,
 }
 
 /// Create a tournament
@@ -109,19 +97,23 @@ async fn update_tournament(
 }
 
 /// Export the standings: all of them, unless a page is asked for
-#[utoipa::path(get, path = "/tournaments/{id}/standings", tag = "tournaments", params(IdPath, FormatQuery, Paging),
+#[utoipa::path(get, path = "/tournaments/{id}/standings", tag = "tournaments", params(IdPath, FormatQuery, ExcelQuery, Paging),
     responses((status = 200, content((Page<StandingView> = "application/json"), (String = "text/csv")))))]
 async fn export_standings(
     State(app): AppState,
     MaybeUser(viewer): MaybeUser,
     Path(path): Path<IdPath>,
     Query(export, paging): ListQuery<FormatQuery>,
+    Query(excel, _): Query<ExcelQuery>,
 ) -> Result<Response> {
     let TournamentView { standings, summary, .. } = app.tournament(viewer.as_ref(), &path.id).await?;
     let is_unpaged = paging.limit.is_none() && paging.cursor.is_none();
     let page = if is_unpaged { Page::whole(standings) } else { Page::slice(standings, &paging)? };
-    Ok(match export.format {
-        Some(TableFormat::Csv) => csv_file("standings", standings_csv(&page.items, summary.rulings > 0)),
+    Ok(match excel.format(export.format, TableFormat::Csv)? {
+        Some(TableFormat::Csv) => csv_file(
+            "standings",
+            excel.mark().unwrap_or_default().to_owned() + &standings_csv(&page.items, summary.rulings > 0),
+        ),
         Some(TableFormat::Json) | None => Json(page).into_response(),
     })
 }

@@ -24,19 +24,24 @@ impl Mean {
         Estimate::of(self.count, self.sum, self.squares)
     }
 
-    /// There is no interval if all matches ended alike, since a spread of zero would claim certainty.
-    fn written_error(self, scale: f64, decimals: usize) -> String {
-        let error = self.estimate().error.filter(|&error| error > 0.0);
-        error.map(|error| format!(" ± {:.decimals$}", scale * error)).unwrap_or_default()
+    /// There is no interval if all matches ended alike, since a spread of zero would claim certainty. A margin of
+    /// `widest` or more would rule nothing out.
+    fn written_error(self, widest: f64, write: impl Fn(f64) -> String) -> String {
+        match self.estimate().error.filter(|&error| error > 0.0) {
+            None => String::new(),
+            Some(error) if error >= widest => " (too few to tell)".to_owned(),
+            Some(error) => format!(" ± {}", write(error)),
+        }
     }
 
+    /// Net points, which lie between -2 and 2.
     pub fn signed(self) -> String {
-        format!("{:+.3}{}", self.estimate().mean, self.written_error(1.0, 3))
+        format!("{:+.3}{}", self.estimate().mean, self.written_error(4.0, |error| format!("{error:.3}")))
     }
 
-    /// Over a few matches, a luck-adjusted score can fall below 0 or rise above 1.
     fn percent(self) -> String {
-        format!("{:.1}%{}", 100.0 * self.estimate().mean.clamp(0.0, 1.0), self.written_error(100.0, 1))
+        let margin = self.written_error(1.0, |error| format!("{:.1}", 100.0 * error));
+        format!("{:.1}%{margin}", 100.0 * self.estimate().as_share().mean)
     }
 }
 
@@ -96,6 +101,7 @@ mod tests {
             mean.percent()
         };
         assert_eq!(percent([1.0, 1.0]), "100.0%");
-        assert!(percent([1.1, 1.3]).starts_with("100.0% ± "));
+        assert_eq!(percent([1.1, 1.12]), "100.0% ± 12.7");
+        assert_eq!(percent([0.2, 0.8]), "50.0% (too few to tell)");
     }
 }

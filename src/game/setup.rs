@@ -80,6 +80,12 @@ impl Setup {
         }
         shown
     }
+
+    /// The names of the options that are set, but that `options_for` leaves out.
+    pub fn options_hidden_from(&self, perspective: Perspective) -> Vec<String> {
+        let shown = self.options_for(perspective);
+        self.options.keys().filter(|name| !shown.contains_key(*name)).cloned().collect()
+    }
 }
 
 fn check_option(game: GameId, name: &str, value: &Value) -> Result<Option<(String, Value)>, String> {

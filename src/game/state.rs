@@ -105,6 +105,21 @@ pub trait State: Any + DynClone + Send + Sync {
         stages::of_whole_moves(moves)
     }
 
+    /// The legal move that a person typed in the game's own notation. The error completes a sentence about the text.
+    fn read_move(&self, _text: &str) -> Result<Move, &'static str> {
+        Err("is not legal")
+    }
+
+    /// A legal move in the game's own notation, if it has one.
+    fn write_move(&self, _chosen: &Move) -> Option<String> {
+        None
+    }
+
+    /// The most points that `seat` can still lose, where that has become less than the game's top.
+    fn most_to_lose(&self, _seat: Seat) -> Option<u32> {
+        None
+    }
+
     /// The index of the move that the rules' own heuristic picks, if they have one.
     fn suggestion(&self) -> Option<usize> {
         None

@@ -68,7 +68,7 @@ pub fn next(plan: &Plan, withdrawn: &[bool], meetings: &[Meeting]) -> Next {
 
 /// Each seed's line in the bracket, counted from the top. The best two can meet only in the final, the best
 /// four only in the semi-finals, and so on.
-fn bracket_lines(rounds: u32) -> Vec<usize> {
+pub fn bracket_lines(rounds: u32) -> Vec<usize> {
     (0..rounds).fold(vec![0], |lines, _| {
         let weaker = lines.iter().rev().map(|line| 2 * line + 1);
         lines.iter().map(|line| 2 * line).chain(weaker).collect()

@@ -15,6 +15,7 @@ mod tables;
 mod tests;
 mod tie_breaks;
 
+pub use knockout::{bracket_lines, goes_through};
 pub use meeting::Meeting;
 pub use plan::{Format, MAX_ENTRANTS, Next, Plan, Scoring};
 pub use standings::Standing;

@@ -52,6 +52,22 @@ impl Plan {
         table
     }
 
+    /// Whether the entrant that ranks first in a finished tournament has won it. It has not in a knockout that ended before
+    /// its rivals were out, or in a gauntlet, whose first entrant plays more matches than the others.
+    pub fn is_won_by(&self, leader: usize, withdrawn: &[bool], meetings: &[Meeting]) -> bool {
+        match self.format {
+            Format::RoundRobin | Format::Swiss => true,
+            Format::Gauntlet => self.entrants == 2,
+            Format::Knockout => {
+                let progress = self.progress(withdrawn, meetings);
+                let (last_round, is_unbeaten, can_play_on) = progress[leader];
+                let has_rival =
+                    progress.iter().enumerate().any(|(entrant, &(.., plays_on))| entrant != leader && plays_on);
+                is_unbeaten && !has_rival && (can_play_on || last_round == self.round_count())
+            }
+        }
+    }
+
     /// Each entrant's totals in seeding order, without ranks or tie-breaks.
     pub(super) fn totals(&self, meetings: &[Meeting]) -> Vec<Standing> {
         let mut totals: Vec<_> =

@@ -97,6 +97,14 @@ impl Replay {
         }
     }
 
+    /// The result if `loser` resigns or abandons the match here: the most that could still be lost.
+    pub fn conceded(&self, loser: Seat, reason: Reason) -> Outcome {
+        match self.position().most_to_lose(loser) {
+            Some(points) => Outcome::win(loser.other(), points, reason),
+            None => self.setup.game.worst_loss(loser, reason),
+        }
+    }
+
     pub fn mover(&self) -> Option<Seat> {
         self.decision().map(|(seat, _)| seat)
     }
@@ -198,7 +206,10 @@ pub fn verify(record: &Record) -> Result<(), String> {
             return Err("a walkover has no turns".to_owned());
         }
         (None, Some(winner)) if !recorded.reason.is_on_the_board() => {
-            record.game.worst_loss(winner.other(), recorded.reason.clone())
+            let worst = record.game.worst_loss(winner.other(), recorded.reason.clone());
+            // Release 0.1.0 charged the worst loss for these too, and its records stay valid.
+            let is_conceded = matches!(recorded.reason, Reason::Resignation | Reason::Abandoned) && *recorded != worst;
+            if is_conceded { replay.conceded(winner.other(), recorded.reason.clone()) } else { worst }
         }
         (None, _) => {
             return Err(format!("the result is {}, but the match is not over after its last turn", recorded.reason));

@@ -62,6 +62,18 @@ impl Estimate {
         });
         Self { mean, error }
     }
+
+    /// As the estimate of a share. Over a few matches a luck-adjusted score can fall outside 0 to 1, and its margin can
+    /// reach far past both ends.
+    pub fn as_share(self) -> Self {
+        let mean = self.mean.clamp(0.0, 1.0);
+        Self { mean, error: self.error.map(|error| error.min(mean.max(1.0 - mean))) }
+    }
+
+    /// The ends of a share's interval.
+    pub fn ends_of_share(self) -> Option<[f64; 2]> {
+        self.error.map(|error| [self.mean - error, self.mean + error].map(|end| end.clamp(0.0, 1.0)))
+    }
 }
 
 /// The two-sided 95% quantile of Student's t: from a table up to 6 degrees of freedom, and from a series above that.
@@ -126,6 +138,14 @@ mod tests {
         for (freedom, tabled) in [(7, 2.3646), (10, 2.2281), (30, 2.0423), (1000, 1.9623)] {
             assert_near(student_95(freedom), tabled, 2e-4);
         }
+    }
+
+    #[test]
+    fn a_share_and_its_interval_stay_between_nothing_and_all() {
+        let share = |mean, error| Estimate { mean, error: Some(error) }.as_share();
+        assert_eq!(share(-0.0494, 3.85), Estimate { mean: 0.0, error: Some(1.0) });
+        assert_eq!(share(0.75, 4.0).ends_of_share(), Some([0.0, 1.0]));
+        assert_eq!(share(0.875, 0.25).ends_of_share(), Some([0.625, 1.0]));
     }
 
     #[test]

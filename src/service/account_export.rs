@@ -137,7 +137,7 @@ impl App {
         }
         writer.close("]").await?;
         self.write_notes(writer, bot.id).await?;
-        self.write_matches(writer, user, MatchFilter { bot_id: Some(bot.id), ..MatchFilter::default() }).await?;
+        self.write_matches(writer, user, MatchFilter { bots: vec![(bot.id, None)], ..MatchFilter::default() }).await?;
         writer.close("}").await
     }
 
@@ -164,7 +164,7 @@ impl App {
             let Some(last) = matches.last() else { break };
             after = Some(last.id.0);
             let packed = db
-                .turns_of(matches.iter().filter(|_| filter.bot_id.is_none()).map(|stored| stored.id).collect())
+                .turns_of(matches.iter().filter(|_| filter.bots.is_empty()).map(|stored| stored.id).collect())
                 .await?;
             drop(db);
             for stored in matches.into_iter().filter(|stored| stored.has_ended()) {

@@ -109,6 +109,11 @@ impl BotUsage {
         }
     }
 
+    /// The calls that it has used or reserved from `budget` today.
+    pub fn spent(&self, budget: CallBudget) -> u64 {
+        self.by_budget.get(&budget).copied().unwrap_or(0)
+    }
+
     /// The calls a day that `budget` may take; `None` is any number.
     pub fn allowance(&self, budget: CallBudget) -> Option<u64> {
         let share = self.share(budget);
@@ -205,8 +210,21 @@ impl Capacity {
     /// What keeps the bot from starting a match paid from `budget`. A bot that the server paused
     /// for its faults is kept off the ladder only: its other matches must still end.
     pub fn obstacle(&self, bot_id: BotId, budget: CallBudget) -> Option<Obstacle> {
+        self.obstacle_against(bot_id, budget, None)
+    }
+
+    /// As `obstacle`, for each seat of one match. When both are one owner's, the owner's calls must cover both.
+    pub fn obstacles(&self, seats: &[(BotId, CallBudget)]) -> Vec<Option<Obstacle>> {
+        let opponent = |seat: usize| seats.get(seat ^ 1).map(|&(bot_id, _)| self.usage(bot_id));
+        let obstacle = |(seat, &(bot_id, budget))| self.obstacle_against(bot_id, budget, opponent(seat));
+        seats.iter().enumerate().map(obstacle).collect()
+    }
+
+    fn obstacle_against(&self, bot_id: BotId, budget: CallBudget, opponent: Option<&BotUsage>) -> Option<Obstacle> {
         let usage = self.usage(bot_id);
         let (bot, expected) = (&usage.bot, usage.expected_calls());
+        let owners_other_seat =
+            opponent.filter(|other| other.bot.owner_id == bot.owner_id).map_or(0, BotUsage::expected_calls);
         let exceeds = |spent: u64, most: Option<u64>| expected > 0 && most.is_some_and(|most| spent + expected > most);
         // After a contest's deadline its owner has no more say over an uploaded entry.
         let is_pinned = budget == CallBudget::Final && bot.kind == BotKind::Upload;
@@ -221,8 +239,11 @@ impl Capacity {
             (Obstacle::NoSandbox, !self.cpu.can_run(bot)),
             (Obstacle::OverQuota, bot.health.over_quota_until.is_some_and(|until| until > self.now)),
             (Obstacle::DailyCalls, exceeds(usage.used + usage.reserved, usage.allowance(CallBudget::Own))),
-            (Obstacle::OwnerCalls, exceeds(self.owner_calls(bot), usage.in_force.owner_daily_calls.map(u64::from))),
-            (Obstacle::Share, exceeds(usage.by_budget.get(&budget).copied().unwrap_or(0), usage.allowance(budget))),
+            (
+                Obstacle::OwnerCalls,
+                exceeds(self.owner_calls(bot) + owners_other_seat, usage.in_force.owner_daily_calls.map(u64::from)),
+            ),
+            (Obstacle::Share, exceeds(usage.spent(budget), usage.allowance(budget))),
         ];
         checks
             .into_iter()
@@ -257,17 +278,7 @@ impl Capacity {
 
     /// Reserves calls and room for one match between these bots, and says whether there were enough.
     pub fn book(&mut self, seats: &[(BotId, CallBudget)]) -> bool {
-        if seats.iter().any(|&(bot_id, budget)| self.obstacle(bot_id, budget).is_some()) {
-            return false;
-        }
-        if let [first, second] = seats.iter().map(|(bot_id, _)| self.usage(*bot_id)).collect::<Vec<_>>()[..]
-            && first.bot.owner_id == second.bot.owner_id
-            && [first, second].iter().all(|usage| usage.bot.kind.is_limited_by_calls())
-            && first
-                .in_force
-                .owner_daily_calls
-                .is_some_and(|most| self.owner_calls(&first.bot) + 2 * first.expected_calls() > most.into())
-        {
+        if self.obstacles(seats).iter().any(Option::is_some) {
             return false;
         }
         for &(bot_id, budget) in seats {

@@ -68,5 +68,5 @@ impl Figures {
 /// There is none for a single match, which would give no interval.
 pub fn adjusted_score(judged: u64, sum: f64, squares: f64) -> Option<Estimate> {
     let edge = (judged > 1).then(|| Estimate::of(judged, sum, squares))?;
-    Some(Estimate { mean: edge.mean + 0.5, ..edge })
+    Some(Estimate { mean: edge.mean + 0.5, ..edge }.as_share())
 }

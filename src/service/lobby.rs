@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::capacity::{CONNECTED_MS, Capacity, Obstacle};
-use super::games::require_offered;
+use super::capacity::CONNECTED_MS;
+use super::games::{appointed_duty_bot, require_offered};
 use super::lookup::{find_own_bot, write_as};
 use super::matches::{CreatedMatch, Participant};
 use super::{App, Error, Page, Paging, Result, names, now, player_lookup};
@@ -36,6 +36,9 @@ pub struct OfferView {
     pub game: GameId,
     #[schema(value_type = Object)]
     pub options: Options,
+    /// The names of secret options that are set, and left out of `options`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub hidden_options: Vec<String>,
     pub owner: String,
     pub bot: Option<String>,
     pub created_at: Timestamp,
@@ -64,12 +67,12 @@ pub struct DutyChallenge {
 
 impl From<Offer> for OfferView {
     fn from(offer: Offer) -> Self {
-        let options =
-            Setup { game: offer.game, options: offer.options.0, start: None }.options_for(Perspective::Spectator);
+        let setup = Setup { game: offer.game, options: offer.options.0, start: None };
         Self {
             id: offer.uuid,
             game: offer.game,
-            options,
+            options: setup.options_for(Perspective::Spectator),
+            hidden_options: setup.options_hidden_from(Perspective::Spectator),
             owner: offer.user_name,
             bot: offer.bot_name,
             created_at: offer.created_at,
@@ -194,15 +197,8 @@ impl App {
         let setup = Setup::new(game, &form.options.unwrap_or_default(), None).map_err(Error::in_field("options"))?;
         let level = self.duty_level(user, game).await?;
         let mut tx = write_as(&self.store, user).await?;
-        let appointed = tx.game(game).await?.duty_bot_id;
-        let appointed = tx.bots_with_ids(appointed.into_iter().collect()).await?;
-        let capacity = Capacity::of(&mut tx, appointed.clone(), now()).await?;
-        let is_ready = |bot: &Bot| {
-            bot.health.pause.is_none()
-                && capacity.obstacle(bot.id, CallBudget::Guest).is_none_or(|obstacle| obstacle == Obstacle::Busy)
-        };
-        let bot = match appointed.into_iter().find(is_ready) {
-            Some(bot) => bot,
+        let bot = match appointed_duty_bot(&mut tx, game).await?.filter(|appointed| appointed.cannot_play.is_none()) {
+            Some(appointed) => appointed.bot,
             None => {
                 let engine = BuiltIn::level(game, level).unwrap_or_else(|| BuiltIn::heuristic(game));
                 player_lookup::built_in_row(&mut tx, game, engine).await?

@@ -3,7 +3,9 @@
 use super::{Error, Result, names, player_lookup};
 use crate::engine::BuiltIn;
 use crate::game::GameId;
-use crate::store::{Bot, BotId, Conn, Contest, Joining, Match, Member, Source, Store, Tournament, Transaction, User};
+use crate::store::{
+    Bot, BotId, Conn, Contest, Joining, Match, Member, Source, Store, Tournament, Transaction, User, VersionId, Window,
+};
 
 /// Who is asking; `None` is someone who is not logged in.
 pub type Viewer<'a> = Option<&'a User>;
@@ -65,6 +67,24 @@ pub async fn find_bot_or_placeholder(db: &mut Conn, name: &str, game: Option<Gam
         Some(id) => db.removed_bot(id).await?.ok_or_else(|| no_bot(name)),
         None => find_bot(db, name, game).await,
     }
+}
+
+/// As `find_bot_or_placeholder`, but a built-in player's name gives its row in every version of `game`, or of all games.
+pub async fn find_bot_in_any_game(db: &mut Conn, name: &str, game: Option<GameId>) -> Result<Vec<Bot>> {
+    if !BuiltIn::is_named_by(name) {
+        return Ok(vec![find_bot_or_placeholder(db, name, game).await?]);
+    }
+    let games = game.map_or_else(|| GameId::all().collect(), |game| vec![game]);
+    let keys: Vec<_> = games.into_iter().flat_map(GameId::all_versions).map(|game| bot_key(name, game)).collect();
+    Some(db.bots_with_keys(&keys).await?).filter(|bots| !bots.is_empty()).ok_or_else(|| no_bot(name))
+}
+
+/// The id of the bot's version `number`, or of its current one.
+pub async fn version_id(db: &mut Conn, bot: &Bot, number: Option<u32>) -> Result<VersionId> {
+    let Some(number) = number else { return Ok(bot.version.id) };
+    let window = Window { after: Some(i64::from(number) + 1), limit: 1 };
+    let found = db.versions_of(bot.id, window).await?.pop().filter(|version| version.number == number);
+    found.map(|version| version.id).ok_or_else(|| Error::NotFound(format!("{} has no version {number}", bot.name)))
 }
 
 pub async fn lock_bot(tx: &mut Transaction, name: &str) -> Result<Bot> {

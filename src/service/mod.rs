@@ -12,7 +12,7 @@ pub mod capacity;
 pub mod clock;
 pub mod contests;
 mod cpu_budget;
-mod csv;
+pub mod csv;
 pub mod deletion;
 mod error;
 mod figures;

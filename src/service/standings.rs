@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 use super::csv::csv_line;
 use super::figures::adjusted_score;
 use crate::game::whole_number;
-use crate::pairing::Standing;
+use crate::pairing::{Meeting, Standing};
 use crate::rating::{Estimate, PairResult, fit};
 use crate::store::{Entry, MeetingRow, Score, TournamentRules};
 
@@ -35,6 +35,10 @@ pub struct StandingView {
     pub forfeits: u32,
     /// Matches lost without play.
     pub walkovers: u32,
+    /// Matches won without play.
+    #[serde(default)]
+    #[schema(required = true)]
+    pub walkover_wins: u32,
     pub withdrawn: bool,
     /// By a ruling. It is ranked last.
     #[serde(default)]
@@ -45,11 +49,25 @@ pub struct StandingView {
     pub adjusted_score: Option<Estimate>,
 }
 
+impl StandingView {
+    /// Its matches that were not walkovers.
+    pub fn played(&self) -> u32 {
+        (self.wins + self.draws + self.losses).saturating_sub(self.walkovers + self.walkover_wins)
+    }
+
+    /// `withdrawn` or `disqualified`, if it plays no more matches.
+    pub fn why_out(&self) -> Option<&'static str> {
+        self.disqualified.then_some("disqualified").or(self.withdrawn.then_some("withdrawn"))
+    }
+}
+
 #[derive(Clone)]
 pub struct Table {
     pub standings: Vec<StandingView>,
     /// The matches that the standings count.
     pub finished: u64,
+    /// Whether the first in the standings is the champion, should the tournament be finished.
+    pub has_champion: bool,
 }
 
 impl Table {
@@ -65,12 +83,22 @@ impl Table {
             let entry = &entries[row.seed - 1];
             (row.bot, row.owner) = (entry.bot.clone(), entry.owner.clone());
         }
-        add_adjusted_scores(&mut standings, meetings);
+        add_from_scores(&mut standings, meetings);
+        let is_champion = |leader: &StandingView| {
+            let (out, meetings) = for_pairing(entries, meetings);
+            !leader.disqualified && rules.plan(entries.len()).is_won_by(leader.seed - 1, &out, &meetings)
+        };
         Self {
+            has_champion: was_played(&standings) && standings.first().is_some_and(is_champion),
             standings,
             finished: meetings.iter().map(|meeting| u64::from(meeting.finished - meeting.unplayed)).sum(),
         }
     }
+}
+
+/// Whether any match was played. Without one, the order of a table means nothing.
+pub fn was_played(table: &[StandingView]) -> bool {
+    table.iter().any(|row| row.played() > 0)
 }
 
 /// A final table as it is stored. Its names are read from its entries, so that a deleted account's leave it too.
@@ -90,10 +118,14 @@ fn scores_by_entrant(entrants: usize, meetings: &[MeetingRow]) -> Vec<Vec<(&Scor
     scores
 }
 
+/// Which entrants are out, and the meetings, as `pairing` takes them.
+fn for_pairing(entries: &[Entry], meetings: &[MeetingRow]) -> (Vec<bool>, Vec<Meeting>) {
+    (entries.iter().map(Entry::is_out).collect(), meetings.iter().map(MeetingRow::meeting).collect())
+}
+
 /// The ranks and points alone, which are quicker to work out than the ratings.
 pub fn ranking(rules: &TournamentRules, entries: &[Entry], meetings: &[MeetingRow]) -> Vec<Standing> {
-    let (out, meetings): (Vec<_>, Vec<_>) =
-        (entries.iter().map(Entry::is_out).collect(), meetings.iter().map(MeetingRow::meeting).collect());
+    let (out, meetings) = for_pairing(entries, meetings);
     let mut table = rules.plan(entries.len()).standings(&out, &meetings);
     table.sort_by_key(|standing| entries[standing.entrant].disqualified);
     (1..).zip(table).map(|(rank, standing)| Standing { rank, ..standing }).collect()
@@ -132,6 +164,7 @@ pub fn standings(rules: &TournamentRules, entries: &[Entry], meetings: &[Meeting
             faults: total(|score, side| score.faults[side]),
             forfeits: total(|score, side| score.forfeits[side]),
             walkovers: total(|score, side| score.walkovers[1 - side]),
+            walkover_wins: total(|score, side| score.walkovers[side]),
             withdrawn: entry.withdrawn,
             disqualified: entry.disqualified,
             adjusted_score: None,
@@ -140,8 +173,8 @@ pub fn standings(rules: &TournamentRules, entries: &[Entry], meetings: &[Meeting
     table.into_iter().map(view).collect()
 }
 
-/// Analysis runs behind play, so this is added to a table whenever it is read.
-fn add_adjusted_scores(table: &mut [StandingView], meetings: &[MeetingRow]) {
+/// What is added to a table whenever it is read: analysis runs behind play, and release 0.1.0 stored no walkover wins.
+fn add_from_scores(table: &mut [StandingView], meetings: &[MeetingRow]) {
     let scores = scores_by_entrant(table.len(), meetings);
     for standing in table {
         let (judged, sum, squares) =
@@ -153,6 +186,7 @@ fn add_adjusted_scores(table: &mut [StandingView], meetings: &[MeetingRow]) {
                 )
             });
         standing.adjusted_score = adjusted_score(judged, sum, squares);
+        standing.walkover_wins = scores[standing.seed - 1].iter().map(|(score, side)| score.walkovers[*side]).sum();
     }
 }
 

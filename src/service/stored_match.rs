@@ -2,6 +2,7 @@
 
 use super::{Error, Result};
 use crate::game::script::for_turns;
+use crate::game::{Outcome, Reason, Seat};
 use crate::protocol::{Replay, Status, Turn};
 use crate::store::{Conn, Match, PackedTurns};
 
@@ -27,6 +28,15 @@ pub fn turns_to_show(stored: &Match, packed: Option<&PackedTurns>) -> Option<Vec
 
 pub async fn turns_of(db: &mut Conn, stored: &Match) -> Result<Option<Vec<Turn>>> {
     Ok(turns_to_show(stored, db.turns_of(vec![stored.id]).await?.get(&stored.id)))
+}
+
+/// The result if `loser` gives the match up now. A damaged match can be given up too, at the game's worst loss.
+pub async fn conceded(db: &mut Conn, stored: &Match, loser: Seat, reason: Reason) -> Result<Outcome> {
+    let replay = turns_of(db, stored).await?.and_then(|turns| replay_of(stored, &turns).ok());
+    Ok(match replay {
+        Some(replay) => replay.conceded(loser, reason),
+        None => stored.game.worst_loss(loser, reason),
+    })
 }
 
 /// The match as it stands after `turns`.

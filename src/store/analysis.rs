@@ -4,7 +4,7 @@ use sqlx::FromRow;
 
 use super::columns::Integer;
 use super::sql::{rows, sql, values};
-use super::{Conn, Json, MatchId, Result, Transaction, VersionId};
+use super::{Conn, Json, MatchId, Result, TournamentId, Transaction, VersionId};
 use crate::game::Move;
 
 #[derive(FromRow)]
@@ -21,6 +21,13 @@ impl Conn {
     /// The newest comes first, since it is the one that someone is likely to be waiting for.
     pub async fn newest_to_analyse(&mut self) -> Result<Option<MatchId>> {
         self.value(sql!("SELECT max(match_id) FROM unjudged")).await
+    }
+
+    pub async fn has_matches_to_analyse(&mut self, id: TournamentId) -> Result<bool> {
+        // The bound spares the search of a tournament that analysis has long since been through.
+        let query = "SELECT count(*) FROM (SELECT 1 FROM matches m CROSS JOIN unjudged u WHERE m.tournament_id = ?
+                     AND m.id >= (SELECT min(match_id) FROM unjudged) AND u.match_id = m.id LIMIT 1) waiting";
+        Ok(self.count(sql!(query, id)).await? > 0)
     }
 
     pub async fn mistakes(&mut self, version_id: VersionId) -> Result<Vec<Mistake>> {

@@ -36,6 +36,10 @@ pub struct FinalResult {
     pub byes: Option<u32>,
     pub faults: Option<u32>,
     pub forfeits: Option<u32>,
+    /// Its matches in the final that were not walkovers.
+    #[serde(default)]
+    #[schema(required = true)]
+    pub played: u32,
     pub withdrawn: bool,
     pub disqualified: bool,
     pub benchmarks: Vec<BenchmarkResult>,

@@ -1,6 +1,6 @@
 //! Matches: what was fixed at their creation, and how they ended.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -166,7 +166,8 @@ pub struct MatchFilter {
     pub game: Option<GameId>,
     pub tournament_id: Option<TournamentId>,
     pub contest_id: Option<ContestId>,
-    pub bot_id: Option<BotId>,
+    /// Any of these, each in one version or in all. A built-in player has a row in each version of each game.
+    pub bots: Vec<(BotId, Option<VersionId>)>,
     pub user_id: Option<UserId>,
     pub status: Option<Status>,
     /// Only matches that began at this time or later.
@@ -222,10 +223,14 @@ impl Conn {
     /// Those that `viewer` may see, newest first unless the filter says otherwise.
     pub async fn matches(&mut self, filter: &MatchFilter, viewer: Option<&User>, window: Window) -> Result<Vec<Match>> {
         // A bot or person may have either seat, and each seat has its own index.
-        let seats = match (filter.bot_id, filter.user_id) {
-            (Some(bot), _) => vec![sql!("AND m.bot_a = ?", bot), sql!("AND m.bot_b = ?", bot)],
-            (None, Some(user)) => vec![sql!("AND m.user_a = ?", user), sql!("AND m.user_b = ?", user)],
-            (None, None) => vec![sql!("")],
+        let in_seat = |seat: &str, (bot, version): (BotId, Option<VersionId>)| {
+            let version = version.map_or(sql!(""), |id| sql!(format!("AND m.version_{seat} = ?"), id));
+            sql!(format!("AND m.bot_{seat} = ?"), bot).and(version)
+        };
+        let seats = match (&filter.bots[..], filter.user_id) {
+            ([], Some(user)) => vec![sql!("AND m.user_a = ?", user), sql!("AND m.user_b = ?", user)],
+            ([], None) => vec![sql!("")],
+            (bots, _) => bots.iter().flat_map(|&bot| [in_seat("a", bot), in_seat("b", bot)]).collect(),
         };
         let (mut above, below, order) =
             if filter.oldest_first { (window.above(), i64::MAX, "") } else { (0, window.below(), "DESC") };
@@ -248,6 +253,12 @@ impl Conn {
         found.dedup_by_key(|found| found.id);
         found.truncate(window.limit as usize);
         Ok(found)
+    }
+
+    /// Those in which it is this person's turn.
+    pub async fn matches_waiting_for(&mut self, user_id: UserId) -> Result<HashSet<Uuid>> {
+        let query = "SELECT m.uuid FROM queue q CROSS JOIN matches m WHERE q.waiting_user = ? AND m.id = q.match_id";
+        Ok(self.column::<String>(sql!(query, user_id)).await?.iter().filter_map(|id| id.parse().ok()).collect())
     }
 
     /// Ids follow the order of creation to within a few transactions, so the earliest thousand hold the lowest.
@@ -335,15 +346,15 @@ fn conditions(filter: &MatchFilter) -> Sql {
     // Beside a narrower filter, `|| ''` keeps the planner off the index by game.
     let narrower = filter.tournament_id.is_some()
         || filter.contest_id.is_some()
-        || filter.bot_id.is_some()
+        || !filter.bots.is_empty()
         || filter.user_id.is_some()
         || filter.status.is_some_and(|status| status != Status::Finished);
     let game = Some(of_any_version(if narrower { "m.game || ''" } else { "m.game" }, filter.game));
     let tournament = filter.tournament_id.map(|id| sql!("AND m.tournament_id = ?", id));
     // A bot's own index is the narrower.
-    let contest_column = if filter.bot_id.is_some() { "m.contest_id + 0" } else { "m.contest_id" };
+    let contest_column = if filter.bots.is_empty() { "m.contest_id" } else { "m.contest_id + 0" };
     let contest = filter.contest_id.map(|id| sql!(format!("AND {contest_column} = ?"), id));
     let since = filter.since.map(|since| sql!("AND m.created_at + 0 >= ?", since));
-    let user = filter.bot_id.and(filter.user_id).map(|user| sql!("AND ? IN (m.user_a, m.user_b)", user));
+    let user = filter.bots.first().and(filter.user_id).map(|user| sql!("AND ? IN (m.user_a, m.user_b)", user));
     [status, game, tournament, contest, user, since].into_iter().flatten().fold(sql!(""), Sql::and)
 }

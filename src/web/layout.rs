@@ -88,7 +88,7 @@ impl Visit {
                         a href=(path) aria-current=[self.uri.path().starts_with(path).then_some("page")] { (name) }
                     }
                 }
-                nav.visitor id="visitor" aria-label="Account" {
+                nav.visitor aria-label="Account" {
                     @if let Some(user) = self.viewer() {
                         @if user.admin { a href="/admin" { "Admin" } }
                         a.user href="/account" title=(user.name) { bdi { (user.display_name.as_ref().unwrap_or(&user.name)) } }

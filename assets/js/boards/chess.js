@@ -19,7 +19,8 @@ function piecesOf(picture) {
 export class Board extends Surface {
   needsConfirmation = false;
   paceMs = 750;
-  example = "e2e4";
+  hasNotation = true;
+  example = "e4, Nf3 or O-O";
   #pieces = {};
   #mines = [];
   #drawnFlipped;
@@ -111,7 +112,11 @@ export class Board extends Surface {
       const button = (letter) =>
         html("button", { type: "button", value: letter, "aria-label": NAMES[letter] }, svg("svg", { viewBox: "-50 -50 100 100" }, drawPiece(forSeat(letter, seat))));
       const dialog = html("div", { class: "promotion", role: "dialog", "aria-label": "Promote to" }, [..."qrbn"].map(button));
-      dialog.addEventListener("click", ({ target }) => {
+      // The tap that opened the dialog ends in a click on it. Only a click that began here counts, or one without a pointer.
+      let wasPressed = false;
+      dialog.addEventListener("pointerdown", () => (wasPressed = true));
+      dialog.addEventListener("click", ({ target, detail }) => {
+        if (detail > 0 && !wasPressed) return;
         dialog.remove();
         resolve(paths.find(([{ step }]) => step[4] === target.closest("button")?.value));
       });
@@ -119,6 +124,10 @@ export class Board extends Surface {
       this.element.append(dialog);
       dialog.firstChild.focus();
     });
+  }
+
+  warning(picture) {
+    return picture.check && "you are in check";
   }
 
   format(move) {

@@ -7,6 +7,8 @@
 //   after(picture, step, seat)            the position after a step
 //   pick(paths, seat)                     chooses among sequences of steps that have the same endpoints
 //   format, name, number, tally, label    text for a move, a turn, a turn's number, a player's score and a spot
+//   warning(picture)                      optional: what the mover must not overlook
+//   hasNotation                           whether a typed move goes to the server to be read
 //   needsConfirmation                     whether a complete move waits for the Confirm button
 
 const DRAWINGS = { chess: () => import("./chess.js"), nardy: () => import("./nardy.js"), picture: () => import("./picture.js") };

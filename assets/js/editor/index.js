@@ -2,7 +2,8 @@
 
 import { faultLines } from "../answers.js";
 import { API, call, callWithRetry } from "../api.js";
-import { errorLine, html } from "../dom.js";
+import { html } from "../dom.js";
+import { errorLine, explain } from "../messages.js";
 import { CodePane } from "./code-pane.js";
 import { openDraft } from "./drafts.js";
 import { fromApi, fromDisk, sortOut, toApi } from "./files.js";
@@ -42,6 +43,9 @@ export async function mount(root) {
     problem.scrollIntoView({ block: "nearest" });
   }
 
+  /** Once the bot is submitted the page stays busy, or a second click would make a second version. */
+  let isLeaving = false;
+
   /** Runs one request at a time. Its error is shown in `output`, unless it is a fault in the code. */
   async function busy(button, output, work) {
     if (root.hasAttribute("aria-busy")) return;
@@ -52,14 +56,12 @@ export async function mount(root) {
     try {
       await work({ files: await Promise.all(filesOf(draft.language).map(toApi)) });
     } catch (error) {
-      // The API names the field first, which means nothing here.
-      const message = error.fault ? "The bot failed its check, and was not submitted." : error.message.replace(/^(code|name): /, "");
-      output.replaceChildren(errorLine({ message }));
+      output.replaceChildren(errorLine(error.fault ? new Error("The bot failed its check, and was not submitted.") : error, submission));
       if (error.fault) showFault(error.fault);
-    } finally {
-      root.removeAttribute("aria-busy");
-      button.disabled = false;
     }
+    if (isLeaving) return;
+    root.removeAttribute("aria-busy");
+    button.disabled = false;
   }
 
   const tryIt = () =>
@@ -73,7 +75,7 @@ export async function mount(root) {
   /** If the deadline passed while the bot was being written, it is offered as late. */
   const enter = (botName) =>
     call("POST", `${API}/contests/${contest}/entries`, { bot: botName, late: true }).catch((error) => {
-      throw new Error(`${botName} is saved, but was not entered: ${error.message}`);
+      throw new Error(`${botName} is saved, but was not entered: ${error.status === 401 ? "log in again" : explain(error)}`);
     });
 
   const submit = () =>
@@ -83,6 +85,7 @@ export async function mount(root) {
         : await call("POST", `${API}/bots`, { name: name.value.trim(), game: game.value, code });
       await store.discard();
       if (contest && !bot) await enter(added.name);
+      isLeaving = true;
       location.assign(contest ? `/contests/${contest}` : `/bots/${encodeURIComponent(added.name)}`);
     });
 

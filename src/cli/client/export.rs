@@ -56,6 +56,9 @@ pub(super) struct FileArgs {
     /// How to write it [default: by the file's extension, else jsonl for matches and csv for standings]
     #[arg(long, ignore_case = true)]
     format: Option<Format>,
+    /// Write CSV with a byte-order mark, without which Excel garbles all but Latin letters
+    #[arg(long)]
+    excel: bool,
     /// Write to this file instead of standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -70,8 +73,16 @@ pub async fn run(args: Args) -> Outcome {
 }
 
 impl FileArgs {
-    /// The format that `--format`, `--json` or the output file's extension asks for.
+    /// The format that the flags or the output file's extension ask for.
     pub fn format(&self, server: &ServerArgs) -> Result<Option<Format>, Usage> {
+        match self.named_format(server)? {
+            None | Some(Format::Csv) if self.excel => Ok(Some(Format::Csv)),
+            Some(_) if self.excel => Err(Usage("--excel is only for CSV".to_owned())),
+            named => Ok(named),
+        }
+    }
+
+    fn named_format(&self, server: &ServerArgs) -> Result<Option<Format>, Usage> {
         match self.format {
             None | Some(Format::Json) if server.json => Ok(Some(Format::Json)),
             Some(_) if server.json => Err(Usage("--json is --format json: give only one".to_owned())),
@@ -91,7 +102,7 @@ impl FileArgs {
 
     pub async fn save(&self, request: Request, format: Format) -> Result<()> {
         let name = format.to_possible_value().map(|value| value.get_name().to_owned());
-        save(request.with("format", name), self.output.as_deref()).await
+        save(request.with("format", name).with("excel", self.excel.then_some(true)), self.output.as_deref()).await
     }
 }
 

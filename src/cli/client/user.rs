@@ -133,7 +133,11 @@ pub async fn run(Args { action, server }: Args) -> Outcome {
                 .patch(&["users", &name], UserPatch { banned: Some(!undo), ..UserPatch::default() })
                 .send()
                 .await?;
-            server.print_message(reply, &format!("{name} is {} banned.", if undo { "no longer" } else { "now" }))?;
+            let message = match undo {
+                true => format!("{name} is no longer banned. Entries that the ban took out must be made again."),
+                false => format!("{name} is now banned, and their entries in tournaments and contests are gone."),
+            };
+            server.print_message(reply, &message)?;
         }
         Action::Delete { name, yes } => {
             if !yes {

@@ -27,8 +27,8 @@ pub async fn until_ended(client: &Client, id: &str) -> Result<TournamentStatus> 
     let progress = output::progress_bar(0).with_finish(indicatif::ProgressFinish::AndClear);
     let (started, mut last_seen) = (Instant::now(), Instant::now());
     while matches!(summary.status, TournamentStatus::Open | TournamentStatus::Running) {
-        progress.set_length(summary.matches.total);
-        progress.set_position(summary.matches.finished);
+        progress.set_length(summary.matches.planned());
+        progress.set_position(summary.matches.finished + summary.matches.unplayed);
         tokio::time::sleep(poll_interval(started)).await;
         match fetch().await {
             Ok(tournament) => {

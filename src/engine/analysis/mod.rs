@@ -39,6 +39,9 @@ pub struct TurnAnalysis {
     pub loss: Option<f64>,
     /// The engine's move, where `loss` is above 0.
     pub better: Option<Move>,
+    /// `better` in the game's own notation, such as `Nf3`, if it has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub better_written: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -70,6 +73,7 @@ pub fn analyze(record: &Record, effort: Effort, stop: &AtomicBool) -> Result<Ana
             luck: decision.position.dice().map(|_| luck.points),
             loss: None,
             better: None,
+            better_written: None,
         };
         if let Some(chosen) = &turn.chosen {
             let moves = if decision.moves.is_empty() { &[Move::PASS] } else { decision.moves };
@@ -79,6 +83,7 @@ pub fn analyze(record: &Record, effort: Effort, stop: &AtomicBool) -> Result<Ana
             if turn.by == By::Player {
                 judged.loss = Some(judgement.loss);
                 judged.better = (judgement.loss > 0.0).then(|| moves[judgement.best].clone());
+                judged.better_written = judged.better.as_ref().and_then(|better| decision.position.write_move(better));
                 seats[seat.index()].decisions += 1;
                 seats[seat.index()].loss += judgement.loss;
             }

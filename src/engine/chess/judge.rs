@@ -2,13 +2,15 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use cozy_chess as cozy;
+
 use super::context::{Limits, with_new_tables};
 use super::handicap::Handicap;
 use super::score::expected_result;
 use super::search::{best_move, known_moves, score_each};
 use crate::engine::judge::{Effort, Judge, MoveJudgement};
-use crate::game::Move;
 use crate::game::chess::Chess;
+use crate::game::{Move, Phase, State};
 
 impl Judge for Chess {
     fn judge_move(&self, moves: &[Move], played: usize, effort: Effort, stop: &AtomicBool) -> Option<MoveJudgement> {
@@ -36,18 +38,45 @@ pub struct MoveComparison {
     pub played_chance: f64,
 }
 
+/// The moves that set off no mine, with their indexes. A search knows nothing of mines, so only these can be left to it.
+fn safe_moves(game: &Chess, moves: &[Move]) -> (Vec<usize>, Vec<cozy::Move>) {
+    let (indexes, known) = known_moves(game, moves);
+    indexes.into_iter().zip(known).filter(|&(_, chosen)| !game.sets_off_mine(chosen)).unzip()
+}
+
+/// The mover's expected score once `chosen` has been played and its man is gone. `None` if it sets off no mine.
+fn chance_after_blast(game: &Chess, chosen: &Move, nodes: u64, stop: &AtomicBool) -> Option<f64> {
+    let mut next = game.clone();
+    next.make(game.find(chosen).filter(|&found| game.sets_off_mine(found))?);
+    if let Phase::Over(outcome) = next.phase() {
+        return Some(outcome.score(game.mover()));
+    }
+    let replies = (&next as &dyn State).moves();
+    let (_, safe) = safe_moves(&next, &replies);
+    let replies = if safe.is_empty() { known_moves(&next, &replies).1 } else { safe };
+    let (_, score) =
+        with_new_tables(Limits::nodes(nodes), Handicap::NONE, stop, |context| best_move(context, &next, &replies));
+    Some(1.0 - expected_result(score.into()))
+}
+
 /// Compares `moves[played]` with the best move. Half of `nodes` goes to finding the best move, and half to searching
 /// both moves to the same depth.
 pub fn judge(game: &Chess, moves: &[Move], played: usize, nodes: u64, stop: &AtomicBool) -> MoveComparison {
-    let (indexes, known) = known_moves(game, moves);
+    let (indexes, known) = safe_moves(game, moves);
     let half = Limits::nodes(nodes / 2);
     let no_better_move = |best, score: i32| MoveComparison {
         best,
         best_chance: expected_result(score.into()),
         played_chance: expected_result(score.into()),
     };
-    let Some(own) = indexes.iter().position(|&index| index == played) else { return no_better_move(played, 0) };
-    let (best, score) = with_new_tables(half, Handicap::NONE, stop, |context| best_move(context, game, &known));
+    let search = || with_new_tables(half, Handicap::NONE, stop, |context| best_move(context, game, &known));
+    let Some(own) = indexes.iter().position(|&index| index == played) else {
+        let played_chance = chance_after_blast(game, &moves[played], nodes / 2, stop).unwrap_or(0.5);
+        let best = (!known.is_empty()).then(search).map(|(best, score)| (indexes[best], expected_result(score.into())));
+        let (best, best_chance) = best.filter(|&(_, chance)| chance > played_chance).unwrap_or((played, played_chance));
+        return MoveComparison { best, best_chance, played_chance };
+    };
+    let (best, score) = search();
     if best == own {
         return no_better_move(played, score);
     }
@@ -65,10 +94,12 @@ pub fn judge(game: &Chess, moves: &[Move], played: usize, nodes: u64, stop: &Ato
 
 /// The expected score after each of `moves`, which share the `nodes`.
 pub fn judge_all(game: &Chess, moves: &[Move], nodes: u64, stop: &AtomicBool) -> Vec<f64> {
-    let (indexes, known) = known_moves(game, moves);
+    let (indexes, known) = safe_moves(game, moves);
     let scores =
         with_new_tables(Limits::nodes(nodes), Handicap::NONE, stop, |context| score_each(context, game, &known));
-    let mut chances = vec![0.0; moves.len()];
+    let share = nodes / moves.len().max(1) as u64;
+    let mut chances: Vec<_> =
+        moves.iter().map(|chosen| chance_after_blast(game, chosen, share, stop).unwrap_or(0.0)).collect();
     for (index, score) in indexes.into_iter().zip(scores) {
         chances[index] = expected_result(score.into());
     }

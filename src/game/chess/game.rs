@@ -4,7 +4,7 @@ use std::io::BufRead;
 
 use serde_json::{Value, json};
 
-use super::{Chess, Variant, mines, openings, sheet, start, view};
+use super::{Chess, Variant, mines, openings, san, sheet, start, view};
 use crate::game::{
     Board, GameId, GameInfo, Move, Notation, Openings, Options, Outcome, Perspective, Phase, Position, Rules,
     RulesError, ScoreSheet, Seed, State, board_json,
@@ -116,5 +116,18 @@ impl State for Chess {
 
     fn picture(&self, perspective: Perspective) -> Value {
         view::picture(self, perspective)
+    }
+
+    fn read_move(&self, text: &str) -> Result<Move, &'static str> {
+        // People type a bishop's `B` in lower case too, where no pawn's move is spelled that way.
+        let as_bishop = |cause| {
+            text.strip_prefix('b').and_then(|rest| san::read(self.now(), &format!("B{rest}")).ok()).ok_or(cause)
+        };
+        let named = Move::Uci(self.to_uci(san::read(self.now(), text).or_else(as_bishop)?));
+        self.find(&named).map(|_| named).ok_or("is not legal")
+    }
+
+    fn write_move(&self, chosen: &Move) -> Option<String> {
+        Some(san::write(self.now(), self.find(chosen)?))
     }
 }

@@ -94,6 +94,11 @@ impl Chess {
         uci::read(&self.now, spelled).filter(|&found| mines::allow(self.mines, &self.now, found))
     }
 
+    /// Whether a legal move would lose its man to a mine.
+    pub fn sets_off_mine(&self, chosen: cozy::Move) -> bool {
+        mines::sets_off(self.mines, &self.now, chosen)
+    }
+
     /// Plays a legal move.
     pub fn make(&mut self, chosen: cozy::Move) {
         let before = self.now.clone();

@@ -35,7 +35,8 @@ pub fn picture(chess: &Chess, perspective: Perspective) -> Value {
     let (fen, seen) = sight(chess, perspective);
     let visible = seen.unwrap_or(BitBoard::FULL);
     let king = chess.now().king(chess.now().side_to_move());
-    let check_is_seen = visible.has(king) && !visible.is_disjoint(chess.now().checkers());
+    // The legal moves give a check away, so a person is told of it even if the checking piece is out of sight.
+    let check_is_seen = visible.has(king) && !chess.now().checkers().is_empty();
     json!({
         "fen": fen,
         "seen": seen.map(names),

@@ -150,6 +150,11 @@ impl State for Nardy {
         json!({"checkers": self.sides.map(Side::counts), "off": self.sides.map(Side::borne_off)})
     }
 
+    /// A side that has borne a checker off is safe from a mars.
+    fn most_to_lose(&self, seat: Seat) -> Option<u32> {
+        (self.sides[seat.index()].borne_off() > 0).then_some(1)
+    }
+
     fn stages(&self) -> Vec<Stage> {
         let (mover, opponent) = self.sides();
         self.dice().map(|dice| stages::list(self.rules, mover, opponent, dice.faces())).unwrap_or_default()

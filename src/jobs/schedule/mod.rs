@@ -12,6 +12,7 @@ use rotation::{Rotation, room_by_organiser};
 use super::ticker::Ticker;
 use crate::protocol::Timestamp;
 use crate::service::capacity::{Capacity, Obstacle};
+use crate::service::matches::LONGEST_WAIT_TO_START_MS;
 use crate::service::results::{MatchEnd, finish_matches};
 use crate::service::tournaments::{Absence, next_match_of};
 use crate::service::{App, Result, now};
@@ -27,8 +28,6 @@ const WALKOVERS_AT_ONCE: usize = 500;
 const SINGLES_PER_PASS: i64 = 2_000;
 /// A pass holds locks, and drawing a chess opening takes a search, so it stops making matches after this long.
 const LONGEST_PASS: Duration = Duration::from_millis(40);
-/// A single match that cannot start for this long is cancelled.
-const SINGLE_WAIT_MS: i64 = 3_600_000;
 
 pub async fn run(app: Arc<App>) {
     let mut ticker =
@@ -143,7 +142,7 @@ impl SchedulerPass {
                 .collect();
             if self.capacity.book(&seats) {
                 admitted.push(stored.id);
-            } else if stored.created_at.plus_ms(SINGLE_WAIT_MS) < now() {
+            } else if stored.created_at.plus_ms(LONGEST_WAIT_TO_START_MS) < now() {
                 ends.push(MatchEnd { stored, outcome: None, progress: None });
             }
         }
@@ -182,14 +181,12 @@ impl SchedulerPass {
             let swapped = meeting.next_is_swapped();
             let seated = if swapped { [second, meeting.entrant_a] } else { [meeting.entrant_a, second] }
                 .map(|entrant| &waiting.entries[&entrant]);
-            let obstacles = seated.map(|entry| self.capacity.obstacle(entry.bot_id, entry.budget));
+            let seats = seated.map(|entry| (entry.bot_id, entry.budget));
             let absent = Absence::of(&waiting.tournament, &meeting, seated, &self.capacity, self.server_started);
-            if absent.is_none()
-                && (self.room == 0 || !self.capacity.book(&seated.map(|entry| (entry.bot_id, entry.budget))))
-            {
+            if absent.is_none() && (self.room == 0 || !self.capacity.book(&seats)) {
                 let lasting = seated
                     .iter()
-                    .zip(obstacles)
+                    .zip(self.capacity.obstacles(&seats))
                     .find_map(|(entry, obstacle)| Some((entry, obstacle.filter(|&found| found != Obstacle::Busy)?)));
                 waiting.held_up_by = waiting
                     .held_up_by

@@ -72,7 +72,8 @@ impl BotUrl {
         request
     }
 
-    /// `text` without any piece of this URL that could be a secret. Error pages often echo them.
+    /// `text` without any piece of this URL that could be a secret. Error pages often echo them. An ordinary word in
+    /// the path is left out only where the whole path is quoted, since a bot's own messages use such words too.
     pub fn redact(&self, text: &str) -> String {
         self.redact_pieces(text, self.is_loopback())
     }
@@ -84,19 +85,56 @@ impl BotUrl {
 
     fn redact_pieces(&self, text: &str, keep_host: bool) -> String {
         let address = self.0.text.split_once("://").map_or("", |(_, rest)| rest);
+        let (before_query, query) = address.split_at(address.find(['?', '#']).unwrap_or(address.len()));
+        let (authority, path) = before_query.split_at(before_query.find('/').unwrap_or(before_query.len()));
         let host = self.0.origin.host.to_string();
-        let pieces =
-            address.split(['/', '?', '&', '=', '@', ':', '#', ';']).filter(|piece| piece.len() >= SHORTEST_SECRET);
-        let pieces = pieces.filter(|piece| !(keep_host && *piece == host));
-        let spellings = |piece: &str| {
-            [
-                piece.to_owned(),
-                percent_decode_str(piece).decode_utf8_lossy().into_owned(),
-                utf8_percent_encode(piece, UNSENDABLE).to_string(),
-            ]
-        };
-        pieces.flat_map(spellings).fold(text.to_owned(), |text, piece| text.replace(&piece, "…"))
+        let secrets = long_pieces(authority)
+            .filter(|piece| !(keep_host && *piece == host))
+            .chain(long_pieces(path).filter(|piece| !is_ordinary_words(piece)))
+            .chain(long_pieces(query));
+        let hidden_path = long_pieces(path).fold(path.to_owned(), |hidden, piece| hidden.replace(piece, "…"));
+        let text = spellings(path).iter().fold(text.to_owned(), |text, path| replace_path(&text, path, &hidden_path));
+        secrets.flat_map(spellings).fold(text, |text, piece| text.replace(&piece, "…"))
     }
+}
+
+fn long_pieces(part: &str) -> impl Iterator<Item = &str> {
+    part.split(['/', '?', '&', '=', '@', ':', '#', ';']).filter(|piece| piece.len() >= SHORTEST_SECRET)
+}
+
+fn spellings(piece: &str) -> [String; 3] {
+    [
+        piece.to_owned(),
+        percent_decode_str(piece).decode_utf8_lossy().into_owned(),
+        utf8_percent_encode(piece, UNSENDABLE).to_string(),
+    ]
+}
+
+/// As `handler`, `choose_move` and `chooseMove` are. A key is longer, or has digits, runs of capitals or no vowel.
+fn is_ordinary_words(piece: &str) -> bool {
+    const MOST_WORDS: usize = 3;
+    const LONGEST_WORD: usize = 14;
+    let is_word = |word: &str| {
+        let capitals = word.chars().skip(1).filter(char::is_ascii_uppercase).count();
+        word.len() <= LONGEST_WORD
+            && word.chars().all(|letter| letter.is_ascii_alphabetic())
+            && capitals <= word.len() / 6
+    };
+    let words: Vec<_> = piece.split(['-', '_', '.']).collect();
+    words.len() <= MOST_WORDS && words.into_iter().all(is_word) && piece.contains(['a', 'e', 'i', 'o', 'u', 'y'])
+}
+
+/// Replaces `path` wherever it is not the start of a file's name, as `/handler` is in `/var/task/handler.py`.
+fn replace_path(text: &str, path: &str, replacement: &str) -> String {
+    if path.len() < SHORTEST_SECRET {
+        return text.to_owned();
+    }
+    let mut parts = text.split(path);
+    let start = parts.next().unwrap_or_default().to_owned();
+    parts.fold(start, |done, rest| {
+        let goes_on = rest.trim_start_matches(['.', '/', '_', '-']).starts_with(char::is_alphanumeric);
+        done + if goes_on { path } else { replacement } + rest
+    })
 }
 
 impl FromStr for BotUrl {
@@ -198,5 +236,20 @@ mod tests {
     fn an_echo_of_the_url_is_redacted() {
         let url = url("https://bot.example/hunter2-path?key=s3cret%2Bvalue");
         assert_eq!(url.redact("Cannot POST /hunter2-path?key=s3cret+value"), "Cannot POST /…?key=…");
+    }
+
+    #[test]
+    fn ordinary_words_of_the_path_stay_in_a_bots_own_message() {
+        let url = url("https://bot.example/default/choose_move");
+        let own = r#"File "/var/task/default/choose_move.py": choose_move() has no default"#;
+        assert_eq!(url.redact(own), own);
+        assert_eq!(url.redact("Cannot POST /default/choose_move."), "Cannot POST /…/….");
+    }
+
+    #[test]
+    fn a_key_in_the_path_is_redacted_wherever_it_stands() {
+        for key in ["hunter2", "xKqPzRwaLm", "correct-horse-battery-staple", "qzvkxwtmbhdgsnrpe", "bcdfgh"] {
+            assert_eq!(url(&format!("https://bot.example/bot/{key}")).redact(&format!("no key {key}!")), "no key …!");
+        }
     }
 }

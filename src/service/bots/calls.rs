@@ -10,11 +10,10 @@ use uuid::Uuid;
 
 use super::curl::Curl;
 use super::sight::Sight;
-use super::views::version_id;
 use crate::game::{Move, Seat};
 use crate::player::Answer;
 use crate::protocol::{BotRequest, By, Decision, Fault, Timestamp, Turn, tenths_of_ms};
-use crate::service::lookup::{find_match, find_own_bot};
+use crate::service::lookup::{find_match, find_own_bot, version_id};
 use crate::service::stored_match::turns_of;
 use crate::service::{App, Error, Page, Paging, Result, now, replay_of};
 use crate::store::{Bot, Conn, Match, MatchFilter, User, Window};
@@ -47,7 +46,7 @@ pub struct Call {
     /// The body exactly as it was sent.
     #[schema(value_type = Object)]
     pub request: Box<RawValue>,
-    /// A shell command that sends it again, signed for the next few minutes; `null` for a bot without a URL.
+    /// A shell command that sends it again to the URL of `version`, signed for the next few minutes; `null` without a URL.
     pub curl: Option<String>,
     /// In a list of mistakes: how much the choice lost.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -55,6 +54,17 @@ pub struct Call {
     /// In a list of mistakes: the engine's move.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub better: Option<Move>,
+}
+
+impl Call {
+    /// The move at `index`.
+    pub fn chosen(&self) -> Option<Move> {
+        #[derive(Deserialize)]
+        struct Request {
+            steps: Vec<Move>,
+        }
+        serde_json::from_str::<Request>(self.request.get()).ok()?.steps.into_iter().nth(self.index?)
+    }
 }
 
 #[derive(Default, Deserialize, IntoParams)]
@@ -72,7 +82,13 @@ pub struct CallFilter {
 /// What the bot's current version made of a request that was sent again.
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct Resent {
+    /// The version that it went to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub version: Option<u32>,
     pub index: Option<usize>,
+    /// The move at `index`.
+    #[serde(rename = "move", default, skip_serializing_if = "Option::is_none")]
+    pub chosen: Option<Move>,
     pub note: Option<String>,
     /// What an uploaded bot printed.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -159,7 +175,7 @@ impl App {
             }
             None => {
                 let of_bot =
-                    MatchFilter { bot_id: Some(bot.id), contest_id: sight.contest_id, ..MatchFilter::default() };
+                    MatchFilter { bots: vec![(bot.id, None)], contest_id: sight.contest_id, ..MatchFilter::default() };
                 db.matches(&of_bot, Some(user), Window { after: Some(below), limit: MATCHES_PER_PAGE }).await?
             }
         };
@@ -247,7 +263,9 @@ impl App {
         };
         let latency_ms = tenths_of_ms(reply.latency.unwrap_or_default());
         Ok(Resent {
+            version: Some(bot.version.number),
             index: pick.as_ref().map(|pick| pick.index),
+            chosen: pick.as_ref().and_then(|pick| decision.moves.get(pick.index)).cloned(),
             note: pick.and_then(|pick| pick.note),
             log: reply.log,
             latency_ms,

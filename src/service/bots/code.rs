@@ -10,7 +10,6 @@ use tokio::sync::SemaphorePermit;
 use utoipa::ToSchema;
 
 use super::sight::Sight;
-use super::views::version_id;
 use crate::code::{Code, File, Language};
 use crate::game::GameId;
 use crate::player::SandboxedPlayer;
@@ -18,6 +17,7 @@ use crate::player::check::{Depth, Plan, Report, check};
 use crate::protocol::FaultKind;
 use crate::protocol::text::excerpt;
 use crate::sandbox::Program;
+use crate::service::lookup::version_id;
 use crate::service::state::Payer;
 use crate::service::{App, Error, Place, Result, now};
 use crate::store::{Bot, BotKind, CallBudget, Transaction, User, VersionId};

@@ -21,5 +21,4 @@ pub(super) use manage::{Retirement, retire};
 pub use not_playing::{Cause, NotPlaying};
 pub use register::Registered;
 pub use trials::{TrialForm, Tried};
-pub(super) use views::version_id;
 pub use views::{BotFilter, BotView, Private, Rival, VersionView};

@@ -14,9 +14,9 @@ use crate::protocol::Timestamp;
 use crate::rating::{EloInterval, Estimate};
 use crate::service::capacity::{Capacity, is_connected};
 use crate::service::figures::adjusted_score;
-use crate::service::lookup::{find_bot_or_placeholder, find_user_or_placeholder};
+use crate::service::lookup::{find_bot_or_placeholder, find_user_or_placeholder, version_id};
 use crate::service::{App, Error, Figures, Page, Paging, Result, Viewer, now};
-use crate::store::{Bot, BotKind, BotSettings, Conn, Limits, Pause, RatingPoint, VersionId, Window};
+use crate::store::{Bot, BotKind, BotSettings, Conn, Limits, Pause, RatingPoint};
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct BotView {
@@ -129,7 +129,7 @@ pub struct Rival {
     pub adjusted_score: Option<Estimate>,
 }
 
-#[derive(Default, Deserialize, IntoParams)]
+#[derive(Clone, Default, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct BotFilter {
     pub game: Option<GameId>,
@@ -192,14 +192,6 @@ pub(super) async fn views(db: &mut Conn, viewer: Viewer<'_>, bots: Vec<Bot>) -> 
         }
     };
     Ok(bots.into_iter().map(view).collect())
-}
-
-/// The id of the bot's version `number`, or of its current one.
-pub async fn version_id(db: &mut Conn, bot: &Bot, number: Option<u32>) -> Result<VersionId> {
-    let Some(number) = number else { return Ok(bot.version.id) };
-    let window = Window { after: Some(i64::from(number) + 1), limit: 1 };
-    let found = db.versions_of(bot.id, window).await?.pop().filter(|version| version.number == number);
-    found.map(|version| version.id).ok_or_else(|| Error::NotFound(format!("{} has no version {number}", bot.name)))
 }
 
 impl App {

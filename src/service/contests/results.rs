@@ -42,6 +42,7 @@ impl App {
                 (result.rank, result.points) = (Some(row.rank), Some(row.points));
                 (result.wins, result.draws, result.losses) = (Some(row.wins), Some(row.draws), Some(row.losses));
                 (result.byes, result.faults, result.forfeits) = (Some(row.byes), Some(row.faults), Some(row.forfeits));
+                result.played = row.played();
                 (result.withdrawn, result.disqualified) = (row.withdrawn, row.disqualified);
             }
         }

@@ -50,6 +50,9 @@ pub struct ContestView {
     pub benchmark_tournaments: Vec<Uuid>,
     #[schema(value_type = Object)]
     pub options: Options,
+    /// The names of secret options that are set, and left out of `options`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub hidden_options: Vec<String>,
     pub settings: Settings,
     /// Whether the deadline has passed, and a late entry could still be admitted.
     pub takes_late_entries: bool,
@@ -79,7 +82,7 @@ impl ContestView {
     }
 }
 
-#[derive(Default, Deserialize, IntoParams)]
+#[derive(Clone, Default, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct ContestFilter {
     pub game: Option<GameId>,
@@ -146,6 +149,7 @@ impl App {
         let tournaments = if has_gauntlets { db.tournaments_of_contest(contest.id).await? } else { Vec::new() };
         let knows_all = contest.ended_at.is_some() || viewer.is_some_and(|viewer| viewer.id == contest.owner_id);
         let setup = Setup { game: contest.game, options: contest.rules.options.clone(), start: None };
+        let perspective = if knows_all { Perspective::All } else { Perspective::Spectator };
         Ok(ContestView {
             summary: summary(&mut db, &contest).await?,
             takes_late_entries: !contest.takes_entries(now()) && takes_late_entries(&mut db, &contest).await?,
@@ -155,7 +159,8 @@ impl App {
                 .filter(|each| Some(each.id) != contest.final_id)
                 .map(|each| each.uuid)
                 .collect(),
-            options: setup.options_for(if knows_all { Perspective::All } else { Perspective::Spectator }),
+            options: setup.options_for(perspective),
+            hidden_options: setup.options_hidden_from(perspective),
             settings: contest.rules.settings,
             final_rules: contest.rules.final_rules,
             code: (is_organiser && contest.rules.joining != Joining::Roster).then_some(contest.join_code),

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
+use super::appointed_duty_bot;
 use crate::engine::{BuiltIn, has_engine};
 use crate::game::{GameId, GameInfo};
 use crate::service::patch::nullable;
@@ -14,8 +15,10 @@ pub struct GameView {
     #[serde(flatten)]
     #[schema(value_type = GameInfo)]
     pub info: &'static GameInfo,
-    /// Who plays people on "Play against AI".
+    /// Who is appointed to play people on "Play against AI".
     pub duty_bot: String,
+    /// Why it cannot, so that a built-in player stands in; `null` while it can.
+    pub duty_note: Option<String>,
     /// Why the ladder is not playing; `null` while it is.
     pub ladder_note: Option<String>,
     /// A retired game takes no new bots, matches or tournaments, and the site does not list it.
@@ -43,6 +46,11 @@ pub fn game_named(name: &str) -> Result<GameId> {
     name.parse().map_err(Error::NotFound)
 }
 
+/// Who plays people when no bot is appointed, or that bot cannot.
+pub fn built_in_duty_bot(game: GameId) -> &'static str {
+    if has_engine(game) { "engine" } else { BuiltIn::ANCHOR }
+}
+
 /// For whatever would start something new in `game`.
 pub fn require_offered(game: GameId) -> Result<()> {
     if game.is_retired() {
@@ -55,12 +63,17 @@ impl App {
     pub async fn game(&self, game: GameId) -> Result<GameView> {
         let mut db = self.store.snapshot().await?;
         let row = db.game(game).await?;
-        let duty_bot = match row.duty_bot_id {
-            Some(id) => db.bot(id).await?.name,
-            None if has_engine(game) => "engine".to_owned(),
-            None => BuiltIn::ANCHOR.to_owned(),
+        let (duty_bot, duty_note) = match appointed_duty_bot(&mut db, game).await? {
+            Some(appointed) => (appointed.bot.name, appointed.cannot_play),
+            None => (built_in_duty_bot(game).to_owned(), None),
         };
-        Ok(GameView { info: game.info(), duty_bot, ladder_note: row.ladder_note, retired: game.is_retired() })
+        Ok(GameView {
+            info: game.info(),
+            duty_bot,
+            duty_note,
+            ladder_note: row.ladder_note,
+            retired: game.is_retired(),
+        })
     }
 
     pub async fn games(&self, filter: &GameFilter) -> Result<Vec<GameView>> {

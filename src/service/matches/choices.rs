@@ -13,7 +13,7 @@ const WAITS: (u32, Duration) = (10, Duration::from_secs(1));
 
 impl App {
     /// `None` unless the match waits for `user`, so that an answer to it is never too early.
-    pub async fn choices(&self, user: &User, match_id: &str) -> Result<Option<Choices>> {
+    pub async fn choices(&self, user: &User, match_id: &str, typed: Option<&str>) -> Result<Option<Choices>> {
         let mut changed = self.events.watch(Change::TurnOfUser(user.id));
         for _ in 0..WAITS.0 {
             let mut db = self.store.snapshot().await?;
@@ -22,7 +22,7 @@ impl App {
                 db.queue_rows(vec![stored.id]).await?.iter().any(|queued| queued.waiting_user == Some(user.id));
             let turns = turns_of(&mut db, &stored).await?;
             drop(db);
-            let choices = View::new(stored, turns, Some(user.id)).choices()?;
+            let choices = View::new(stored, turns, Some(user.id)).choices(typed)?;
             if is_waiting || choices.is_none() {
                 return Ok(choices);
             }

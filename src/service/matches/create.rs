@@ -120,8 +120,9 @@ impl App {
             |bot: &Bot| Bot { game: bot.game, ..locked.iter().find(|now| now.id == bot.id).unwrap_or(bot).clone() };
         let capacity = Capacity::of(tx, bookings.iter().map(|(bot, _)| current(bot)).collect(), now()).await?;
         let mut admitted = bookings.len() < 2;
-        for (bot, budget) in bookings {
-            match capacity.obstacle(bot.id, budget) {
+        let seats: Vec<_> = bookings.iter().map(|(bot, budget)| (bot.id, *budget)).collect();
+        for ((bot, _), obstacle) in bookings.into_iter().zip(capacity.obstacles(&seats)) {
+            match obstacle {
                 None => {}
                 Some(Obstacle::Busy) if bot.kind != BotKind::Polling || duty_level.is_some() => {}
                 Some(Obstacle::Busy | Obstacle::Offline) => admitted = false,

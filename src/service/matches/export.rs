@@ -168,7 +168,7 @@ impl App {
         let events = tournaments.into_iter().map(|tournament| (tournament.id, tournament.name)).collect();
         drop(db);
         let spans_games =
-            query.game.is_none() && query.tournament.is_none() && query.contest.is_none() && query.bot.is_none();
+            query.game.is_none() && query.tournament.is_none() && query.contest.is_none() && filter.bots.len() != 1;
         let mut export = Export {
             app: self.clone(),
             viewer,

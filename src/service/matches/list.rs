@@ -8,10 +8,10 @@ use super::withholding::{listed, view_of};
 use crate::game::GameId;
 use crate::protocol::{Record, Status, Timestamp};
 use crate::service::lookup::{
-    find_bot_or_placeholder, find_contest, find_match, find_tournament, find_user_or_placeholder,
+    find_bot_in_any_game, find_contest, find_match, find_tournament, find_user_or_placeholder, version_id,
 };
 use crate::service::{App, Error, Page, Paging, Result, Viewer};
-use crate::store::{BotId, Conn, MatchFilter};
+use crate::store::{Bot, BotId, Conn, MatchFilter, VersionId};
 
 #[derive(Clone, Default, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -21,8 +21,10 @@ pub struct MatchQuery {
     pub tournament: Option<String>,
     /// A contest's id: its practice matches, its final and its benchmarks.
     pub contest: Option<String>,
-    /// A bot's name.
+    /// A bot's name. A built-in player's stands for it in every game.
     pub bot: Option<String>,
+    /// Only the matches of this version of `bot`.
+    pub version: Option<u32>,
     /// The name of a person who plays in them, or `me`.
     pub person: Option<String>,
     pub status: Option<Status>,
@@ -43,11 +45,16 @@ impl MatchQuery {
             let contest = find_contest(db, viewer, id).await?;
             (filter.contest_id, game) = (Some(contest.id), game.or(Some(contest.game)));
         }
-        if let Some(name) = &self.bot {
-            filter.bot_id = Some(match entrant_named(db, &filter, name).await? {
-                Some(bot_id) => bot_id,
-                None => find_bot_or_placeholder(db, name, game).await?.id,
-            });
+        match (&self.bot, self.version) {
+            (Some(name), version) => {
+                let bots = match entrant_named(db, &filter, name).await? {
+                    Some(bot_id) => vec![db.bot(bot_id).await?],
+                    None => find_bot_in_any_game(db, name, game).await?,
+                };
+                filter.bots = with_version(db, &bots, version).await?;
+            }
+            (None, Some(_)) => return Err(Error::invalid("version", "name the bot too")),
+            (None, None) => {}
         }
         filter.user_id = match self.person.as_deref() {
             Some("me") => Some(viewer.ok_or_else(|| Error::Unauthorized("person=me needs a token".to_owned()))?.id),
@@ -56,6 +63,18 @@ impl MatchQuery {
         };
         Ok(filter)
     }
+}
+
+/// The ids of those of `bots` that have the version `number`, and of that version. It is an error if none has.
+async fn with_version(db: &mut Conn, bots: &[Bot], number: Option<u32>) -> Result<Vec<(BotId, Option<VersionId>)>> {
+    let (mut found, mut missing) = (Vec::new(), None);
+    for bot in bots {
+        match version_id(db, bot, number).await {
+            Err(error @ Error::NotFound(_)) => missing = Some(error),
+            id => found.push((bot.id, number.and(Some(id?)))),
+        }
+    }
+    missing.filter(|_| found.is_empty()).map_or(Ok(found), Err)
 }
 
 /// An event remembers its entrants, even when one has been removed and another bot has taken its name.

@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 use utoipa::ToSchema;
 
 use crate::game::script::for_turns;
-use crate::game::{Dice, Move, Perspective, Seat, Stage};
+use crate::game::{Dice, Move, Perspective, Reason, Seat, Stage};
+use crate::protocol::text::excerpt;
 use crate::protocol::{By, ChanceEvent, FORMAT, Record, Replay, Turn};
 use crate::service::{Error, Result, replay_of};
 use crate::store::{BotId, Match, UserId};
@@ -51,6 +52,9 @@ pub struct Choices {
     /// `[x, y, width, height]` or a button's text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub steps: Option<Vec<Move>>,
+    /// The index of the move that `typed` names, if that was given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub typed: Option<usize>,
 }
 
 impl View {
@@ -73,6 +77,10 @@ impl View {
         Record { options, dice_seed, ..Self::new(stored, Some(turns), None).record() }
     }
 
+    pub fn has_ended(&self) -> bool {
+        self.stored.has_ended()
+    }
+
     /// The viewer's own seat, if they play.
     pub fn seat(&self) -> Option<Seat> {
         Seat::BOTH.into_iter().find(|&seat| self.user_id.is_some() && self.stored.user(seat) == self.user_id)
@@ -90,6 +98,17 @@ impl View {
     /// In a match against the duty bot, the level that it plays at.
     pub fn duty_level(&self) -> Option<u32> {
         self.stored.header.duty_level
+    }
+
+    /// The names of the secret options that are set, and that this viewer is not shown.
+    pub fn hidden_options(&self) -> Vec<String> {
+        self.stored.setup().options_hidden_from(self.perspective())
+    }
+
+    /// The points that the viewer's opponent gets if the viewer resigns now.
+    pub fn cost_of_resigning(&self) -> Option<f64> {
+        let (own, turns) = (self.seat()?, self.turns.as_ref().filter(|_| !self.stored.has_ended())?);
+        Some(replay_of(&self.stored, turns).ok()?.conceded(own, Reason::Resignation).points[own.other().index()])
     }
 
     fn hides_moves(&self) -> bool {
@@ -143,13 +162,20 @@ impl View {
     }
 
     /// The viewer's own decision, if the match stands at one. A turn with one move or none plays itself.
-    pub fn choices(&self) -> Result<Option<Choices>> {
+    pub fn choices(&self, typed: Option<&str>) -> Result<Option<Choices>> {
         let (Some(own), Some(turns), false) = (self.seat(), &self.turns, self.stored.has_ended()) else {
             return Ok(None);
         };
         let replay = replay_of(&self.stored, turns)?;
         let decision = replay.decision().filter(|(seat, decision)| *seat == own && decision.moves.len() > 1);
-        Ok(decision.map(|(_, decision)| Choices {
+        let Some((_, decision)) = decision else { return Ok(None) };
+        let index_of = |text: &str| {
+            let refusal = |cause| Error::invalid("typed", format!("{} {cause}", excerpt(text, 40)));
+            let named = decision.position.read_move(text.trim()).map_err(refusal)?;
+            decision.moves.iter().position(|legal| *legal == named).ok_or_else(|| refusal("is not legal"))
+        };
+        Ok(Some(Choices {
+            typed: typed.map(index_of).transpose()?,
             turn: decision.turn,
             dice: decision.position.dice(),
             stages: decision.position.stages(),

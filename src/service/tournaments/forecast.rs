@@ -1,27 +1,28 @@
 //! What a tournament would cost and could tell, before it is launched.
 
-use std::time::Duration;
-
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::TournamentForm;
+use super::demand::{Demand, Quota, with_owners_limits};
 use super::draft::{check_plan, draft};
 use crate::platform::Pool;
+use crate::protocol::Timestamp;
 use crate::rating::resolvable_gap;
 use crate::service::capacity::Capacity;
-use crate::service::limits::{NO_LIMITS, USUAL_LIMITS};
+use crate::service::limits::USUAL_LIMITS;
 use crate::service::{App, Error, Figures, Result, now};
-use crate::store::{BotKind, CallBudget, Entry, Limits, User};
+use crate::store::{BotKind, Entry, User};
 
-const DAY_S: f64 = 86_400.0;
+/// A warning names at most this many bots or openings.
+const MOST_NAMED: usize = 5;
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct Forecast {
     /// The size of the field that this is for.
     pub entrants: usize,
     pub matches: u64,
-    /// At the slowest bot's limits and usual latency.
+    /// At the bots' and their owners' limits, and the bots' usual latency.
     pub seconds: f64,
     /// The smallest gap between two bots, in Elo, that would stand clear of its 95% interval.
     pub resolvable_elo: Option<f64>,
@@ -33,6 +34,18 @@ pub struct Forecast {
     pub bots: Vec<BotForecast>,
     pub rated: bool,
     pub unrated_reason: Option<String>,
+    /// Whether it is expected to run past its deadline, which would leave matches unplayed.
+    #[serde(default)] // Release 0.1.0 sends neither this nor the rest.
+    #[schema(required = true)]
+    pub misses_deadline: bool,
+    /// Games in `openings` that could not be read.
+    #[serde(default)]
+    #[schema(required = true)]
+    pub skipped_openings: Vec<String>,
+    /// Whatever an organiser should know before launching it, in sentences.
+    #[serde(default)]
+    #[schema(required = true)]
+    pub warnings: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -52,39 +65,33 @@ pub struct BotForecast {
     pub waits_for_tomorrow: bool,
 }
 
-fn seconds(calls: u64, limits: Limits, latency_ms: f64, left_today: Option<u64>, per_day: Option<u64>) -> f64 {
-    let gap = limits
-        .rate
-        .map_or(0.0, f64::recip)
-        .max(limits.concurrency.map_or(0.0, |at_once| latency_ms / 1e3 / f64::from(at_once)));
-    match left_today.zip(per_day).filter(|(left, _)| calls > *left) {
-        None => calls as f64 * gap,
-        Some((left, per_day)) => {
-            let (later, per_day) = (calls - left - 1, per_day.max(1));
-            (now().next_midnight().0 - now().0) as f64 / 1e3
-                + (later / per_day) as f64 * DAY_S
-                + (later % per_day + 1) as f64 * gap
-        }
-    }
+/// The first few of `items`, and how many more there are.
+fn first_few(items: &[&str], separator: &str) -> String {
+    let more = items.len().checked_sub(MOST_NAMED).filter(|&more| more > 0).map(|more| format!(" and {more} more"));
+    items[..items.len().min(MOST_NAMED)].join(separator) + &more.unwrap_or_default()
 }
 
-/// It counts in milliseconds of CPU time, as if each were a call that one of the cores makes.
-fn of_upload(capacity: &Capacity, entry: &Entry, matches: u64) -> BotForecast {
-    let (usage, cpu) = (capacity.usage(entry.bot_id), &capacity.cpu);
-    let needed = cpu.per_match(entry.bot_id, usage.bot.game).mul_f64(matches as f64);
-    let per_day = capacity.cpu_allowance(usage, entry.budget);
-    let left_of_all = cpu.daily_limit(&usage.bot).map(|limit| limit.saturating_sub(cpu.used(&usage.bot, None)));
-    let left_of_share = per_day.map(|share| share.saturating_sub(cpu.used(&usage.bot, Some(entry.budget))));
-    let in_ms = |time: Duration| time.as_millis() as u64;
-    let cores = Limits { concurrency: Some(Pool::cores() as u32), ..NO_LIMITS };
-    BotForecast {
-        bot: entry.bot.clone(),
-        matches,
-        calls: 0,
-        cpu_seconds: Some(needed.as_secs_f64()),
-        waits_for_tomorrow: left_of_all.min(left_of_share).is_some_and(|left| in_ms(needed) > in_ms(left)),
-        seconds: seconds(in_ms(needed), cores, 1.0, left_of_all.min(left_of_share).map(in_ms), per_day.map(in_ms)),
+fn warnings(demands: &[Demand], start: Timestamp, misses_deadline: bool, skipped_openings: &[String]) -> Vec<String> {
+    let mut warnings = Vec::new();
+    if misses_deadline {
+        warnings.push("It cannot finish before its deadline, so matches would be left unplayed.".to_owned());
     }
+    let waiting: Vec<_> = demands.iter().filter(|each| each.waits(start)).map(|each| each.entry.bot.as_str()).collect();
+    if !waiting.is_empty() {
+        warnings.push(format!(
+            "It must wait for 00:00 UTC, since too few of the day's calls or too little CPU time is left for {}.",
+            first_few(&waiting, ", ")
+        ));
+    }
+    let mut owners: Vec<_> = demands.iter().filter_map(Demand::owners_shortfall).collect();
+    owners.sort();
+    owners.dedup();
+    warnings.extend(owners.into_iter().take(MOST_NAMED));
+    if !skipped_openings.is_empty() {
+        let causes: Vec<_> = skipped_openings.iter().map(String::as_str).collect();
+        warnings.push(format!("Openings that cannot be read are left out: {}.", first_few(&causes, "; ")));
+    }
+    warnings
 }
 
 impl App {
@@ -107,53 +114,48 @@ impl App {
         let expected = u64::from(draft.tournament.game.info().expected_calls);
         let versions = tx.versions_with_ids(draft.bots.iter().map(|bot| bot.version.id).collect()).await?;
         let capacity = Capacity::of(&mut tx, draft.bots, now()).await?;
-        let of_entry = |entry: &Entry| {
-            let (usage, matches) = (capacity.usage(entry.bot_id), plan.most_matches_of(entry.entrant));
-            let calls = if usage.bot.kind.is_limited_by_calls() { matches * expected } else { 0 };
-            if usage.bot.kind == BotKind::Upload {
-                return of_upload(&capacity, entry, matches);
-            }
-            let latency = versions
-                .iter()
-                .find(|version| version.id == entry.version_id)
-                .and_then(|version| Figures::of(version).latency_ms.p50);
-            let per_day = [usage.allowance(entry.budget), usage.in_force.owner_daily_calls.map(u64::from)]
-                .into_iter()
-                .flatten()
-                .min();
-            let left = usage
-                .allowance(CallBudget::Own)
-                .map(|most| most.saturating_sub(usage.used + usage.reserved))
-                .into_iter()
-                .chain(per_day)
-                .min();
-            BotForecast {
-                bot: entry.bot.clone(),
-                matches,
-                calls,
-                cpu_seconds: None,
-                waits_for_tomorrow: left.is_some_and(|left| calls > left),
-                seconds: seconds(calls, usage.in_force.limits, latency.unwrap_or(0.0), left, per_day),
-            }
+        let demand = |entry| {
+            let &Entry { entrant, version_id, .. } = entry;
+            let version = versions.iter().find(|version| version.id == version_id);
+            let latency_ms = version.and_then(|version| Figures::of(version).latency_ms.p50).unwrap_or(0.0);
+            Demand::of(&capacity, entry, plan.most_matches_of(entrant), latency_ms)
         };
-        let bots: Vec<_> = draft.entries.iter().map(of_entry).collect();
+        let demands = with_owners_limits(&capacity, draft.entries.iter().map(demand).collect(), plan.total_matches());
+        let start = draft.tournament.closes_at.unwrap_or_else(now);
+        let of_bot = |demand: &Demand| BotForecast {
+            bot: demand.entry.bot.clone(),
+            matches: demand.matches,
+            calls: if demand.kind.is_limited_by_calls() { demand.units } else { 0 },
+            cpu_seconds: (demand.kind == BotKind::Upload).then_some(demand.units as f64 / 1e3),
+            seconds: demand.seconds(start),
+            waits_for_tomorrow: demand.waits(start),
+        };
+        let bots: Vec<_> = demands.iter().map(of_bot).collect();
+
+        // A bot that is still to enter is taken to have the usual limits.
         let to_come = if plan.entrants > bots.len() { plan.most_matches_of(plan.entrants - 1) * expected } else { 0 };
-        let usual_day = USUAL_LIMITS.daily_calls.map(u64::from);
-        let cpu_seconds = bots.iter().filter_map(|bot| bot.cpu_seconds).reduce(|sum, seconds| sum + seconds);
+        let at_usual_rate = to_come as f64 / USUAL_LIMITS.rate.unwrap_or(f64::INFINITY);
+        let usual_quota = Quota::new(to_come, 0, USUAL_LIMITS.daily_calls.map(u64::from));
+        let of_newcomer = usual_quota.map_or(at_usual_rate, |quota| quota.seconds(start, at_usual_rate));
+        // Uploaded and built-in players share the cores.
+        let on_server = demands.iter().filter(|demand| !demand.kind.is_limited_by_calls());
+        let computing = on_server.map(|demand| demand.units as f64 / 1e3).sum::<f64>() / Pool::cores() as f64;
+        let seconds = bots.iter().map(|bot| bot.seconds).fold(of_newcomer.max(computing), f64::max);
+        let misses_deadline =
+            draft.tournament.deadline.is_some_and(|deadline| ((deadline.0 - start.0) as f64 / 1e3) < seconds);
         Ok(Forecast {
             entrants: plan.entrants,
             matches: plan.total_matches(),
-            seconds: bots
-                .iter()
-                .map(|bot| bot.seconds)
-                .chain(cpu_seconds.map(|seconds| seconds / Pool::cores() as f64))
-                .fold(seconds(to_come, USUAL_LIMITS, 0.0, usual_day, usual_day), f64::max),
+            seconds,
             resolvable_elo: resolvable_gap(2 * plan.total_matches() / plan.entrants as u64),
             calls_per_bot: bots.iter().map(|bot| bot.calls).fold(to_come, u64::max),
-            cpu_seconds,
+            cpu_seconds: bots.iter().filter_map(|bot| bot.cpu_seconds).reduce(|sum, seconds| sum + seconds),
             bots,
             rated: draft.tournament.rated,
             unrated_reason: draft.unrated_reason,
+            misses_deadline,
+            warnings: warnings(&demands, start, misses_deadline, &openings.skipped),
+            skipped_openings: openings.skipped,
         })
     }
 }

@@ -1,5 +1,7 @@
 //! Tournaments, from the organiser's form to the final table.
 
+mod bracket;
+mod demand;
 mod draft;
 mod edit;
 mod forecast;
@@ -10,6 +12,7 @@ mod rounds;
 mod table;
 mod walkovers;
 
+pub use bracket::{Contender, Tie, bracket};
 pub use draft::TournamentForm;
 pub(super) use draft::{as_invalid, check_plan, ensure_calls_for_a_match, entry, entry_of, usual_scoring};
 pub use edit::{Invitation, TournamentPatch};
@@ -19,5 +22,5 @@ pub(super) use manage::{cancel, withdraw_entry};
 pub use meeting_match::next_match_of;
 pub use meetings::MeetingView;
 pub(super) use rounds::why_too_late_to_join;
-pub use table::{TournamentFilter, TournamentSummary, TournamentView};
+pub use table::{MatchCounts, TournamentFilter, TournamentSummary, TournamentView};
 pub use walkovers::{Absence, has_stayed_away};

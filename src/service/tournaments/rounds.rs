@@ -151,10 +151,13 @@ impl App {
         }
         match (next, final_table) {
             (next, Some(table)) => {
-                let note = if is_cancelled {
-                    current.note.clone()
-                } else {
-                    (next != Next::Finished).then(|| "the deadline came before the last round".to_owned())
+                let note = match next {
+                    _ if is_cancelled => current.note.clone(),
+                    Next::Finished if is_late && counts.unplayed > 0 => {
+                        Some("the deadline came before all its matches were played".to_owned())
+                    }
+                    Next::Finished => None,
+                    _ => Some("the deadline came before the last round".to_owned()),
                 };
                 let status = if is_cancelled { TournamentStatus::Cancelled } else { TournamentStatus::Finished };
                 let ended = Tournament { status, ended_at: Some(now()), note, ..current };

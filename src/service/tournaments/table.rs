@@ -50,6 +50,9 @@ pub struct TournamentSummary {
     pub scoring: Scoring,
     #[schema(value_type = Object)]
     pub options: Options,
+    /// The names of secret options that are set, and left out of `options`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub hidden_options: Vec<String>,
     pub settings: Settings,
     /// `null` asks for nothing.
     pub min_limits: Limits,
@@ -62,10 +65,24 @@ pub struct TournamentSummary {
     pub matches: MatchCounts,
 }
 
-#[derive(Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Copy, Serialize, Deserialize, ToSchema)]
 pub struct MatchCounts {
+    /// As planned. In a finished tournament it is the same as `finished`.
     pub total: u64,
+    /// Those that have a result.
     pub finished: u64,
+    /// Those that will have none: the deadline or a cancellation came first, neither side could play, or a ruling
+    /// made them void.
+    #[serde(default)] // Release 0.1.0 does not send it.
+    #[schema(required = true)]
+    pub unplayed: u64,
+}
+
+impl MatchCounts {
+    /// All that were planned, played or not.
+    pub fn planned(&self) -> u64 {
+        self.total.max(self.finished + self.unplayed)
+    }
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -77,12 +94,20 @@ pub struct TournamentView {
     #[schema(required = true)]
     pub description: String,
     pub standings: Vec<StandingView>,
+    /// The bot that has won. `null` until it has finished, if no match was played, if a knockout ended undecided, and
+    /// in a gauntlet of more than two.
+    #[serde(default)]
+    pub champion: Option<String>,
+    /// Whether matches still wait for analysis, so that `adjusted_score` can change.
+    #[serde(default)]
+    #[schema(required = true)]
+    pub awaits_analysis: bool,
     /// For the organiser alone.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub invited: Option<Vec<String>>,
 }
 
-#[derive(Default, Deserialize, IntoParams)]
+#[derive(Clone, Default, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct TournamentFilter {
     pub game: Option<GameId>,
@@ -103,6 +128,11 @@ async fn summary(
     let plan = rules.plan(entrants);
     let expected = plan.total_matches().saturating_sub(if tournament.rulings > 0 { counts.unplayed as u64 } else { 0 });
     let total = if tournament.status == TournamentStatus::Finished { paired } else { paired.max(expected) };
+    let is_cut_short = tournament.status == TournamentStatus::Cancelled
+        || tournament.deadline.zip(tournament.ended_at).is_some_and(|(deadline, ended)| deadline <= ended);
+    let never_paired = if is_cut_short { plan.total_matches().saturating_sub(counts.planned as u64) } else { 0 };
+    let setup = Setup { game, options: rules.options, start: None };
+    let perspective = if knows_all { Perspective::All } else { Perspective::Spectator };
     Ok(TournamentSummary {
         id: tournament.uuid,
         name: tournament.name,
@@ -121,11 +151,8 @@ async fn summary(
         matches_per_pair: rules.matches_per_pair,
         rounds: plan.round_count(),
         scoring: rules.scoring,
-        options: Setup { game, options: rules.options, start: None }.options_for(if knows_all {
-            Perspective::All
-        } else {
-            Perspective::Spectator
-        }),
+        options: setup.options_for(perspective),
+        hidden_options: setup.options_hidden_from(perspective),
         settings: rules.settings,
         min_limits: rules.min_limits,
         openings: rules.openings,
@@ -133,7 +160,7 @@ async fn summary(
         closes_at: tournament.closes_at,
         deadline: tournament.deadline,
         ended_at: tournament.ended_at,
-        matches: MatchCounts { total, finished },
+        matches: MatchCounts { total, finished, unplayed: counts.unplayed as u64 + never_paired },
     })
 }
 
@@ -177,7 +204,8 @@ impl App {
             None => None,
         };
         let mut summary = summary(&mut db, viewer, tournament.clone(), entrants, counts).await?;
-        let Table { standings, finished } = if tournament.status == TournamentStatus::Open
+        let awaits_analysis = tournament.game.info().dice && db.has_matches_to_analyse(tournament.id).await?;
+        let Table { standings, finished, has_champion } = if tournament.status == TournamentStatus::Open
             || (entrants <= MOST_ENTRANTS_INLINE && counts.meetings <= MOST_MEETINGS_EXACT)
         {
             let entries = db.entries(tournament.id).await?;
@@ -188,7 +216,16 @@ impl App {
         };
         // From the same rows as the standings, so that the two always agree.
         summary.matches.finished = finished;
-        Ok(TournamentView { summary, description: tournament.description, standings, invited })
+        let is_won = has_champion && tournament.status == TournamentStatus::Finished;
+        let champion = standings.first().filter(|_| is_won).map(|leader| leader.bot.clone());
+        Ok(TournamentView {
+            summary,
+            description: tournament.description,
+            standings,
+            champion,
+            awaits_analysis,
+            invited,
+        })
     }
 
     pub(in crate::service) async fn work_out_table(

@@ -44,7 +44,8 @@ impl Absence {
         }
         tournament.deadline.filter(|&deadline| deadline <= now() && !is_ordered_by_ruling(meeting, seated))?;
         // At the deadline, a bot that is merely busy is blamed only if its opponent has no lasting obstacle.
-        let obstacles = seated.map(obstacle);
+        let obstacles = capacity.obstacles(&seated.map(|entry| (entry.bot_id, entry.budget)));
+        let obstacles = [obstacles[0], obstacles[1]];
         if obstacles.contains(&Some(Obstacle::NoSandbox)) {
             // That is the platform's fault.
             return Some(Self([false; 2]));

@@ -54,6 +54,9 @@ fn message(event: &Event, escape: fn(&str) -> String) -> String {
             let points = (points * 100.0).round() / 100.0;
             format!("\n{rank}. {}{owner}, {points} {}", escape(bot), if points == 1.0 { "point" } else { "points" })
         };
+        if standings.is_empty() {
+            return " No match was played.".to_owned();
+        }
         standings.iter().take(PLACES_IN_A_MESSAGE).map(line).collect()
     };
     match event {

@@ -5,7 +5,7 @@ use serde_json::json;
 use uuid::Uuid;
 
 use crate::game::whole_number;
-use crate::service::standings::StandingView;
+use crate::service::standings::{StandingView, was_played};
 use crate::service::{Result, now};
 use crate::store::{
     Bot, Contest, Delivery, Entry, EventType, NewDelivery, PausedBy, Tournament, TournamentStatus, Transaction, UserId,
@@ -123,7 +123,7 @@ pub async fn tournament_ended(
         name: tournament.name.clone(),
         game: tournament.game.to_string(),
         entrants: entries.len(),
-        standings: table.iter().take(FIRST_PLACES).map(place).collect(),
+        standings: table.iter().take(if was_played(table) { FIRST_PLACES } else { 0 }).map(place).collect(),
     };
     // A chat would get the same table twice, as the final's and as the contest's.
     let hears_of_the_contest = |webhook: &Webhook| {
@@ -142,8 +142,10 @@ pub async fn contest_closed(tx: &mut Transaction, contest: &Contest, entries: us
 
 /// Its results must have been stored.
 pub async fn contest_finished(tx: &mut Transaction, contest: &Contest) -> Result<()> {
-    let best = tx.best_entries(contest.id, FIRST_PLACES).await?.into_iter().filter_map(|entry| {
-        let result = entry.result?;
+    let best = tx.best_entries(contest.id, FIRST_PLACES).await?;
+    let was_played = best.iter().filter_map(|entry| entry.result.as_ref()).any(|result| result.played > 0);
+    let best = best.into_iter().filter_map(|entry| {
+        let result = entry.result.filter(|_| was_played)?;
         Some(Place {
             rank: result.rank?,
             bot: entry.bot,

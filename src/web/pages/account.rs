@@ -11,7 +11,7 @@ use crate::service::matches::MatchQuery;
 use crate::service::tokens::TokenView;
 use crate::store::User;
 use crate::web::Visit;
-use crate::web::parts::form::{Action, display_name, field, nullable_number};
+use crate::web::parts::form::{Action, display_name, field, nullable_count};
 use crate::web::parts::names::{self, Names};
 use crate::web::parts::{empty, lists, new_bot_links, pager, table, text};
 
@@ -20,6 +20,7 @@ pub async fn page(visit: Visit) -> PageResult {
     let bots = app.bots(Some(user), &BotFilter { game: None, owner: me.clone() }, &visit.paging()?).await?;
     let matches =
         app.matches(Some(user), &MatchQuery { person: me, ..MatchQuery::default() }, &Paging::first(8)).await?;
+    let matches = lists::matches(&visit, &matches.items, "You have not played yet.").await?;
     let mut tokens = app.tokens(user, token, &Paging::first(100)).await?.items;
     tokens.retain(|token| !token.has_expired());
     tokens.sort_by_key(|token| std::cmp::Reverse((token.current, token.id)));
@@ -31,11 +32,11 @@ pub async fn page(visit: Visit) -> PageResult {
         (heading(&visit, user))
         div.heading { h2 { "Your bots" } div.buttons { (new_bot_links(&visit, "small")) } }
         (lists::bots(&bots.items, &Names::default(), |bot| html! {
-            a.wide href={ "/bots/" (bot.name) "/calls" } { "Call log" } a href={ "/bots/" (bot.name) "/settings" } { "Settings" }
+            a href={ "/bots/" (bot.name) "/calls" } { "Call log" } a href={ "/bots/" (bot.name) "/settings" } { "Settings" }
         }))
         (pager(&visit, bots.next.as_deref()))
         div.heading { h2 { "Your matches" } a href="/matches?person=me" { "All your matches" } }
-        (lists::matches(&matches.items, "You have not played yet."))
+        div id="matches" data-live { (matches) }
         h2 { "Sessions" }
         div id="sessions" { (session_table(&sessions)) }
         h2 { "Tokens" }
@@ -54,7 +55,7 @@ pub async fn page(visit: Visit) -> PageResult {
 pub fn heading(visit: &Visit, user: &User) -> Markup {
     let current = if visit.uri.path() == "/account" { "/account" } else { "/account/webhooks" };
     html! {
-        h1 id="account-name" { (names::user(&user.name, user.display_name.as_deref())) }
+        h1 { (names::user(&user.name, user.display_name.as_deref())) }
         nav.tabs aria-label="Your account" {
             @for (path, label) in [("/account", "Account"), ("/account/webhooks", "Webhooks")] {
                 a href=(path) aria-current=[(path == current).then_some("page")] { (label) }
@@ -102,7 +103,7 @@ fn session_table(sessions: &[TokenView]) -> Markup {
             @for session in sessions {
                 tr {
                     td.wraps { (text::local_time(session.created_at)) }
-                    td.muted { (expiry(session)) }
+                    td.muted.wraps { (expiry(session)) }
                     td.right { @if session.current { span.tag.active { "this one" } } @else { (revoke(session, "Log that browser out?", "End")) } }
                 }
             }
@@ -120,7 +121,7 @@ fn token_table(tokens: &[TokenView]) -> Markup {
             @for token in tokens {
                 tr {
                     td.wraps { (token.label) small { "made " (text::relative_time(token.created_at)) } }
-                    td.muted { (expiry(token)) }
+                    td.muted.wraps { (expiry(token)) }
                     td.right { (revoke(token, "Revoke this token?", "Revoke")) }
                 }
             }
@@ -156,7 +157,7 @@ fn profile(user: &User, may_rename: bool) -> Markup {
     html! {
         section.card.choice id="profile" {
             h3 { "Profile and quota" }
-            (Action::new("PATCH", "/me").render_with("profile").form(html! {
+            (Action::new("PATCH", "/me").say("Saved.").form(html! {
                 @if may_rename {
                     (field("User name", "It is fixed once you have a bot or a match.", html! {
                         input name="name" value=(user.name) required maxlength="40" autocapitalize="none";
@@ -165,7 +166,7 @@ fn profile(user: &User, may_rename: bool) -> Markup {
                 (display_name(user.display_name.as_deref()))
                 (field("Email", "", html! { input type="email" name="email" value=[&user.email] data-empty="null"; }))
                 (field("Calls a day", "For all your bots together, as a host's quota covers a whole account.",
-                    nullable_number("daily_calls", user.daily_calls.map(f64::from), "no limit")))
+                    nullable_count("daily_calls", user.daily_calls, "no limit")))
                 button { "Save" }
             }))
         }
@@ -176,7 +177,7 @@ fn change_password(proof: &Proof) -> Markup {
     html! {
         section.card.choice id="password" {
             h3 { "Password" }
-            (proof.asked("password", ("Current password", "current_password"), |current| Action::new("PATCH", "/me").render_with("password").form(html! {
+            (proof.asked("password", ("Current password", "current_password"), |current| Action::new("PATCH", "/me").say("The password is changed.").form(html! {
                 (current)
                 (field("New password", "Changing it ends your other sessions and revokes your tokens.", password_input("password", "new-password")))
                 button { "Change the password" }

@@ -4,7 +4,7 @@ use maud::{Markup, html};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{PageResult, admin_games, admin_users};
+use super::{PageResult, admin_games, admin_users, bot, lobby};
 use crate::service::admin::ServerStatus;
 use crate::service::bots::{BotFilter, BotView};
 use crate::service::games::{GameFilter, GameView};
@@ -72,8 +72,9 @@ fn server(server: &ServerStatus, site: &Site, games: &[GameView]) -> Markup {
                 section.card.choice {
                     h3 { (game.info.title) }
                     p.muted { @match &game.ladder_note { Some(idle) => { "The ladder is not playing: " (idle) "." } None => "The ladder is playing." } }
-                    (Action::new("PATCH", format!("/games/{}", game.info.name)).render_with("saved").form(html! {
-                        (field("Duty bot", "", html! { input name="duty_bot" value=(game.duty_bot) data-empty="null"; }))
+                    (lobby::stand_in_note(game))
+                    (Action::new("PATCH", format!("/games/{}", game.info.name)).say("Saved.").form(html! {
+                        (field("Duty bot", "Empty is the built-in one.", html! { input name="duty_bot" value=(game.duty_bot) data-empty="null"; }))
                         button { "Appoint" }
                     }))
                 }
@@ -86,7 +87,7 @@ fn announcement(site: &Site) -> Markup {
     html! {
         h2 { "Announcement" }
         section.card {
-            (Action::new("PATCH", "/site").form(html! {
+            (Action::new("PATCH", "/site").say("Saved.").form(html! {
                 (field("Shown at the top of every page", "Markdown. Leave it empty for none.", html! {
                     textarea name="announcement" rows="2" data-type="verbatim" maxlength=(MAX_ANNOUNCEMENT_CHARS) { (site.announcement.as_deref().unwrap_or_default()) }
                 }))
@@ -100,6 +101,6 @@ fn bot_controls(bot: &BotView) -> Markup {
     let api = |method| Action::new(method, format!("/bots/{}", bot.name));
     html! {
         (api("PATCH").body(json!({"paused": !bot.paused})).button(if bot.paused { "Resume" } else { "Pause" }, "small"))
-        (api("DELETE").confirm(format!("Remove {} for good?", bot.name)).button("Remove", "danger small"))
+        (api("DELETE").confirm(bot::removal_question(&bot.name)).button("Remove", "danger small"))
     }
 }

@@ -56,7 +56,7 @@ fn game_table(games: &[GameView]) -> Markup {
 }
 
 fn script_form() -> Markup {
-    Action::new("POST", "/games").render_with("gameAdded").form(html! {
+    Action::new("POST", "/games").render_with("gameAdded").keep_fields().form(html! {
         div.row {
             (field("Start from a sample", "", html! {
                 select data-fills="source" {

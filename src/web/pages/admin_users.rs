@@ -1,6 +1,6 @@
 //! The users tab of `/admin`.
 
-use maud::{Markup, html};
+use maud::{Markup, Render, html};
 use serde_json::json;
 
 use crate::service::Result;
@@ -9,7 +9,7 @@ use crate::service::admin::UserFilter;
 use crate::store::User;
 use crate::web::Visit;
 use crate::web::parts::form::{Action, display_name, field};
-use crate::web::parts::{empty, names, pager, status, table, text};
+use crate::web::parts::{Table, empty, names, pager, status, text};
 
 pub async fn tab(visit: &Visit, admin: &User) -> Result<Markup> {
     let filter: UserFilter = visit.query()?;
@@ -30,32 +30,32 @@ pub async fn tab(visit: &Visit, admin: &User) -> Result<Markup> {
 }
 
 fn user_table(admin: &User, users: &[Account]) -> Markup {
-    table(
-        html! { th { "User" } th.wide { "Joined" } th { "Role" } },
+    let about = |user: &Account| {
         html! {
-            @for user in users {
-                tr.top-aligned {
-                    td.wraps {
-                        a.name href={ "/bots?owner=" (user.name) } { (names::user(&user.name, user.display_name.as_deref())) }
-                        @if let Some(email) = &user.email { small { (email) } }
-                        @if user.is_operator() { small { "The account behind BOTYARD_ADMIN_TOKEN" } }
-                        @else if user.name != admin.name { details.manage id={ "user-" (user.name) } { summary { "Manage" } (controls(user)) } }
-                    }
-                    td.wide.muted { (text::relative_time(user.created_at)) }
-                    td { (status(user.role())) @if !user.is_claimed() && !user.is_operator() { small { "never logged in" } } }
-                }
-            }
-        },
-    )
+            a.name href={ "/bots?owner=" (user.name) } { (names::user(&user.name, user.display_name.as_deref())) }
+            @if let Some(email) = &user.email { small { (email) } }
+            @if user.is_operator() { small { "The account behind BOTYARD_ADMIN_TOKEN" } }
+            @else if user.name != admin.name { details.manage id={ "user-" (user.name) } { summary { "Manage" } (controls(user)) } }
+        }
+    };
+    let role = |user: &Account| {
+        html! { (status(user.role())) @if !user.is_claimed() && !user.is_operator() { small { "never logged in" } } }
+    };
+    Table::of(users)
+        .column("User", "wraps", about)
+        .figure("Joined", "muted top-aligned", |user| text::relative_time(user.created_at))
+        .column("Role", "top-aligned", role)
+        .render()
 }
 
 fn controls(user: &Account) -> Markup {
     let name = &user.name;
     let change = |patch| Action::new("PATCH", format!("/users/{name}")).body(patch);
     let ban_question = match user.banned {
-        true => format!("Unban {name}?"),
+        true => format!("Unban {name}? The entries that the ban deleted do not come back."),
         false => format!(
-            "Ban {name}? This ends their matches, tournaments and contests, and withdraws their bots from all tournaments."
+            "Ban {name}? This deletes their entries in open tournaments and contests, withdraws them from running ones, and \
+             cancels their own matches and events. Unbanning brings none of that back."
         ),
     };
     let role_question = match user.admin {

@@ -1,6 +1,6 @@
 //! `/bots/{name}`: a bot's public page.
 
-use maud::{Markup, html};
+use maud::{Markup, Render, html};
 use serde::Deserialize;
 
 use super::PageResult;
@@ -10,7 +10,7 @@ use crate::service::bots::{BotView, Cause, NotPlaying, Rival, VersionView};
 use crate::service::matches::MatchQuery;
 use crate::service::{Figures, Paging, now};
 use crate::web::Visit;
-use crate::web::parts::{chart, empty, link, lists, names, pager, snippet, stat, table, text};
+use crate::web::parts::{Table, chart, empty, link, lists, names, pager, snippet, stat, text};
 
 const TABS: [(&str, &str); 5] =
     [("", "Overview"), ("/code", "Code"), ("/calls", "Call log"), ("/mistakes", "Mistakes"), ("/settings", "Settings")];
@@ -22,21 +22,24 @@ struct Query {
 }
 
 pub async fn page(visit: Visit, Path(name): Path<String>) -> PageResult {
-    let (app, viewer, Query { game, version }) = (&visit.app, visit.viewer(), visit.query()?);
+    let (app, viewer, Query { game, version: wanted }) = (&visit.app, visit.viewer(), visit.query()?);
     let bot = app.bot(viewer, &name, game).await?;
     let (name, game) = (bot.placeholder.as_ref().unwrap_or(&bot.name).as_str(), bot.game);
+    let version = wanted.filter(|number| (1..=bot.figures.version).contains(number));
     let history = app.rating_history(name, Some(game), version, &Paging::first(500)).await?;
     let rivals = app.head_to_head(name, Some(game), version, &Paging { limit: Some(20), ..visit.paging()? }).await?;
     let selected_page = Paging { limit: Some(1), cursor: version.map(|number| (u64::from(number) + 1).to_string()) };
     let selected = app.versions(viewer, name, Some(game), &selected_page).await?.items.pop();
     let figures = selected.as_ref().map_or(&bot.figures, |selected| &selected.figures);
     let versions = app.versions(viewer, name, Some(game), &Paging::first(20)).await?;
-    let own_matches = MatchQuery { game: Some(game), bot: Some(name.to_owned()), ..MatchQuery::default() };
+    let own_matches = MatchQuery { game: Some(game), bot: Some(name.to_owned()), version, ..MatchQuery::default() };
     let matches = app.matches(viewer, &own_matches, &Paging::first(10)).await?;
+    let matches = lists::matches(&visit, &matches.items, "It has not played yet.").await?;
     Ok(visit.page(&bot.name, html! {
         (heading(&visit, &bot))
+        @if let Some(number) = wanted.filter(|_| version.is_none()) { p.note { "It has no version " (number) ", so this is the current one." } }
         @if figures.version != bot.figures.version {
-            p.note { "These are the figures of version " (figures.version) ". " a href=(link::bot_path(name, game)) { "See the current one" } "." }
+            p.note { "These are the figures and matches of version " (figures.version) ". " a href=(link::bot_path(name, game)) { "See the current one" } "." }
         }
         (summary(figures, bot.place.filter(|_| figures.version == bot.figures.version)))
         div.columns.uneven {
@@ -54,8 +57,8 @@ pub async fn page(visit: Visit, Path(name): Path<String>) -> PageResult {
                 @if bot.private.is_some() { " " a href={ "/api/v1/bots/" (name) "/code?format=zip&version=" (figures.version) } { "Download it" } "." }
             }
         }
-        div.heading { h2 { "Latest matches" } a href={ "/matches?game=" (game) "&bot=" (link::encoded(name)) } { "All its matches" } }
-        (lists::matches(&matches.items, "It has not played yet."))
+        div.heading { h2 { "Latest matches" } a href={ "/matches?game=" (game) "&bot=" (link::encoded(name)) @if let Some(number) = version { "&version=" (number) } } { "All its matches" } }
+        (matches)
         @if bot.private.is_some() && !app.policy.private {
             details.footnote {
                 summary { "Show its rating in a README" }
@@ -95,14 +98,14 @@ pub fn heading(visit: &Visit, bot: &BotView) -> Markup {
                 }
             }
         }
-        div id="not-playing" { @if let Some(state) = &bot.not_playing { (not_playing(state)) } }
+        @if let Some(state) = &bot.not_playing { (not_playing(state)) }
     }
 }
 
 fn not_playing(state: &NotPlaying) -> Markup {
     html! {
         p.note {
-            @if state.ladder_only { "Off the ladder: " } @else { "Not playing: " } (state.reason) "."
+            @if state.ladder_only { "Off the ladder: " } @else { "Not playing: " } (text::note(&state.reason)) "."
             @match (state.until, state.cause) {
                 (Some(until), Cause::Faults) if until <= now() => " It is being tried again now.",
                 (Some(until), Cause::Faults) => { " It is tried again " (text::relative_time(until)) "." }
@@ -151,45 +154,42 @@ fn head_to_head(game: GameId, rivals: &[Rival]) -> Markup {
     if rivals.is_empty() {
         return empty("No rated results yet.");
     }
-    let has_dice = game.info().dice;
-    let head = html! {
-        th { "Opponent" } th.right { "W–D–L" } th.right { "Score" } @if has_dice { th.right { "Without luck" } }
-        th.right { "Elo" } th.right.wide { "95% interval" }
+    let opponent = |rival: &Rival| {
+        html! { (link::past_bot(&rival.bot, rival.placeholder.as_deref(), game)) span.muted { " v" (rival.version) } }
     };
-    table(
-        head,
-        html! {
-            @for rival in rivals {
-                tr {
-                    td { (link::past_bot(&rival.bot, rival.placeholder.as_deref(), game)) span.muted { " v" (rival.version) } }
-                    td.right { (rival.wins) "–" (rival.draws) "–" (rival.losses) }
-                    td.right { (text::score(rival.wins, rival.draws, rival.losses)) }
-                    @if has_dice { td.right { (text::estimate(rival.adjusted_score.as_ref())) } }
-                    td.right { (text::signed(rival.elo.diff)) }
-                    td.right.wide.muted { (text::range(rival.elo.low, rival.elo.high, text::signed)) }
-                }
-            }
-        },
-    )
+    Table::of(rivals)
+        .column("Opponent", "", opponent)
+        .column("W–D–L", "right", |rival| text::wins_draws_losses(rival.wins, rival.draws, rival.losses))
+        .column("Score", "right", |rival| text::score(rival.wins, rival.draws, rival.losses))
+        .figure("Without luck", "right", |rival| text::estimate(rival.adjusted_score))
+        .only_if(game.info().dice)
+        .figure("Elo", "right", |rival| text::signed(rival.elo.diff))
+        .figure("Range", "right muted", |rival| text::range(rival.elo.low, rival.elo.high, text::signed))
+        .render()
 }
 
 fn version_table(visit: &Visit, versions: &[VersionView]) -> Markup {
     let scale =
         chart::Scale::over(versions.iter().flat_map(|version| [version.figures.low, version.figures.high]).flatten());
-    let head = html! { th { "Version" } th.right { "Rating" } th.stretch.wide { "95% interval" } th.right { "Range" } th.right { "Matches" } th.right.wide { "Added" } };
-    table(
-        head,
+    let number = |VersionView { figures, game_version, .. }: &VersionView| {
         html! {
-            @for VersionView { created_at, figures, game_version, .. } in versions {
-                tr {
-                    td { a href=(visit.link_with("version", &figures.version.to_string())) { "v" (figures.version) } @if let Some(number) = game_version { small { "The same bot, in version " (number) " of the game" } } }
-                    td.right { (lists::rating(figures)) }
-                    td.wide { (chart::interval(scale, [figures.low, figures.rating, figures.high], figures.provisional)) }
-                    td.right.muted { (text::range(figures.low, figures.high, text::rounded)) }
-                    td.right { (text::count(figures.matches)) }
-                    td.right.wide.muted { (text::relative_time(*created_at)) }
-                }
-            }
-        },
-    )
+            a href=(visit.link_with("version", &figures.version.to_string())) { "v" (figures.version) }
+            @if let Some(number) = game_version { small.reason { "The same bot, in version " (number) " of the game" } }
+        }
+    };
+    let interval = |VersionView { figures, .. }: &VersionView| {
+        chart::interval(scale, [figures.low, figures.rating, figures.high], figures.provisional)
+    };
+    Table::of(versions)
+        .column("Version", "", number)
+        .column("Rating", "right", |version| lists::rating(&version.figures))
+        .drawing("95% interval", interval)
+        .column("Range", "right muted", |version| text::range(version.figures.low, version.figures.high, text::rounded))
+        .figure("Matches", "right", |version| text::count(version.figures.matches))
+        .figure("Added", "right muted", |version| text::relative_time(version.created_at))
+        .render()
+}
+
+pub fn removal_question(name: &str) -> String {
+    format!("Remove {name} for good? It also leaves the tournaments and contests that it has entered.")
 }

@@ -8,7 +8,7 @@ use crate::api::extract::Path;
 use crate::service::Error;
 use crate::service::bots::Private;
 use crate::web::Visit;
-use crate::web::parts::form::{Action, bot_settings, field, headers, shares};
+use crate::web::parts::form::{Action, field, headers, limits, shares};
 use crate::web::parts::{stat, text};
 
 pub async fn page(visit: Visit, Path(name): Path<String>) -> PageResult {
@@ -30,11 +30,12 @@ pub async fn page(visit: Visit, Path(name): Path<String>) -> PageResult {
                 @if private.limits_in_force != private.settings.limits {
                     p.note { "A running tournament holds this bot to the higher limits that it entered with." }
                 }
-                (api("PATCH", "").render_with("saved").form(html! {
+                (api("PATCH", "").say("Saved.").form(html! {
                     // Only changed fields are sent, because the server treats any concurrency that it is sent as
                     // the owner's own choice.
                     div.fields data-optional {
-                        @if is_uploaded { (shares(&private.settings, "your daily CPU time")) } @else { (bot_settings(&private.settings)) }
+                        @if !is_uploaded { (limits("limits", private.settings.limits, ["no limit"; 3])) }
+                        (shares(&private.settings, if is_uploaded { "your daily CPU time" } else { "the daily calls" }))
                     }
                     button.primary { "Save" }
                 }))
@@ -64,7 +65,7 @@ pub async fn page(visit: Visit, Path(name): Path<String>) -> PageResult {
             @if private.url.is_some() {
                 section.card id="headers" {
                     h3 { "Request headers" }
-                    (api("PATCH", "").render_with("saved").form(html! { (headers(&private.headers)) button { "Save the headers" } }))
+                    (api("PATCH", "").say("Saved.").form(html! { (headers(&private.headers)) button { "Save the headers" } }))
                 }
             }
             @if !is_uploaded {
@@ -77,10 +78,10 @@ pub async fn page(visit: Visit, Path(name): Path<String>) -> PageResult {
             section.card {
                 h3 { "Pause or remove" }
                 p.muted { "A paused bot finishes its started matches. A removed one forfeits them, and cannot be brought back." }
-                div.buttons id="pause-controls" {
+                div.buttons {
                     @if bot.paused || private.over_quota_until.is_some() { (set_paused(false).button("Resume", "")) }
                     @if !bot.paused { (set_paused(true).button("Pause", "")) }
-                    (api("DELETE", "").confirm(format!("Remove {name} for good?")).redirect_to("/account").button("Remove", "danger"))
+                    (api("DELETE", "").confirm(bot::removal_question(name)).redirect_to("/account").button("Remove", "danger"))
                 }
             }
         }

@@ -44,30 +44,39 @@ async fn render(
     Ok(visit.page(&format!("{title} of {}", bot.name), html! {
         (bot::heading(visit, &bot))
         div.heading { (intro) }
-        @if calls.items.is_empty() { (empty(empty_message)) } @else { div.calls { @for call in &calls.items { (entry(call, resend(&bot, call))) } } }
+        @if calls.items.is_empty() { (empty(empty_message)) } @else { div.calls { @for call in &calls.items { (entry(call, repeats(&bot, call))) } } }
         (pager(visit, calls.next.as_deref()))
     }))
 }
 
-fn resend(bot: &BotView, call: &Call) -> Markup {
-    let path = format!("/bots/{}/calls/{}/{}/resend", bot.name, call.match_id, call.turn);
-    html! { @if call.curl.is_some() || bot.language.is_some() { (Action::new("POST", path).render_with("resent").button("Send again", "small")) } }
+/// The two ways of repeating a call. A signature is good for a few minutes, so the command is made when it is asked for.
+fn repeats(bot: &BotView, call: &Call) -> Markup {
+    let (path, current) = (format!("/bots/{}/calls/{}/{}", bot.name, call.match_id, call.turn), bot.figures.version);
+    let older = call.version.filter(|&called| called != current);
+    let has_code_or_url = bot.language.is_some() || bot.private.as_ref().is_some_and(|private| private.url.is_some());
+    let curl_label = older.map_or("Copy as curl".to_owned(), |called| format!("Copy as curl to version {called}"));
+    let resend_label = older.map_or("Send again".to_owned(), |_| format!("Send again to version {current}"));
+    html! {
+        @if call.curl.is_some() { (Action::new("GET", &path).render_with("curl").button(&curl_label, "small")) }
+        @if has_code_or_url { (Action::new("POST", format!("{path}/resend")).render_with("resent").button(&resend_label, "small")) }
+    }
 }
 
 /// `controls` stand after the call's own buttons.
 pub fn entry(call: &Call, controls: Markup) -> Markup {
+    let chosen = call.chosen();
     html! {
-        details.call {
+        details.call id={ "call-" (call.match_id) "-" (call.turn) } {
             summary {
                 span { "Turn " (call.turn) }
                 span {
                     @if let Some(fault) = &call.fault { span.tag.fault { (fault.kind) } }
-                    @if let Some(index) = call.index { "index " (index) }
+                    @if let Some(chosen) = &chosen { span.move { (chosen) } }
                     @if let Some(loss) = call.loss { " " span.tag.fault { (format!("lost {loss:.2}")) } }
                     @if let Some(log) = &call.log { small.printed { (log.lines().next().unwrap_or_default()) } }
                 }
                 span.muted { (text::milliseconds(call.latency_ms)) }
-                span.muted.wide { (text::relative_time(call.match_created_at)) @if let Some(version) = call.version { " · v" (version) } }
+                span.muted { (text::relative_time(call.match_created_at)) @if let Some(version) = call.version { " · v" (version) } }
             }
             dl {
                 dt { "Match" } dd { a href={ "/matches/" (call.match_id) } { (call.match_id) } }
@@ -79,12 +88,12 @@ pub fn entry(call: &Call, controls: Markup) -> Markup {
                 @if call.waited_ms > 0 { dt { "Waited" } dd { (call.waited_ms) " ms off the clock" } }
                 @if let Some(note) = &call.note { dt { "Note" } dd { (note) } }
                 @if let Some(log) = &call.log { dt { "Printed" } dd { pre { (log) } } }
+                @if let Some((chosen, index)) = chosen.as_ref().zip(call.index) { dt { "Played" } dd { code { (chosen) } span.muted { " (index " (index) ")" } } }
                 @if let Some(better) = &call.better { dt { "Better" } dd { code { (better) } } }
                 dt { "Request" } dd { pre { (call.request.get()) } }
             }
-            div.buttons {
+            div.buttons.top-aligned {
                 a.button.small href={ "/matches/" (call.match_id) "?turn=" (call.turn) } { "See on the board" }
-                @if let Some(curl) = &call.curl { button.small type="button" data-copy=(curl) { "Copy as curl" } }
                 (controls)
             }
         }

@@ -5,11 +5,12 @@ use maud::html;
 use super::PageResult;
 use crate::service::contests::ContestFilter;
 use crate::web::Visit;
+use crate::web::parts::filter::{Filtered, filtered};
 use crate::web::parts::{empty, lists, pager};
 
 pub async fn page(visit: Visit) -> PageResult {
-    let filter: ContestFilter = visit.query()?;
-    let found = visit.app.contests(visit.viewer(), &filter, &visit.paging()?).await?;
+    let find = async |filter: ContestFilter| visit.app.contests(visit.viewer(), &filter, &visit.paging()?).await;
+    let Filtered { filter, page: found, problem } = filtered(&visit, find).await?;
     let (may_create, is_mine) =
         (visit.viewer().is_some_and(|user| user.admin || user.organiser), filter.mine == Some(true));
     Ok(visit.page("Contests", html! {
@@ -20,6 +21,7 @@ pub async fn page(visit: Visit) -> PageResult {
                 a href="/contests?mine=true" aria-current=[is_mine.then_some("page")] { "Mine" }
             }
         }
+        (problem)
         div id="contests" data-live {
             @if found.items.is_empty() { (empty("No contests yet.")) } @else { (lists::contests(&found.items)) }
             (pager(&visit, found.next.as_deref()))

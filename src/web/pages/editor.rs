@@ -112,7 +112,7 @@ fn editor(
                     textarea aria-label="Code" aria-describedby="keys" wrap="off" spellcheck="false" autocomplete="off" autocapitalize="none" autocorrect="off" {}
                     p.empty hidden {}
                 }
-                small.wide id="keys" { "Ctrl+Enter tries the bot. Tab indents; press Escape first to move on. Drop files here to add them." }
+                small.keyboard-only id="keys" { "Ctrl+Enter tries the bot. Tab indents; press Escape first to move on. Drop files here to add them." }
                 div.buttons {
                     button.primary type="button" data-do="try" disabled { "Try it" }
                     button type="button" data-do="open" disabled { "Open files" }

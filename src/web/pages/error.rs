@@ -6,6 +6,7 @@ use maud::html;
 use crate::api::problem::Problem;
 use crate::web::Visit;
 use crate::web::layout::Html;
+use crate::web::parts::text;
 
 pub fn page(visit: &Visit, problem: &Problem) -> Html {
     let title = problem.status.canonical_reason().unwrap_or("Error");
@@ -15,7 +16,7 @@ pub fn page(visit: &Visit, problem: &Problem) -> Html {
             section.narrow.notice {
                 p.code { (problem.status.as_u16()) }
                 h1 { (title) }
-                p.sentence { (problem.detail) }
+                p.sentence { (text::for_people(&problem.detail)) }
                 a.button href="/" { "Back to the yard" }
             }
         },

@@ -19,6 +19,7 @@ pub async fn page(visit: Visit) -> PageResult {
     let idle = app.game(visit.last_game).await?.ladder_note;
     let tournaments = app.tournaments(viewer, &TournamentFilter::default(), &Paging::first(4)).await?;
     let matches = app.matches(viewer, &MatchQuery::default(), &Paging::first(8)).await?;
+    let matches = lists::matches(&visit, &matches.items, "No matches yet.").await?;
     let contests = open_contests(&visit).await?;
     let mut leaderboards = Vec::new();
     for game in GameId::offered() {
@@ -66,7 +67,7 @@ pub async fn page(visit: Visit) -> PageResult {
             div.heading { h2 { "Tournaments" } a href="/tournaments" { "All tournaments" } }
             div id="tournaments" data-live { (lists::tournaments(&tournaments.items)) }
             div.heading { h2 { "Latest matches" } a href="/matches" { "All matches" } }
-            div id="matches" data-live { (lists::matches(&matches.items, "No matches yet.")) }
+            div id="matches" data-live { (matches) }
         },
     ))
 }
@@ -95,7 +96,7 @@ fn leaderboard_card(game: GameId, top: &[Ranked], being_placed: &[BeingPlaced]) 
             }
             ol.top {
                 @for ranked in top {
-                    li { span.rank data-rank=(ranked.rank) { (ranked.rank) } (link::bot(&ranked.bot, game)) span { (lists::rating(&ranked.figures)) } }
+                    li { (lists::rank(ranked.rank, true)) (link::bot(&ranked.bot, game)) span { (lists::rating(&ranked.figures)) } }
                 }
             }
             @if !being_placed.is_empty() {

@@ -1,6 +1,6 @@
 //! `/leaderboards/{game}`
 
-use maud::{Markup, html};
+use maud::{Markup, Render, html};
 
 use super::PageResult;
 use crate::api::extract::Path;
@@ -11,7 +11,7 @@ use crate::service::leaderboard::{BeingPlaced, Ranked};
 use crate::web::Visit;
 use crate::web::parts::chart::{Scale, interval};
 use crate::web::parts::names::Names;
-use crate::web::parts::{game_tabs, link, lists, pager, snippet, status, table, text};
+use crate::web::parts::{Table, game_tabs, link, lists, pager, snippet, text};
 
 const MAX_BEING_PLACED: usize = 50;
 
@@ -26,7 +26,7 @@ pub async fn page(visit: Visit, Path(game): Path<String>) -> PageResult {
         div.heading { h1 { (title) } a.button.primary href={ (if visit.takes_uploads() { "/new/code" } else { "/new/bot" }) "?game=" (game) } { "Enter a bot" } }
         (game_tabs("/leaderboards/", Some(game), None))
         div id="leaderboard" data-live {
-            @if let Some(idle) = &idle { p.note { "The ladder is not playing: " (idle) "." } }
+            @if let Some(idle) = &idle { p.note { "The ladder is not playing: " (text::note(idle)) "." } }
             (ranked_table(&names, game, &placed.items))
             (pager(&visit, placed.next.as_deref()))
             p.muted.footnote {
@@ -53,66 +53,40 @@ pub async fn page(visit: Visit, Path(game): Path<String>) -> PageResult {
 
 fn ranked_table(names: &Names, game: GameId, rows: &[Ranked]) -> Markup {
     let scale = Scale::over(rows.iter().flat_map(|row| [row.figures.low, row.figures.high]).flatten());
-    let head = html! {
-        th { "#" } th { "Bot" } th.right { "Rating" } th.stretch.wide { "95% interval" } th.right.wide { "Range" }
-        th.right { "Beats next" } (results_head())
-    };
-    table(
-        head,
-        html! {
-            @for Ranked { rank, bot, owner, figures, chance_above_next, .. } in rows {
-                tr {
-                    td { span.rank data-rank=(rank) { (rank) } }
-                    td { (names.bot_label(bot, game, figures.version, owner.as_deref())) }
-                    td.right { (rating(figures)) }
-                    td.wide { (interval(scale, [figures.low, figures.rating, figures.high], false)) }
-                    td.right.wide.muted { (text::range(figures.low, figures.high, text::rounded)) }
-                    td.right { (text::chance(*chance_above_next)) }
-                    (results(game, bot, figures))
-                }
-            }
-        },
-    )
+    let table = Table::of(rows)
+        .column("#", "seed", |row| lists::rank(row.rank, true))
+        .column("Bot", "", |row| names.bot_label(&row.bot, game, row.figures.version, row.owner.as_deref()))
+        .column("Rating", "right", |row| lists::rating(&row.figures))
+        .drawing("95% interval", |Ranked { figures, .. }| {
+            interval(scale, [figures.low, figures.rating, figures.high], false)
+        })
+        .figure("Range", "right muted", |row| text::range(row.figures.low, row.figures.high, text::rounded))
+        .column("Beats next", "right", |row| text::chance(row.chance_above_next));
+    with_results(table, game, |row| (&row.bot, &row.figures))
 }
 
 fn provisional_table(names: &Names, game: GameId, rows: &[BeingPlaced]) -> Markup {
-    let head = html! {
-        th { "Bot" } th.right { "So far" } th.right.wide { "Range" } th.right { "Last version" } th.wide {} (results_head())
-    };
-    table(
-        head,
+    let bot = |BeingPlaced { bot, owner, figures, not_playing, .. }: &BeingPlaced| {
         html! {
-            @for BeingPlaced { bot, owner, figures, last_rating, not_playing } in rows {
-                tr {
-                    td {
-                        (names.bot_label(bot, game, figures.version, owner.as_deref()))
-                        @if let Some(why) = not_playing { small.muted.reason { "Not playing: " (why.reason) "." } }
-                    }
-                    td.right { (rating(figures)) }
-                    td.right.wide.muted { (text::range(figures.low, figures.high, text::rounded)) }
-                    td.right { (text::rounded(*last_rating)) }
-                    td.wide { (status("being placed")) }
-                    (results(game, bot, figures))
-                }
-            }
-        },
-    )
+            (names.bot_label(bot, game, figures.version, owner.as_deref()))
+            @if let Some(why) = not_playing { small.muted.reason { "Not playing: " (text::note(&why.reason)) "." } }
+        }
+    };
+    let table = Table::of(rows)
+        .column("Bot", "", bot)
+        .column("So far", "right", |row| lists::rating(&row.figures))
+        .figure("Range", "right muted", |row| text::range(row.figures.low, row.figures.high, text::rounded))
+        .column("Last version", "right", |row| text::rounded(row.last_rating));
+    with_results(table, game, |row| (&row.bot, &row.figures))
 }
 
-/// A narrow screen has no room for the interval's columns, so it shows the margin of error under the rating.
-fn rating(figures: &Figures) -> Markup {
-    html! { (lists::rating(figures)) small.narrow-only { (text::margin(figures.low, figures.high)) } }
-}
-
-fn results_head() -> Markup {
-    html! { th.right.wide { "Matches" } th.right.wide { "W–D–L" } th.right.wide { "Faults" } th.wide {} }
-}
-
-fn results(game: GameId, bot: &str, figures: &Figures) -> Markup {
-    html! {
-        td.right.wide { (text::count(figures.matches)) }
-        td.right.wide { (figures.wins) "–" (figures.draws) "–" (figures.losses) }
-        td.right.wide.muted { (text::percent(figures.fault_rate)) }
-        td.right.wide { a href={ "/play/" (game) "?opponent=" (link::encoded(bot)) "#challenge" } { "Play" } }
-    }
+/// Adds the columns that both tables end with. `about` gives a row's bot and its figures.
+fn with_results<T>(table: Table<T>, game: GameId, about: fn(&T) -> (&str, &Figures)) -> Markup {
+    let results = |figures: &Figures| text::wins_draws_losses(figures.wins, figures.draws, figures.losses);
+    table
+        .figure("Matches", "right", move |row| text::count(about(row).1.matches))
+        .figure("W–D–L", "right", move |row| results(about(row).1))
+        .figure("Faults", "right muted", move |row| text::percent(about(row).1.fault_rate))
+        .detail("", "right", move |row| html! { a href={ "/play/" (game) "?opponent=" (link::encoded(about(row).0)) "#challenge" } { "Play" } })
+        .render()
 }

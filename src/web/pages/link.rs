@@ -15,6 +15,7 @@ use crate::web::Visit;
 use crate::web::layout::Html;
 use crate::web::parts::form::{Action, field};
 use crate::web::parts::link::encoded;
+use crate::web::parts::refusal;
 use crate::web::posted::read_form;
 
 #[derive(Default, Deserialize)]
@@ -82,7 +83,7 @@ fn form(visit: &Visit, token: &str, link: &LinkView, error: Option<&str>) -> Htm
                 @if let Some(user) = visit.viewer().filter(|user| user.name != link.user) {
                     p.note { "You are logged in as " (user.name) ". If the link is for somebody else, send it to them unused." }
                 }
-                @if let Some(error) = error { p.error role="alert" { (error) } }
+                @if let Some(error) = error { (refusal(error)) }
                 @if let Some(provider) = &policy.provider {
                     form.fields method="post" action={ "/links/" (encoded(token)) "/oidc" } { button.primary.whole { "Sign in with " (provider.name) } }
                     @if policy.passwords { p.divider { "or" } }

@@ -1,7 +1,7 @@
 //! `/play/{game}`: the duty bot, offers, challenges, and running matches.
 
 use axum::response::{IntoResponse, Response};
-use maud::{Markup, html};
+use maud::{Markup, Render, html};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -9,7 +9,7 @@ use crate::api::extract::Path;
 use crate::engine::has_engine;
 use crate::game::GameId;
 use crate::protocol::Status;
-use crate::service::games::game_named;
+use crate::service::games::{GameView, built_in_duty_bot, game_named};
 use crate::service::leaderboard::Ranked;
 use crate::service::lobby::OfferView;
 use crate::service::matches::MatchQuery;
@@ -18,7 +18,7 @@ use crate::service::{Paging, Result};
 use crate::web::Visit;
 use crate::web::parts::form::{Action, field, game_options};
 use crate::web::parts::names::Names;
-use crate::web::parts::{empty, game_tabs, link, lists, pager, retired_note, table, text};
+use crate::web::parts::{Table, empty, game_tabs, link, lists, pager, retired_note, text};
 use crate::web::visit::GAME_COOKIE;
 
 const GAME_COOKIE_SECONDS: u32 = 365 * 86_400;
@@ -30,7 +30,7 @@ struct Query {
 
 pub async fn page(visit: Visit, Path(game): Path<String>) -> Result<Response> {
     let (app, viewer, game) = (&visit.app, visit.viewer(), game_named(&game)?);
-    let (duty_bot, offers) = (app.game(game).await?.duty_bot, app.offers(Some(game), &visit.paging()?).await?);
+    let (about, offers) = (app.game(game).await?, app.offers(Some(game), &visit.paging()?).await?);
     let top = app.leaderboard(game, &Paging::first(30)).await?.items;
     let running_query = MatchQuery { game: Some(game), status: Some(Status::Running), ..MatchQuery::default() };
     let running = app.matches(viewer, &running_query, &Paging::first(15)).await?.items;
@@ -42,6 +42,8 @@ pub async fn page(visit: Visit, Path(game): Path<String>) -> Result<Response> {
             own.extend(app.matches(viewer, &query, &Paging::first(20)).await?.items);
         }
     }
+    let (has_own, own) = (!own.is_empty(), lists::matches(&visit, &own, "").await?);
+    let running = lists::matches(&visit, &running, "No match of this game is being played.").await?;
     let names = Names::of_users(&visit, offers.items.iter().map(|offer| offer.owner.as_str()).collect()).await?;
     let best_bot = top.iter().find(|ranked| ranked.owner.is_some()).map(|ranked| ranked.bot.clone());
     let opponent = visit.query::<Query>()?.opponent.or(best_bot);
@@ -50,15 +52,15 @@ pub async fn page(visit: Visit, Path(game): Path<String>) -> Result<Response> {
         div.heading { h1 { (title) } a href={ "/games/" (game) } { "Rules" } }
         (game_tabs("/play/", Some(game), None))
         @if game.is_retired() { (retired_note()) } @else {
-            div.cards { (duty_bot_card(&visit, game, &duty_bot, level)) (offer_card(&visit, game)) (challenge_card(&visit, game, opponent, &top)) }
+            div.cards { (duty_bot_card(&visit, game, &about, level)) (offer_card(&visit, game)) (challenge_card(&visit, game, opponent, &top)) }
         }
         div id="lobby" data-live {
-            @if !own.is_empty() { h2 { "Your matches" } (lists::matches(&own, "")) }
+            @if has_own { h2 { "Your matches" } (own) }
             h2 { "Open matches" }
             (open_offers(&visit, &names, &offers.items))
             (pager(&visit, offers.next.as_deref()))
             h2 { "Being played" }
-            (lists::matches(&running, "No match of this game is being played."))
+            (running)
         }
     });
     Ok((visit.set_cookie(GAME_COOKIE, game.info().name, "/", GAME_COOKIE_SECONDS), page).into_response())
@@ -87,12 +89,18 @@ fn seat_and_options(game: GameId, with_seat: bool) -> Markup {
     }
 }
 
-fn duty_bot_card(visit: &Visit, game: GameId, bot: &str, level: Option<u32>) -> Markup {
+pub fn stand_in_note(game: &GameView) -> Markup {
+    html! { @if let Some(cause) = &game.duty_note { p.note { (text::note(cause)) ", so a built-in player stands in for it." } } }
+}
+
+fn duty_bot_card(visit: &Visit, game: GameId, about: &GameView, level: Option<u32>) -> Markup {
+    let bot = if about.duty_note.is_some() { built_in_duty_bot(game) } else { &about.duty_bot };
     html! {
         section.card.choice id="duty" {
             h3 { "The duty bot" }
             @let has_levels = has_engine(game);
             p.muted { strong { (bot) } " plays at once." @if has_levels { " It gets stronger when you win, and weaker when you lose." } }
+            (stand_in_note(about))
             @if let Some(level) = level.filter(|_| has_levels) {
                 p.progress { progress value=(level) max=(DUTY_LEVELS.end()) aria-label="Level" {} span { "Level " (level) " of " (DUTY_LEVELS.end()) } }
             }
@@ -143,19 +151,21 @@ fn open_offers(visit: &Visit, names: &Names, offers: &[OfferView]) -> Markup {
     if offers.is_empty() {
         return empty("Nobody is waiting. Launch a match, and it shows here.");
     }
-    table(
-        html! { th { "Player" } th { "Rules" } th.wide { "Opened" } th {} },
-        html! {
-            @for offer in offers {
-                tr {
-                    td { @match &offer.bot { Some(bot) => { (link::bot(bot, offer.game)) " " span.tag { "bot" } } None => span.name { (names.user(&offer.owner)) } } }
-                    td.wraps.muted { @if offer.options.is_empty() { "usual" } @else { (text::options(&offer.options)) } }
-                    td.wide.muted { (text::relative_time(offer.created_at)) }
-                    td.right {
-                        @if visit.is_user(&offer.owner) && offer.bot.is_none() { a href={ "/offers/" (offer.id) } { "Yours" } } @else { (join_button(visit, offer)) }
-                    }
-                }
-            }
-        },
-    )
+    let player = |offer: &OfferView| {
+        html! { @match &offer.bot { Some(bot) => { (link::bot(bot, offer.game)) " " span.tag { "bot" } } None => span.name { (names.user(&offer.owner)) } } }
+    };
+    let rules = |offer: &OfferView| {
+        Some(text::options(&offer.options, &offer.hidden_options))
+            .filter(|rules| !rules.is_empty())
+            .unwrap_or("usual".to_owned())
+    };
+    let join = |offer: &OfferView| {
+        html! { @if visit.is_user(&offer.owner) && offer.bot.is_none() { a href={ "/offers/" (offer.id) } { "Yours" } } @else { (join_button(visit, offer)) } }
+    };
+    Table::of(offers)
+        .column("Player", "", player)
+        .column("Rules", "wraps muted", rules)
+        .figure("Opened", "muted", |offer| text::relative_time(offer.created_at))
+        .column("", "right", join)
+        .render()
 }

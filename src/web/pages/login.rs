@@ -16,6 +16,7 @@ use crate::service::tokens::{Credentials, Login, Terms};
 use crate::web::Visit;
 use crate::web::layout::Html;
 use crate::web::parts::form::{display_name, field};
+use crate::web::parts::refusal;
 use crate::web::posted::{read_form, reject_cross_site};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -94,10 +95,7 @@ pub async fn log_out(visit: Visit, cookies: CookieJar, headers: HeaderMap) -> Re
 fn start_session(visit: &Visit, kind: FormKind, fields: &Fields, credentials: Result<Credentials>) -> Response {
     match credentials.map_err(Problem::from) {
         Ok(credentials) => (visit.start_session(&credentials), Redirect::to(&visit.destination())).into_response(),
-        Err(problem) => {
-            (problem.status, page(visit, kind, fields, html! { p.error role="alert" { (problem.detail) } }))
-                .into_response()
-        }
+        Err(problem) => (problem.status, page(visit, kind, fields, refusal(&problem.detail))).into_response(),
     }
 }
 

@@ -7,12 +7,14 @@ use crate::game::GameId;
 use crate::protocol::Status;
 use crate::service::matches::MatchQuery;
 use crate::web::Visit;
+use crate::web::parts::filter::{Filtered, filtered};
 use crate::web::parts::form::field;
 use crate::web::parts::{lists, pager};
 
 pub async fn page(visit: Visit) -> PageResult {
-    let query: MatchQuery = visit.query()?;
-    let found = visit.app.matches(visit.viewer(), &query, &visit.paging()?).await?;
+    let find = async |query: MatchQuery| visit.app.matches(visit.viewer(), &query, &visit.paging()?).await;
+    let Filtered { filter: query, page: found, problem } = filtered(&visit, find).await?;
+    let list = lists::matches(&visit, &found.items, "No matches to show.").await?;
     Ok(visit.page("Matches", html! {
         h1 { "Matches" }
         form.filters {
@@ -30,12 +32,14 @@ pub async fn page(visit: Visit) -> PageResult {
                     }
                 }
             }))
-            (field("Bot", "", html! { input name="bot" value=[&query.bot]; }))
-            (field("Person", "", html! { input name="person" value=[&query.person]; }))
+            (field("Bot", "", html! { input name="bot" value=[&query.bot] autocapitalize="none"; }))
+            (field("Its version", "", html! { input type="number" name="version" min="1" value=[query.version] placeholder="any"; }))
+            (field("Person", "", html! { input name="person" value=[&query.person] autocapitalize="none"; }))
             @if let Some(tournament) = &query.tournament { input type="hidden" name="tournament" value=(tournament); }
             @if let Some(contest) = &query.contest { input type="hidden" name="contest" value=(contest); }
             button { "Filter" }
         }
+        (problem)
         @if let Some(tournament) = &query.tournament {
             p.note { "Only the matches of " a href={ "/tournaments/" (tournament) } { "one tournament" } " are shown." }
         }
@@ -43,7 +47,7 @@ pub async fn page(visit: Visit) -> PageResult {
             p.note { "Only the matches of " a href={ "/contests/" (contest) } { "one contest" } " are shown." }
         }
         div id="matches" data-live {
-            (lists::matches(&found.items, "No matches to show."))
+            (list)
             (pager(&visit, found.next.as_deref()))
         }
     }))

@@ -18,6 +18,7 @@ mod leaderboard;
 mod link;
 mod lobby;
 mod login;
+mod match_state;
 mod matches;
 mod new_bot;
 mod new_tournament;

@@ -6,9 +6,10 @@ use maud::html;
 
 use super::PageResult;
 use crate::service::bots::BotFilter;
-use crate::service::limits::USUAL_SETTINGS;
+use crate::service::limits::{USUAL_LIMITS, USUAL_SETTINGS};
+use crate::store::Limits;
 use crate::web::Visit;
-use crate::web::parts::form::{Action, bot_settings, field, game_choice, headers};
+use crate::web::parts::form::{Action, field, game_choice, headers, limits, shares};
 
 pub async fn page(visit: Visit) -> PageResult {
     visit.user()?;
@@ -35,7 +36,12 @@ pub async fn page(visit: Visit) -> PageResult {
                         }))
                         (headers(&BTreeMap::new()))
                     }
-                    details data-optional { summary { "Limits and shares" } (bot_settings(&USUAL_SETTINGS)) }
+                    details data-optional {
+                        summary { "Limits and shares" }
+                        (limits("limits", Limits { concurrency: None, ..USUAL_LIMITS }, ["no limit", "automatic", "no limit"]))
+                        small { "Left automatic, the calls at once are measured by the check. A bot that polls gets 1." }
+                        (shares(&USUAL_SETTINGS, "the daily calls"))
+                    }
                     button.primary { "Check and register" }
                 }))
             }

@@ -19,6 +19,7 @@ use crate::service::{Error, Result};
 use crate::web::Visit;
 use crate::web::cookies::SetCookie;
 use crate::web::parts::link::encoded;
+use crate::web::parts::text;
 use crate::web::posted::{read_form, reject_cross_site};
 use crate::web::visit::local_or_home;
 
@@ -147,7 +148,7 @@ fn failure(visit: &Visit, error: Error, back: &str) -> Response {
         html! {
             section.narrow.notice {
                 h1 { "The sign-in failed" }
-                p.error.sentence role="alert" { (problem.detail) "." }
+                p.error.sentence role="alert" { (text::for_people(&problem.detail)) "." }
                 a.button.primary href=(back) { "Try again" }
                 p.muted { "If it keeps failing, tell " (visit.contact()) "." }
             }

@@ -2,28 +2,27 @@
 
 use maud::{Markup, html};
 
-use super::PageResult;
+use super::{PageResult, match_state};
 use crate::api::PREFIX;
 use crate::api::extract::Path;
 use crate::engine::has_engine;
 use crate::game::Seat;
 use crate::protocol::{Record, SeatKind, Status};
+use crate::service::matches::View;
 use crate::service::results::DUTY_LEVELS;
-use crate::store::{GameError, RulingAction};
 use crate::web::Visit;
-use crate::web::parts::form::Action;
 use crate::web::parts::names::Names;
 use crate::web::parts::{link, status, table, text};
 
-/// Each button's command, label and icon.
-const PLAYBACK_BUTTONS: [(&str, &str, &str); 5] = [
-    ("first", "First turn (Home)", "M6 5h2v14H6zM19 5v14L9 12z"),
-    ("back", "Previous turn (←)", "M15 4l1.6 1.6L10.2 12l6.4 6.4L15 20l-8-8z"),
-    ("play", "Play or pause (space)", "M7 4v16l13-8z"),
-    ("forward", "Next turn (→)", "M9 4L7.4 5.6l6.4 6.4-6.4 6.4L9 20l8-8z"),
-    ("last", "Last turn (End)", "M16 5h2v14h-2zM5 5v14l10-7z"),
+/// Each button's command, label, key and icon.
+const PLAYBACK_BUTTONS: [(&str, &str, &str, &str); 6] = [
+    ("first", "First turn", "Home", "M6 5h2v14H6zM19 5v14L9 12z"),
+    ("back", "Previous turn", "←", "M15 4l1.6 1.6L10.2 12l6.4 6.4L15 20l-8-8z"),
+    ("play", "Play or pause", "space", "M7 4v16l13-8z"),
+    ("forward", "Next turn", "→", "M9 4L7.4 5.6l6.4 6.4-6.4 6.4L9 20l8-8z"),
+    ("last", "Last turn", "End", "M16 5h2v14h-2zM5 5v14l10-7z"),
+    ("flip", "Turn the board", "f", "M8 3l5 6H9v10H7V9H3zM16 21l-5-6h4V5h2v10h4z"),
 ];
-const FLIP_BUTTON: (&str, &str, &str) = ("flip", "Turn the board (f)", "M8 3l5 6H9v10H7V9H3zM16 21l-5-6h4V5h2v10h4z");
 
 fn has_ended(record: &Record) -> bool {
     matches!(record.status, Status::Finished | Status::Cancelled)
@@ -33,8 +32,7 @@ pub async fn page(visit: Visit, Path(id): Path<String>) -> PageResult {
     let view = visit.app.view_match(visit.viewer(), &id).await?;
     let (record, seat, level) = (view.record(), view.seat(), view.duty_level());
     let (info, title) = (record.game.info(), record.players.join(" vs "));
-    let script_error = visit.app.error_of_match(&record).await?;
-    let ruling = if record.tournament.is_some() { visit.app.ruling_on_match(visit.viewer(), &id).await? } else { None };
+    let state = match_state::section(&visit, &view, &record).await?;
     let people = Seat::BOTH.into_iter().filter(|seat| record.seats[seat.index()].kind == SeatKind::Person);
     let names = Names::of_users(&visit, people.map(|seat| record.players[seat.index()].as_str()).collect()).await?;
     // Without an engine, the duty bot has no levels to show.
@@ -45,23 +43,23 @@ pub async fn page(visit: Visit, Path(id): Path<String>) -> PageResult {
             div.stage {
                 (name_plate(&names, &record, Seat::SECOND, shown_level)) div.board {} (name_plate(&names, &record, Seat::FIRST, shown_level))
             }
+            (state)
             div.panel {
-                div.state id="state" { (state(&visit, &record, seat, level)) @if let Some(error) = &script_error { (script_failure(&visit, error)) } (set_aside(&record, ruling)) }
                 @if seat.is_some() && !has_ended(&record) { (move_form()) }
                 p.connection.note role="status" hidden { "The connection was lost. Trying again…" }
                 ol.moves aria-label="Turns" {}
                 p.remark aria-live="polite" {}
                 input.slider type="range" min="0" max="0" value="0" aria-label="Turn";
                 div.transport {
-                    @for (name, label, icon) in PLAYBACK_BUTTONS.into_iter().chain([FLIP_BUTTON]) {
-                        button type="button" data-do=(name) title=(label) aria-label=(label) {
+                    @for (name, label, key, icon) in PLAYBACK_BUTTONS {
+                        button type="button" data-do=(name) title={ (label) " (" (key) ")" } aria-label=(label) {
                             svg viewBox="0 0 24 24" aria-hidden="true" { path d=(icon) {} }
                         }
                     }
                 }
             }
             @if has_engine(record.game) { section.card.analysis hidden { h3 { "Winning chances" } div {} } }
-            div.about.columns id="about" { (details(&record)) @if info.dice || info.has_chance { (dice_proof(&record)) } }
+            div.about.columns id="about" { (details(&visit, &view, &record)) @if info.dice || info.has_chance { (dice_proof(&record)) } }
         }
         noscript { (turns(&record)) }
     }))
@@ -101,58 +99,13 @@ fn name_plate(names: &Names, record: &Record, seat: Seat, duty_level: Option<u32
     }
 }
 
-fn state(visit: &Visit, record: &Record, seat: Option<Seat>, duty_level: Option<u32>) -> Markup {
-    let info = record.game.info();
-    html! {
-        div.heading { a.name href={ "/games/" (record.game) } { (info.title) } (status(record.status)) }
-        @if let Some(result) = &record.result {
-            p.verdict { strong { (text::points(result.points[0])) "–" (text::points(result.points[1])) } " " (text::outcome(record)) }
-        }
-        @match (seat, has_ended(record)) {
-            (Some(_), true) => div.buttons {
-                @if duty_level.is_some() {
-                    (Action::new("POST", format!("/games/{}/duty", record.game)).redirect_to("/matches/{id}").button("Play again", "primary small"))
-                }
-                a.button.small href={ "/play/" (record.game) } { "Lobby" }
-            },
-            (Some(_), false) => div.heading {
-                small { "Left alone for " (text::duration(visit.app.policy.abandon_after.as_secs())) ", the match is abandoned." }
-                (Action::new("POST", format!("/matches/{}/resign", record.id)).confirm("Resign this match?").button("Resign", "danger small"))
-            },
-            (None, false) if !info.watchable => p.note { "The moves are hidden from spectators until the match has ended." },
-            (None, _) => {}
-        }
-        @if record.turns.is_none() { p.note { "The moves of this match are no longer kept." } }
-        @if visit.viewer().is_some_and(|viewer| viewer.admin) && !record.rated && !has_ended(record) {
-            (Action::new("POST", format!("/matches/{}/cancel", record.id)).confirm("Cancel this match? It will have no result.").button("Cancel the match", "danger small"))
-        }
-    }
-}
-
-fn set_aside(record: &Record, ruling: Option<RulingAction>) -> Markup {
-    html! {
-        @if let (Some(action), Some(tournament)) = (ruling, record.tournament) {
-            p.note {
-                "By a " a href={ "/tournaments/" (tournament) "/rulings" } { "ruling" } ", this match "
-                @if action == RulingAction::Void { "counts for neither side." } @else { "no longer counts: a replay takes its place." }
-            }
-        }
-    }
-}
-
-fn script_failure(visit: &Visit, error: &GameError) -> Markup {
-    html! {
-        p.note { "The game's own script failed, so the match was cancelled. Neither player is at fault." }
-        @if visit.viewer().is_some_and(|viewer| viewer.admin) { pre { (error.error) } }
-    }
-}
-
 fn move_form() -> Markup {
     html! {
         form.own-turn {
             p.prompt role="status" {}
+            button.primary.whole type="button" name="rejoin" data-do="last" hidden { "Back to the match" }
             div.move-buttons hidden {}
-            div.buttons {
+            div.buttons.entry {
                 input name="typed" aria-label="Type a move" autocomplete="off" autocapitalize="none" spellcheck="false";
                 button type="button" name="undo" { "Undo" }
                 button.primary name="confirm" { "Confirm" }
@@ -161,7 +114,8 @@ fn move_form() -> Markup {
     }
 }
 
-fn details(record: &Record) -> Markup {
+fn details(visit: &Visit, view: &View, record: &Record) -> Markup {
+    let options = text::options(&record.options, &view.hidden_options());
     let (settings, api) = (record.settings, format!("{PREFIX}/matches/{}", record.id));
     html! {
         section.card {
@@ -173,7 +127,10 @@ fn details(record: &Record) -> Markup {
                     dt { @if record.tournament.is_some() { "In" } @else { "Practice for" } } dd { a href={ "/contests/" (contest) } { "a contest" } }
                 }
                 @if let Some(version) = record.game.version() { dt { "Rules" } dd { "Version " (version) " of the game's script" } }
-                @if !record.options.is_empty() { dt { "Options" } dd { (text::options(&record.options)) } }
+                @if !options.is_empty() { dt { "Options" } dd { (options) } }
+                @if view.seat().is_some() && !view.has_ended() {
+                    dt { "Your time" } dd { "Left alone for " (text::duration(visit.app.policy.abandon_after.as_secs())) ", the match is abandoned, which counts as resigning." }
+                }
                 dt { "Bots' time" } dd { (settings.move_ms) " ms a move, " (settings.bank_ms) " ms in the bank" }
                 dt { "After a fault" } dd { (settings.fallback) @if settings.max_faults > 0 { "; " (settings.max_faults) " faults forfeit" } }
                 dt { "Record" } dd {

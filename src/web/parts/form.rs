@@ -11,14 +11,17 @@ use crate::pairing::Format;
 use crate::protocol::{Fallback, Settings, Timestamp};
 use crate::store::{BotSettings, Limits};
 
-/// An API call that a form makes. When it succeeds the page is reloaded, unless it has a redirect or a renderer.
+/// An API call that a form makes. When it succeeds the page is brought up to date in place, unless it has a redirect.
 pub struct Action {
     method: &'static str,
     path: String,
     body: Option<Value>,
     redirect: Option<String>,
     renderer: Option<&'static str>,
+    message: Option<&'static str>,
     question: Option<String>,
+    question_region: Option<&'static str>,
+    keeps_fields: bool,
 }
 
 impl Action {
@@ -29,7 +32,10 @@ impl Action {
             body: None,
             redirect: None,
             renderer: None,
+            message: None,
             question: None,
+            question_region: None,
+            keeps_fields: false,
         }
     }
 
@@ -48,6 +54,21 @@ impl Action {
         Self { renderer: Some(renderer), ..self }
     }
 
+    /// What the form says once it has succeeded.
+    pub fn say(self, message: &'static str) -> Self {
+        Self { message: Some(message), ..self }
+    }
+
+    /// Otherwise a success puts the fields back to what the server has stored, or empties them.
+    pub fn keep_fields(self) -> Self {
+        Self { keeps_fields: true, ..self }
+    }
+
+    /// For a question that can go out of date. The element with the id `region` is fetched again before it is asked.
+    pub fn confirm_afresh(self, question: impl Into<String>, region: &'static str) -> Self {
+        Self { question_region: Some(region), ..self.confirm(question) }
+    }
+
     pub fn confirm(self, question: impl Into<String>) -> Self {
         Self { question: Some(question.into()), ..self }
     }
@@ -60,14 +81,19 @@ impl Action {
         self.render("action", html! { button class=(class) { (label) } })
     }
 
-    fn render(&self, class: &str, content: Markup) -> Markup {
+    /// A form with a layout of its own. `content` must include an element of the class `answer`.
+    pub fn laid_out(&self, class: &str, content: Markup) -> Markup {
         html! {
             form class=(class) method="post" data-method=(self.method) data-api=(self.path) data-body=[&self.body]
-                data-then=[&self.redirect] data-show=[self.renderer] data-ask=[&self.question] {
+                data-then=[&self.redirect] data-show=[self.renderer] data-say=[self.message] data-ask=[&self.question]
+                data-ask-afresh=[self.question_region] data-keeps-fields[self.keeps_fields] {
                 (content)
-                div.answer aria-live="polite" {}
             }
         }
+    }
+
+    fn render(&self, class: &str, content: Markup) -> Markup {
+        self.laid_out(class, html! { (content) div.answer aria-live="polite" {} })
     }
 }
 
@@ -80,8 +106,13 @@ pub fn whole_number(name: &str, min: u32, placeholder: impl Render) -> Markup {
     html! { input type="number" name=(name) min=(min) placeholder=(placeholder); }
 }
 
+/// A whole number. An empty field is sent as `null`.
+pub fn nullable_count(name: &str, value: Option<u32>, placeholder: &str) -> Markup {
+    html! { input type="number" name=(name) min="0" value=[value] placeholder=(placeholder) data-empty="null"; }
+}
+
 /// An empty field is sent as `null`.
-pub fn nullable_number(name: &str, value: Option<f64>, placeholder: &str) -> Markup {
+fn nullable_number(name: &str, value: Option<f64>, placeholder: &str) -> Markup {
     html! { input type="number" name=(name) min="0" step="any" value=[value] placeholder=(placeholder) data-empty="null"; }
 }
 
@@ -162,13 +193,14 @@ pub fn game_options(game: GameId) -> Markup {
     }
 }
 
-pub fn limits(key: &str, limits: Limits, placeholder: &str) -> Markup {
-    let number = |name: &str, value| nullable_number(&format!("{key}.{name}"), value, placeholder);
+/// The `placeholders` say what an empty rate, concurrency and daily limit mean.
+pub fn limits(key: &str, limits: Limits, placeholders: [&str; 3]) -> Markup {
+    let name = |limit: &str| format!("{key}.{limit}");
     html! {
         div.row {
-            (field("Calls a second", "", number("rate", limits.rate)))
-            (field("Calls at once", "", number("concurrency", limits.concurrency.map(f64::from))))
-            (field("Calls a day", "", number("daily_calls", limits.daily_calls.map(f64::from))))
+            (field("Calls a second", "", nullable_number(&name("rate"), limits.rate, placeholders[0])))
+            (field("Calls at once", "", nullable_count(&name("concurrency"), limits.concurrency, placeholders[1])))
+            (field("Calls a day", "", nullable_count(&name("daily_calls"), limits.daily_calls, placeholders[2])))
         }
     }
 }
@@ -187,13 +219,6 @@ pub fn headers(current: &BTreeMap<String, String>) -> Markup {
     )
 }
 
-pub fn bot_settings(settings: &BotSettings) -> Markup {
-    html! {
-        (limits("limits", settings.limits, "no limit"))
-        (shares(settings, "the daily calls"))
-    }
-}
-
 /// `budget` says what they are shares of.
 pub fn shares(settings: &BotSettings, budget: &str) -> Markup {
     html! {
@@ -201,7 +226,7 @@ pub fn shares(settings: &BotSettings, budget: &str) -> Markup {
             (field("Ladder's share", &format!("Of {budget}, 0 to 1. Empty is half until the rating has settled, then a tenth."),
                 nullable_number("ladder_share", settings.ladder_share, "automatic")))
             (field("Guests' share", "For other people's tournaments and challenges; 0 refuses them.",
-                html! { input type="number" name="guest_share" min="0" max="1" step="any" value=(settings.guest_share); }))
+                html! { input type="number" name="guest_share" min="0" max="1" step="any" value=(settings.guest_share) required; }))
         }
         (checkbox("after", settings.after, "Send the board after each legal move, as “after”"))
     }

@@ -1,71 +1,93 @@
 //! Tables of matches, tournaments and bots.
 
-use maud::{Markup, html};
+use std::collections::HashSet;
+
+use maud::{Markup, Render, html};
+use uuid::Uuid;
 
 use super::names::Names;
-use super::{empty, link, status, table, text};
+use super::{Table, empty, link, status, text};
 use crate::game::{Options, Seat};
-use crate::protocol::{Record, Settings, Status};
-use crate::service::Figures;
+use crate::protocol::{Record, SeatKind, Settings, Status};
 use crate::service::bots::{BotView, Cause};
 use crate::service::contests::ContestSummary;
-use crate::service::tournaments::TournamentSummary;
+use crate::service::tournaments::{MatchCounts, TournamentSummary};
+use crate::service::{Figures, Result};
+use crate::store::TournamentStatus;
+use crate::web::Visit;
 
-pub fn matches(records: &[Record], empty_message: &str) -> Markup {
+/// The visitor's own matches say whose turn it is.
+pub async fn matches(visit: &Visit, records: &[Record], empty_message: &str) -> Result<Markup> {
     if records.is_empty() {
-        return empty(empty_message);
+        return Ok(empty(empty_message));
     }
-    let head = html! {
-        th.right { "White" } th.centre { "Result" } th { "Black" }
-        th.wide { "Game" } th.wide { "Ending" } th.wide { "Started" } th { span.unseen { "Link" } }
+    let own_turns = match visit.viewer().filter(|_| records.iter().any(|record| is_playing_in(visit, record))) {
+        Some(user) => visit.app.matches_waiting_for(user).await?,
+        None => HashSet::new(),
     };
-    let lost =
-        |record: &Record, seat: Seat| record.result.as_ref().is_some_and(|result| result.winner == Some(seat.other()));
-    table(
-        head,
-        html! {
-            @for record in records {
-                tr {
-                    td.right.lost[lost(record, Seat::FIRST)] { (link::player(record, Seat::FIRST)) }
-                    td.centre {
-                        @match &record.result {
-                            Some(result) => span.score { (text::points(result.points[0])) "–" (text::points(result.points[1])) },
-                            None => (status(record.status)),
-                        }
-                    }
-                    td.lost[lost(record, Seat::SECOND)] { (link::player(record, Seat::SECOND)) }
-                    td.wide { (record.game.info().title) @if record.rated { " " span.tag { "rated" } } }
-                    td.wide.muted { @if let Some(result) = &record.result { (text::words(&result.reason)) } }
-                    td.wide.muted { (text::relative_time(record.created_at)) }
-                    td.right { a href={ "/matches/" (record.id) } { @if record.status == Status::Finished { "Replay" } @else { "View" } } }
-                }
-            }
-        },
-    )
+    Ok(match_table(visit, records, &own_turns))
+}
+
+fn is_playing_in(visit: &Visit, record: &Record) -> bool {
+    let is_own = |seat: usize| record.seats[seat].kind == SeatKind::Person && visit.is_user(&record.players[seat]);
+    matches!(record.status, Status::Queued | Status::Running) && (is_own(0) || is_own(1))
+}
+
+fn match_table(visit: &Visit, records: &[Record], own_turns: &HashSet<Uuid>) -> Markup {
+    let has_colours = records.iter().all(|record| record.game.is_built_in());
+    let [first, second] = if has_colours { ["White", "Black"] } else { ["First", "Second"] };
+    let player = |seat: Seat| {
+        move |record: &Record| {
+            let has_lost = record.result.as_ref().is_some_and(|result| result.winner == Some(seat.other()));
+            html! { span.lost[has_lost] { (link::player(record, seat)) } }
+        }
+    };
+    let result = |record: &Record| match &record.result {
+        Some(result) => html! { span.score { (text::points(result.points[0])) "–" (text::points(result.points[1])) } },
+        None if own_turns.contains(&record.id) => status("your_turn"),
+        None if record.status == Status::Running && is_playing_in(visit, record) => status("their_turn"),
+        None => status(record.status),
+    };
+    let link = |record: &Record| {
+        let label = match record.status {
+            Status::Finished => "Replay",
+            _ if is_playing_in(visit, record) => "Play",
+            _ => "View",
+        };
+        html! { a href={ "/matches/" (record.id) } { (label) } }
+    };
+    Table::of(records)
+        .column(first, "right", player(Seat::FIRST))
+        .column("Result", "centre", result)
+        .column(second, "", player(Seat::SECOND))
+        .detail("Game", "", |record| html! { (record.game.info().title) @if record.rated { " " span.tag { "rated" } } })
+        .detail("Ending", "muted", |record| {
+            record.result.as_ref().map(|result| text::words(&result.reason)).unwrap_or_default()
+        })
+        .detail("Started", "muted", |record| text::relative_time(record.created_at))
+        .column("", "right", link)
+        .render()
 }
 
 pub fn tournaments(tournaments: &[TournamentSummary]) -> Markup {
     if tournaments.is_empty() {
         return empty(html! { "No tournaments yet. " a href="/new/tournament" { "Create one" } "." });
     }
-    let head = html! {
-        th { "Tournament" } th { "Status" } th.wide { "Game" } th.wide { "Format" } th.right { "Bots" } th.wide { "Matches" }
+    let name = |each: &TournamentSummary| {
+        html! { a.name href={ "/tournaments/" (each.id) } { (each.name) } small { "by " (each.organiser) } }
     };
-    table(
-        head,
-        html! {
-            @for tournament in tournaments {
-                tr {
-                    td.wraps { a.name href={ "/tournaments/" (tournament.id) } { (tournament.name) } small { "by " (tournament.organiser) } }
-                    td { (status(tournament.status)) }
-                    td.wide { (tournament.game.info().title) }
-                    td.wide { (text::words(tournament.format)) }
-                    td.right { (tournament.entrants) }
-                    td.wide { (progress(tournament)) }
-                }
-            }
-        },
-    )
+    let state = |each: &TournamentSummary| match each.closes_at.filter(|_| each.status == TournamentStatus::Open) {
+        Some(closes) => html! { small { "Entry closes " (text::local_time(closes)) } },
+        None => progress(each),
+    };
+    Table::of(tournaments)
+        .column("Tournament", "wraps", name)
+        .column("Status", "", |each| status(each.status))
+        .detail("Game", "", |each| each.game.info().title)
+        .detail("Format", "", |each| text::words(each.format))
+        .column("Bots", "right", |each| each.entrants)
+        .detail("Matches", "", state)
+        .render()
 }
 
 pub fn contests(contests: &[ContestSummary]) -> Markup {
@@ -79,6 +101,7 @@ pub fn contests(contests: &[ContestSummary]) -> Markup {
                         @if contest.takes_entries() { strong { (text::time_left(contest.closes_at)) " left" } " · " }
                         (text::pluralised(contest.members as u64, "member", "members")) ", " (text::pluralised(contest.entries as u64, "entry", "entries"))
                     }
+                    @if contest.takes_entries() { small { "Entries close " (text::local_time(contest.closes_at)) } }
                 }
             }
         }
@@ -86,22 +109,28 @@ pub fn contests(contests: &[ContestSummary]) -> Markup {
 }
 
 /// The rows that say how the matches of an event are timed, for a `dl`.
-pub fn match_settings(settings: Settings, options: &Options) -> Markup {
+pub fn match_settings(settings: Settings, options: &Options, hidden_options: &[String]) -> Markup {
+    let options = text::options(options, hidden_options);
     html! {
         dt { "Time" } dd { (settings.move_ms) " ms a move, " (settings.bank_ms) " ms in the bank" }
         dt { "After a fault" } dd { (settings.fallback) @if settings.max_faults > 0 { "; " (settings.max_faults) " faults forfeit" } }
-        @if !options.is_empty() { dt { "Options" } dd { (text::options(options)) } }
+        @if !options.is_empty() { dt { "Options" } dd { (options) } }
     }
 }
 
 pub fn progress(tournament: &TournamentSummary) -> Markup {
-    let matches = &tournament.matches;
+    let (MatchCounts { finished, unplayed, .. }, planned) = (tournament.matches, tournament.matches.planned());
     html! {
         span.progress {
-            progress value=(matches.finished) max=(matches.total.max(1)) aria-label="Matches finished" {}
-            span.muted { (text::count(matches.finished)) " of " (text::count(matches.total)) }
+            progress value=(finished) max=(planned.max(1)) aria-label="Matches finished" {}
+            span.muted { (text::count(finished)) " of " (text::count(planned)) @if unplayed > 0 { ", " (text::count(unplayed)) " unplayed" } }
         }
     }
+}
+
+/// A place in a table. The first three are coloured as medals, if they were `earned`.
+pub fn rank(place: u32, earned: bool) -> Markup {
+    html! { span.rank data-rank=[earned.then_some(place)] { (place) } }
 }
 
 pub fn rating(figures: &Figures) -> Markup {
@@ -130,20 +159,16 @@ pub fn bots(bots: &[BotView], names: &Names, controls: impl Fn(&BotView) -> Mark
     if bots.is_empty() {
         return empty(html! { "No bots yet. " a href="/new/bot" { "Register one" } "." });
     }
-    let head = html! { th { "Bot" } th.wide { "Game" } th.right { "Rating" } th.right.wide { "Matches" } th { "State" } th {} };
-    table(
-        head,
-        html! {
-            @for bot in bots {
-                tr {
-                    td { (names.bot_label(&bot.name, bot.game, bot.figures.version, bot.owner.as_deref())) }
-                    td.wide { (bot.game.info().title) }
-                    td.right { (rating(&bot.figures)) }
-                    td.right.wide { (text::count(bot.figures.matches)) }
-                    td { (bot_state(bot)) }
-                    td { div.buttons.end { (controls(bot)) } }
-                }
-            }
-        },
-    )
+    Table::of(bots)
+        .column("Bot", "", |bot| names.bot_label(&bot.name, bot.game, bot.figures.version, bot.owner.as_deref()))
+        .detail("Game", "", |bot| bot.game.info().title)
+        .column("Rating", "right", |bot| rating(&bot.figures))
+        .figure("Matches", "right", |bot| text::count(bot.figures.matches))
+        .column("State", "", bot_state)
+        .detail("", "", |bot| {
+            Some(controls(bot))
+                .filter(|found| !found.0.is_empty())
+                .map_or(html! {}, |found| html! { div.buttons.end { (found) } })
+        })
+        .render()
 }

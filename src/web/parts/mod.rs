@@ -1,13 +1,17 @@
 //! Pieces that several pages share.
 
 pub mod chart;
+pub mod filter;
 pub mod form;
 pub mod link;
 pub mod lists;
 pub mod names;
+mod table;
 pub mod text;
 
 use maud::{Markup, Render, html};
+
+pub use table::{Table, table};
 
 use super::Visit;
 pub use super::markdown::markdown;
@@ -15,11 +19,6 @@ use crate::game::GameId;
 
 pub fn empty(message: impl Render) -> Markup {
     html! { p.empty { (message) } }
-}
-
-/// A table that scrolls sideways on a narrow screen.
-pub fn table(head: Markup, rows: Markup) -> Markup {
-    html! { div.scroll { table { thead { tr { (head) } } tbody { (rows) } } } }
 }
 
 pub fn pager(visit: &Visit, next: Option<&str>) -> Markup {
@@ -36,6 +35,16 @@ pub fn game_tabs(prefix: &str, current: Option<GameId>, all: Option<&str>) -> Ma
             }
         }
     }
+}
+
+/// The tabs above a form. Choosing one changes the page in place, so that what has been typed stays.
+pub fn game_tabs_of_form(path: &str, current: GameId) -> Markup {
+    html! { div data-in-place { (game_tabs(&format!("{path}?game="), Some(current), None)) } }
+}
+
+/// A refusal by the server, in words for people.
+pub fn refusal(detail: &str) -> Markup {
+    html! { p.error role="alert" { (text::for_people(detail)) } }
 }
 
 /// `state` is a status as the API spells it.

@@ -1,5 +1,7 @@
 //! Formats numbers, times and results.
 
+use std::fmt::Display;
+
 use maud::{Markup, html};
 
 use crate::game::Options;
@@ -81,11 +83,18 @@ pub fn score(wins: u64, draws: u64, losses: u64) -> String {
     percent((matches > 0).then(|| (wins as f64 + draws as f64 / 2.0) / matches as f64))
 }
 
-pub fn estimate(share: Option<&Estimate>) -> Markup {
+/// A share with its interval, as in `62.5% (41 to 84)`.
+pub fn estimate(share: Option<Estimate>) -> Markup {
     html! {
-        (percent(share.map(|share| share.mean.clamp(0.0, 1.0))))
-        @if let Some(error) = share.and_then(|share| share.error) { span.muted { (format!(" ±{:.1}", error * 100.0)) } }
+        (percent(share.map(|share| share.mean)))
+        @if let Some([low, high]) = share.and_then(Estimate::ends_of_share) {
+            span.muted { (format!(" ({:.0} to {:.0})", low * 100.0, high * 100.0)) }
+        }
     }
+}
+
+pub fn wins_draws_losses(wins: impl Display, draws: impl Display, losses: impl Display) -> String {
+    format!("{wins}–{draws}–{losses}")
 }
 
 pub fn points(points: f64) -> String {
@@ -106,15 +115,14 @@ pub fn duration(seconds: u64) -> String {
     }
 }
 
+/// A time to come also gets its date, since somebody may have to act by then.
 pub fn relative_time(time: Timestamp) -> Markup {
     let seconds = (time.0 - now().0) / 1_000;
     html! {
-        time datetime=(time) title=(time) {
-            @match seconds {
-                -59..=0 => "just now",
-                1.. => { "in " (duration(seconds.unsigned_abs())) }
-                _ => { (duration(seconds.unsigned_abs())) " ago" }
-            }
+        @match seconds {
+            -59..=0 => time datetime=(time) { "just now" },
+            1.. => { "in " (duration(seconds.unsigned_abs())) " (" (local_time(time)) ")" }
+            _ => time datetime=(time) { (duration(seconds.unsigned_abs())) " ago" },
         }
     }
 }
@@ -141,10 +149,30 @@ pub fn words(name: impl ToString) -> String {
     name.to_string().replace('_', " ")
 }
 
-pub fn options(options: &Options) -> String {
-    let pairs =
+/// A note from the server, with words in place of the API's keys.
+pub fn note(text: &str) -> String {
+    [("daily_calls", "daily calls"), ("ladder_share", "the ladder's share"), ("guest_share", "guests' share")]
+        .into_iter()
+        .fold(text.to_owned(), |text, (key, words)| text.replace(key, words))
+}
+
+/// A refusal, which begins with a key where it is about one field. `assets/js/messages.js` does the same in the browser.
+pub fn for_people(detail: &str) -> String {
+    let is_key = |key: &str| !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
+    let Some((key, cause)) = detail.split_once(": ").filter(|(key, _)| is_key(key)) else { return note(detail) };
+    let cause = match cause.split_once(", expected ") {
+        Some((_, wanted)) => format!("give {}", wanted.replace('`', "")),
+        None => note(cause),
+    };
+    format!("{}{}: {cause}", key[..1].to_uppercase(), words(&key[1..]))
+}
+
+/// `hidden` names the secret ones that are set. It is empty for the usual rules.
+pub fn options(options: &Options, hidden: &[String]) -> String {
+    let shown =
         options.iter().map(|(name, value)| format!("{name}={}", value.to_string().replace(['"', '[', ']'], "")));
-    pairs.collect::<Vec<_>>().join(" · ")
+    let hidden = hidden.iter().map(|name| format!("{name} chosen by hand, and hidden"));
+    shown.chain(hidden).collect::<Vec<_>>().join(" · ")
 }
 
 /// How the match ended, or its status if it has no result.
@@ -154,5 +182,22 @@ pub fn outcome(record: &Record) -> String {
     match result.winner {
         Some(winner) => format!("{} wins by {how}", record.players[winner.index()]),
         None => format!("Draw by {how}"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::for_people;
+
+    #[test]
+    fn a_refusal_has_no_keys_or_types() {
+        for (detail, shown) in [
+            ("display_name: give one line", "Display name: give one line"),
+            ("version: invalid type: string \"x\", expected a whole number", "Version: give a whole number"),
+            ("status: unknown value `x`, expected `open` or `running`", "Status: give open or running"),
+            ("my_bot has too few of its daily_calls left: wait", "my_bot has too few of its daily calls left: wait"),
+        ] {
+            assert_eq!(for_people(detail), shown);
+        }
     }
 }

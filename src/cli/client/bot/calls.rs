@@ -5,18 +5,16 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::{Result, anyhow, bail};
-use serde::Deserialize;
 use serde_json::json;
 
 use crate::cli::client::connect::local_players;
 use crate::cli::client::game::load_script;
-use crate::cli::client::render::{labelled_lines, one_line, or_dash};
+use crate::cli::client::render::{labelled_lines, one_line, or_dash, print_notice};
 use crate::cli::client::{ServerArgs, parse_id};
 use crate::cli::output::{self, figure};
 use crate::cli::series::CredentialArgs;
 use crate::cli::{Outcome, SandboxArgs, Usage, suite};
 use crate::client::{Client, JsonReply};
-use crate::game::Move;
 use crate::player::{NoPick, ProtocolResponder};
 use crate::protocol::tenths_of_ms;
 use crate::protocol::text::excerpt;
@@ -46,10 +44,10 @@ pub struct Args {
     /// How many calls, newest first [default: 20, or 1 with --curl, --resend or --to]
     #[arg(long, value_name = "N")]
     limit: Option<NonZeroUsize>,
-    /// Print each as a curl command, signed for the next few minutes
+    /// Print each as a curl command to the version that got it, signed for the next few minutes
     #[arg(long, group = "use")]
     curl: bool,
-    /// Have the server send each to the bot again; exit with 1 on a fault
+    /// Have the server send each to the bot's current version; exit with 1 on a fault
     #[arg(long, group = "use")]
     resend: bool,
     /// Send each from here to a URL under development, or any local player; exit with 1 on a fault
@@ -99,7 +97,10 @@ pub async fn run(args: Args, server: &ServerArgs) -> Outcome {
         for call in &calls {
             let call: Call = call.read()?;
             let reply = send_again(&client, &args.name, target.as_ref(), &call).await?;
-            let Resent { index, note, log, latency_ms, fault } = reply.read()?;
+            let Resent { version, index, note, log, latency_ms, fault, .. } = reply.read()?;
+            if let Some((current, called)) = version.zip(call.version).filter(|(current, called)| current != called) {
+                print_notice(&format!("The call went to version {called}, and was now sent to version {current}."));
+            }
             replies.push(reply.with("match", call.match_id).with("turn", call.turn).with("request", &call.request));
             resent_calls.push(Call { index, note, log, latency_ms: Some(latency_ms), fault, ..call });
         }
@@ -158,7 +159,9 @@ async fn send_again(client: &Client, bot: &str, target: Option<&ProtocolResponde
         Err(NoPick::Other(cause)) => return Err(anyhow!(excerpt(&cause, 1_000))),
     };
     Ok(JsonReply::default().with_keys_of(Resent {
+        version: None,
         index,
+        chosen: None,
         note,
         log: None,
         latency_ms: tenths_of_ms(started.elapsed()),
@@ -171,12 +174,7 @@ fn paragraphs(calls: &[Call], describe: impl Fn(&Call) -> String) -> String {
 }
 
 fn chosen_move(call: &Call) -> String {
-    #[derive(Deserialize)]
-    struct Request {
-        steps: Vec<Move>,
-    }
-    let moves = serde_json::from_str(call.request.get()).map_or(Vec::new(), |request: Request| request.steps);
-    or_dash(call.index.and_then(|index| moves.get(index)))
+    or_dash(call.chosen())
 }
 
 fn describe(call: &Call) -> String {

@@ -87,6 +87,9 @@ enum Action {
         /// Write the whole roster with its unused links to this CSV file
         #[arg(short, long, value_name = "FILE")]
         output: Option<PathBuf>,
+        /// Accepted as `export` takes it. This file is always written for Excel
+        #[arg(long, hide = true)]
+        excel: bool,
     },
     /// List the members, with their entries and faults
     Members {
@@ -126,6 +129,9 @@ enum Action {
         /// Write to this file instead of standard output
         #[arg(short, long, value_name = "FILE")]
         output: Option<PathBuf>,
+        /// Accepted as `export` takes it. This file is always written for Excel
+        #[arg(long, hide = true)]
+        excel: bool,
     },
     /// Download all the code that is entered, into a folder for each member
     Code {
@@ -207,7 +213,7 @@ pub async fn run(Args { action, server }: Args) -> Outcome {
         Action::Replay(args) => return appeals::replay(*args, &server).await,
         Action::Create(args) => rules::create(*args, &server).await?,
         Action::Edit(args) => rules::edit(*args, &server).await?,
-        Action::Roster { contest, file, output } => {
+        Action::Roster { contest, file, output, .. } => {
             organising::roster(&server, &contest.id(), file.as_deref(), output.as_deref()).await?
         }
         Action::Members { contest, show } => {
@@ -250,7 +256,7 @@ pub async fn run(Args { action, server }: Args) -> Outcome {
         Action::Rulings(contest) => {
             return rulings::list(&server, &appeals::tournaments_of(&server, &contest.id()).await?).await;
         }
-        Action::Grades { contest, output } => organising::grades(&server, &contest.id(), output.as_deref()).await?,
+        Action::Grades { contest, output, .. } => organising::grades(&server, &contest.id(), output.as_deref()).await?,
         Action::Code { contest, dir } => organising::code(&server, &contest.id(), &dir).await?,
     }
     Ok(true)

@@ -160,13 +160,7 @@ fn describe_forecast(forecast: Forecast) -> String {
     lines.extend(
         cpu_seconds.map(|seconds| format!("Uploaded bots take about {} of their owners' CPU time.", duration(seconds))),
     );
-    let waiting: Vec<_> = bots.iter().filter(|bot| bot.waits_for_tomorrow).map(|bot| one_line(&bot.bot)).collect();
-    if !waiting.is_empty() {
-        lines.push(format!(
-            "It must wait for 00:00 UTC, since too few of today's calls or too little CPU time is left for {}.",
-            waiting.join(", ")
-        ));
-    }
+    lines.extend(forecast.warnings.iter().map(one_line));
     lines.push(match forecast.resolvable_elo {
         Some(gap) => format!("That is enough to tell a gap of {gap:.0} Elo from luck."),
         None => "That is too few matches to tell any two bots apart.".to_owned(),

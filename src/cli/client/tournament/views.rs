@@ -9,7 +9,7 @@ use crate::cli::output::{self, figure};
 use crate::pairing::Format;
 use crate::rating::Estimate;
 use crate::service::standings::StandingView;
-use crate::service::tournaments::{MeetingView, TournamentSummary, TournamentView};
+use crate::service::tournaments::{Contender, MeetingView, Tie, TournamentSummary, TournamentView, bracket};
 use crate::store::TournamentStatus;
 
 /// A wider crosstable would not fit in a terminal.
@@ -25,7 +25,15 @@ pub struct TournamentDetails {
 }
 
 fn progress(summary: &TournamentSummary) -> String {
-    format!("{} of {}", summary.matches.finished, summary.matches.total)
+    format!("{} of {}", summary.matches.finished, summary.matches.planned())
+}
+
+/// What follows `progress`.
+fn unplayed(summary: &TournamentSummary) -> String {
+    match summary.matches.unplayed {
+        0 => String::new(),
+        count => format!(", {count} unplayed"),
+    }
 }
 
 pub fn table(tournaments: &[TournamentSummary]) -> String {
@@ -38,7 +46,7 @@ pub fn table(tournaments: &[TournamentSummary]) -> String {
             one_line(&summary.organiser),
             summary.status.to_string(),
             summary.entrants.to_string(),
-            progress(summary),
+            progress(summary) + &unplayed(summary),
         ]
     };
     let header = ["Id", "Name", "Game", "Format", "Organiser", "Status", "Bots", "Matches"];
@@ -52,18 +60,22 @@ pub fn shows_meetings(tournament: &TournamentView) -> bool {
 pub fn describe(TournamentDetails { tournament, meetings }: TournamentDetails) -> String {
     let mut parts = vec![heading(&tournament)];
     if !tournament.standings.is_empty() {
-        parts.push(standings_table(&tournament.standings));
+        let caveat = "\nSome matches have not been analysed yet, so “Without luck” can still change.";
+        let shows_luck = tournament.standings.iter().any(|row| row.adjusted_score.is_some());
+        parts.push(
+            standings_table(&tournament.standings) + if tournament.awaits_analysis && shows_luck { caveat } else { "" },
+        );
     }
     if !meetings.is_empty() {
         parts.push(match tournament.summary.format {
-            Format::Knockout => bracket(&meetings),
+            Format::Knockout => bracket_table(&tournament, &meetings),
             _ => crosstable(&tournament.standings, &meetings),
         });
     }
     parts.join("\n\n")
 }
 
-fn heading(TournamentView { summary, invited, .. }: &TournamentView) -> String {
+fn heading(TournamentView { summary, invited, champion, .. }: &TournamentView) -> String {
     let TournamentSummary { id, game, format, matches_per_pair, scoring, status, .. } = summary;
     let rated = if summary.rated { "rated" } else { "unrated" };
     let entry_label = if *status == TournamentStatus::Open { "Entry closes" } else { "Entry closed" };
@@ -71,8 +83,9 @@ fn heading(TournamentView { summary, invited, .. }: &TournamentView) -> String {
         ("Tournament", format!("{} ({id})", one_line(&summary.name))),
         ("Organiser", one_line(&summary.organiser)),
         ("Rules", format!("{game} {format}, {matches_per_pair} a pair, by {scoring}, {rated}")),
-        ("Status", format!("{status}, {} matches played", progress(summary))),
+        ("Status", format!("{status}, {} matches played{}", progress(summary), unplayed(summary))),
     ];
+    lines.extend(champion.as_ref().map(|bot| ("Champion", one_line(bot))));
     lines.extend(summary.note.as_ref().map(|note| ("Note", one_line(note))));
     lines.extend(summary.closes_at.map(|time| (entry_label, time.to_string())));
     lines.extend(summary.deadline.map(|time| ("Deadline", time.to_string())));
@@ -86,25 +99,22 @@ fn heading(TournamentView { summary, invited, .. }: &TournamentView) -> String {
     labelled_lines(lines)
 }
 
-fn adjusted_score(Estimate { mean, error }: Estimate) -> String {
-    format!("{} ± {}", percent(Some(mean.clamp(0.0, 1.0))), percent(error))
+fn adjusted_score(share: Estimate) -> String {
+    let ends = share.ends_of_share().map(|[low, high]| format!(" ({:.0} to {:.0})", 100.0 * low, 100.0 * high));
+    percent(Some(share.mean)) + &ends.unwrap_or_default()
+}
+
+/// Its name, and whether it is out.
+fn entrant(row: &StandingView) -> String {
+    one_line(&row.bot) + &row.why_out().map(|why| format!(" ({why})")).unwrap_or_default()
 }
 
 /// Leaves out the columns that would hold only dashes.
 fn standings_table(standings: &[StandingView]) -> String {
     type Cell = fn(&StandingView) -> String;
-    let columns: [(&str, Cell); 15] = [
+    let columns: [(&str, Cell); 16] = [
         ("Rank", |row| row.rank.to_string()),
-        ("Bot", |row| {
-            one_line(&row.bot)
-                + if row.disqualified {
-                    " (disqualified)"
-                } else if row.withdrawn {
-                    " (withdrawn)"
-                } else {
-                    ""
-                }
-        }),
+        ("Bot", entrant),
         ("Version", |row| row.version.to_string()),
         ("Owner", |row| or_dash(row.owner.as_ref())),
         ("Points", |row| row.points.to_string()),
@@ -117,7 +127,8 @@ fn standings_table(standings: &[StandingView]) -> String {
         ("Without luck", |row| or_dash(row.adjusted_score.map(adjusted_score))),
         ("Faults", |row| row.faults.to_string()),
         ("Forfeits", |row| row.forfeits.to_string()),
-        ("Walkovers", |row| or_dash((row.walkovers > 0).then_some(row.walkovers))),
+        ("Walkover wins", |row| or_dash((row.walkover_wins > 0).then_some(row.walkover_wins))),
+        ("Walkover losses", |row| or_dash((row.walkovers > 0).then_some(row.walkovers))),
     ];
     let shown: Vec<_> = columns.into_iter().filter(|(_, cell)| standings.iter().any(|row| cell(row) != "-")).collect();
     let header: Vec<_> = shown.iter().map(|(title, _)| *title).collect();
@@ -127,7 +138,7 @@ fn standings_table(standings: &[StandingView]) -> String {
 /// Each row holds one bot's points against the others. A column's heading is the number of the opponent's row.
 fn crosstable(standings: &[StandingView], meetings: &[MeetingView]) -> String {
     let mut points = HashMap::new();
-    for meeting in meetings.iter().filter(|meeting| meeting.finished > 0) {
+    for meeting in meetings.iter().filter(|meeting| meeting.has_results()) {
         if let [first, second] = &meeting.bots[..] {
             *points.entry((first, second)).or_insert(0.0) += meeting.points[0];
             *points.entry((second, first)).or_insert(0.0) += meeting.points[1];
@@ -136,19 +147,26 @@ fn crosstable(standings: &[StandingView], meetings: &[MeetingView]) -> String {
     let numbers: Vec<_> = (1..=standings.len()).map(|number| number.to_string()).collect();
     let row = |(number, standing): (&String, &StandingView)| {
         let cells = standings.iter().map(|opponent| or_dash(points.get(&(&standing.bot, &opponent.bot))));
-        [number.clone(), one_line(&standing.bot)].into_iter().chain(cells).collect()
+        [number.clone(), entrant(standing)].into_iter().chain(cells).collect()
     };
     let header: Vec<_> = ["", "Points against"].into_iter().chain(numbers.iter().map(String::as_str)).collect();
+    let remark = |meeting: &MeetingView| {
+        let remarks = Some(meeting.remarks()).filter(|remarks| !remarks.is_empty())?;
+        Some(format!("\n{}: {remarks}", one_line(meeting.bots.join(" and "))))
+    };
     output::table(&header, numbers.iter().zip(standings).map(row))
+        + &meetings.iter().filter_map(remark).collect::<String>()
 }
 
-fn bracket(meetings: &[MeetingView]) -> String {
-    let row = |MeetingView { round, bots, points, winner, .. }: &MeetingView| {
-        let (score, opponent) = match bots.get(1) {
-            Some(opponent) => (format!("{} : {}", points[0], points[1]), one_line(opponent)),
-            None => ("-".to_owned(), "(bye)".to_owned()),
-        };
-        vec![round.to_string(), or_dash(bots.first()), score, opponent, or_dash(winner.as_ref())]
+fn bracket_table(tournament: &TournamentView, meetings: &[MeetingView]) -> String {
+    let name = |side: Contender| or_dash(side.bot().map(entrant));
+    let row = |round: usize, Tie { sides, points, winner, remarks }: Tie| {
+        let score = or_dash(points.map(|[first, second]| format!("{first} : {second}")));
+        let winner = or_dash(winner.bot().map(|row| &row.bot));
+        vec![round.to_string(), name(sides[0]), score, name(sides[1]), winner, remarks]
     };
-    output::table(&["Round", "Bot", "Score", "Against", "Goes on"], meetings.iter().map(row))
+    let rounds = (1..).zip(bracket(tournament, meetings));
+    let ties = rounds.flat_map(|(round, ties)| ties.into_iter().map(move |tie| (round, tie)));
+    let known = ties.filter(|(_, tie)| tie.sides.iter().any(|side| side.bot().is_some()));
+    output::table(&["Round", "Bot", "Score", "Against", "Goes on", "Note"], known.map(|(round, tie)| row(round, tie)))
 }

@@ -12,7 +12,7 @@ use crate::protocol::{By, Fault, FaultKind, Pick, Timestamp, Turn, read_pick};
 use crate::referee::{OpenTurn, Referee};
 use crate::service::lookup::find_match;
 use crate::service::results::{MatchEnd, finish_matches};
-use crate::service::stored_match::turns_of;
+use crate::service::stored_match::{conceded, turns_of};
 use crate::service::{App, Error, Result, now, replay_of, unpack};
 use crate::store::{Match, OpenMatch, Pollers, User};
 
@@ -159,8 +159,10 @@ impl App {
         let seat = Seat::BOTH.into_iter().find(|&seat| stored.user(seat) == Some(user.id));
         let seat =
             seat.ok_or_else(|| Error::Forbidden("only a person who plays in a match can resign it".to_owned()))?;
+        // So that no turn is stored between reading the position and ending the match.
+        tx.lock_matches([stored.id]).await?;
         let has_started = tx.queue_rows(vec![stored.id]).await?.iter().any(|queued| queued.admitted);
-        let outcome = has_started.then(|| stored.game.worst_loss(seat, Reason::Resignation));
+        let outcome = Some(conceded(&mut tx, &stored, seat, Reason::Resignation).await?).filter(|_| has_started);
         if finish_matches(&mut tx, None, vec![MatchEnd { stored, outcome, progress: None }]).await?.is_empty() {
             return Err(Error::Conflict("the match has already ended".to_owned()));
         }

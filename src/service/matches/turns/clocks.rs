@@ -15,6 +15,7 @@ use crate::protocol::{FaultKind, Timestamp};
 use crate::referee::Referee;
 use crate::service::capacity::is_connected;
 use crate::service::results::{MatchEnd, finish_matches};
+use crate::service::stored_match::conceded;
 use crate::service::{App, Result, now};
 use crate::store::{BotId, OpenMatch, Transaction};
 
@@ -106,7 +107,7 @@ impl App {
         let Some(bot_id) = queued.waiting_bot else {
             let mut tx = self.store.write().await?;
             if tx.lock_unchanged(queued).await? {
-                let outcome = Some(stored.game.worst_loss(seat, Reason::Abandoned));
+                let outcome = Some(conceded(&mut tx, stored, seat, Reason::Abandoned).await?);
                 finish_matches(&mut tx, None, vec![MatchEnd { stored: open.stored, outcome, progress: None }]).await?;
             }
             return Ok(tx.commit().await?);

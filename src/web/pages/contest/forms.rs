@@ -16,7 +16,7 @@ use crate::web::layout::PageResult;
 use crate::web::parts::form::{
     Action, checkbox, description, field, format_choice, game_options, match_settings, time,
 };
-use crate::web::parts::game_tabs;
+use crate::web::parts::game_tabs_of_form;
 
 const JOINING: [(Joining, &str); 3] = [
     (Joining::Open, "Anyone with an account"),
@@ -29,7 +29,7 @@ pub async fn new_page(visit: Visit) -> PageResult {
     let game = visit.query::<BotFilter>()?.game.unwrap_or(visit.last_game);
     Ok(visit.page("Create a contest", html! {
         h1 { "Create a contest" }
-        (game_tabs("/new/contest?game=", Some(game), None))
+        (game_tabs_of_form("/new/contest", game))
         section.card.sheet {
             (Action::new("POST", "/contests").body(json!({"game": game})).redirect_to("/contests/{id}").form(html! {
                 (changeable_fields(None))
@@ -97,9 +97,9 @@ fn changeable_fields(contest: Option<&ContestView>) -> Markup {
                 }
             }))
         }
-        (field("Benchmarks", "Built-in players that every entry plays for the grade sheet, with spaces between them.", html! {
-            input name="benchmarks" data-type="list" data-empty="list" placeholder="random heuristic engine:level=3" autocapitalize="none"
-                spellcheck="false" value=[contest.map(|contest| contest.benchmarks.join(" "))];
+        (field("Benchmarks", "Built-in players that every entry plays for the grade sheet, with commas between them.", html! {
+            input name="benchmarks" data-type="list" data-empty="list" placeholder="random, heuristic, engine:level=3" autocapitalize="none"
+                spellcheck="false" value=[contest.map(|contest| contest.benchmarks.join(", "))];
         }))
     }
 }

@@ -45,7 +45,7 @@ pub fn heading(visit: &Visit, contest: &ContestView) -> Markup {
                     "Entries closed " (text::local_time(summary.closes_at))
                 }
             }
-            @if let Some(note) = &summary.note { p.note.sentence { (note) } }
+            @if let Some(note) = &summary.note { p.note.sentence { (text::note(note)) } }
         }
         nav.tabs id="tabs" data-live aria-label="Contest" {
             @for (label, path, is_shown) in tabs {

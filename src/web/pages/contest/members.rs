@@ -1,6 +1,6 @@
 //! `/contests/{id}/members`: the roster, each member's entry, and the grades.
 
-use maud::{Markup, html};
+use maud::{Markup, Render, html};
 
 use super::frame::{self, api};
 use super::organiser::{faults, person};
@@ -8,11 +8,11 @@ use super::tables::benchmark_score;
 use crate::api::PREFIX;
 use crate::api::extract::Path;
 use crate::service::contests::{ContestSummary, ContestView, EntryView, MemberFilter, MemberView, Outcome, Show};
-use crate::store::{ContestStatus, Timing};
+use crate::store::{ContestStatus, FinalResult, Timing};
 use crate::web::Visit;
 use crate::web::layout::PageResult;
 use crate::web::parts::form::field;
-use crate::web::parts::{empty, link, pager, status, table, text};
+use crate::web::parts::{Table, empty, link, pager, status, text};
 
 const TABS: [(Show, &str); 5] = [
     (Show::All, "All"),
@@ -65,34 +65,31 @@ fn import(contest: &ContestSummary) -> Markup {
 
 fn member_table(contest: &ContestView, members: &[MemberView]) -> Markup {
     let (summary, has_results) = (&contest.summary, contest.summary.status == ContestStatus::Finished);
-    let head = html! {
-        th { "Member" } th { "Student id" } th { "Entry" }
-        @if has_results { th.right { "Rank" } th.right { "Points" } @for name in &contest.benchmarks { th.right { (name) } } }
-        th.right { "Practice" } th { "Notes" }
+    fn result(member: &MemberView) -> Option<&FinalResult> {
+        member.entry.as_ref()?.result.as_ref()
+    }
+    let practice = |member: &MemberView| {
+        let row = member.entry.as_ref().and_then(|entry| entry.practice.as_ref());
+        html! { @if let Some(row) = row { (text::rounded(Some(row.rating))) " " small { (text::pluralised(row.matches, "match", "matches")) } } }
     };
-    table(
-        head,
-        html! {
-            @for member in members {
-                @let entry = member.entry.as_ref();
-                @let result = entry.and_then(|entry| entry.result.as_ref());
-                tr {
-                    td title=[&member.email] { (person(member)) }
-                    td.student-id { (member.student_id.as_deref().unwrap_or_default()) }
-                    td { @match entry { Some(entry) => (entry_cell(summary, entry)), None => span.muted { "none" } } }
-                    @if has_results {
-                        td.right { @if let Some(rank) = result.and_then(|result| result.rank) { (rank) } }
-                        td.right { @if let Some(points) = result.and_then(|result| result.points) { strong { (text::points(points)) } } }
-                        @for name in &contest.benchmarks {
-                            td.right { @if let Some(found) = result.and_then(|result| result.benchmarks.iter().find(|each| each.player == *name)) { (benchmark_score(found)) } }
-                        }
-                    }
-                    td.right { @if let Some(row) = entry.and_then(|entry| entry.practice.as_ref()) { (text::rounded(Some(row.rating))) small { (text::pluralised(row.matches, "match", "matches")) } } }
-                    td { div.buttons { (notes(summary, member)) (controls(summary, member)) } }
-                }
-            }
-        },
-    )
+    let table = Table::of(members)
+        .column("Member", "", |member| html! { span title=[&member.email] { (person(member)) } })
+        .figure("Student id", "student-id", |member| member.student_id.as_deref().unwrap_or_default())
+        .column("Entry", "", |member| html! { @match &member.entry { Some(entry) => (entry_cell(summary, entry)), None => span.muted { "none" } } })
+        .column("Rank", "right", |member| html! { @if let Some(rank) = result(member).and_then(|result| result.rank) { (rank) } })
+        .only_if(has_results)
+        .figure("Points", "right", |member| html! { @if let Some(points) = result(member).and_then(|result| result.points) { strong { (text::points(points)) } } })
+        .only_if(has_results);
+    let with_benchmarks = contest.benchmarks.iter().filter(|_| has_results).fold(table, |table, name| {
+        table.figure(name, "right", move |member| {
+            let found = result(member).and_then(|result| result.benchmarks.iter().find(|each| each.player == *name));
+            found.map(benchmark_score).unwrap_or_default()
+        })
+    });
+    with_benchmarks
+        .figure("Practice", "right", practice)
+        .detail("Notes", "", |member| html! { div.buttons { (notes(summary, member)) (controls(summary, member)) } })
+        .render()
 }
 
 fn entry_cell(contest: &ContestSummary, entry: &EntryView) -> Markup {
@@ -117,7 +114,7 @@ fn notes(contest: &ContestSummary, member: &MemberView) -> Markup {
             @if let (Some(others @ 1..), Some(sha256)) = (entry.identical, &entry.sha256) {
                 a.tag.paused href={ "?sha256=" (sha256) } { "same code as " (text::pluralised(others.into(), "other", "others")) }
             }
-            @if let Some(cause) = &entry.not_playing { small.reason { (cause) } }
+            @if let Some(cause) = &entry.not_playing { small.reason { (text::note(cause)) } }
         }
     }
 }

@@ -79,7 +79,7 @@ fn terms(contest: &ContestView) -> Markup {
                 }
             }
             @if !contest.benchmarks.is_empty() { dt { "Benchmarks" } dd { (contest.benchmarks.join(", ")) } }
-            (lists::match_settings(contest.settings, &contest.options))
+            (lists::match_settings(contest.settings, &contest.options, &contest.hidden_options))
         }
     }
 }

@@ -151,6 +151,7 @@ fn after_deadline(contest: &ContestSummary, entry: &EntryView) -> Markup {
                 (api("DELETE", contest, &format!("/entries/{}", entry.bot)).confirm("Take back your late entry?").button("Take it back", "small"))
             },
             Some(result) if result.disqualified => { h2 { "Your entry was disqualified" } p { "The final's page has the ruling." } (final_link) },
+            Some(result) if result.rank.is_some() && result.played == 0 => { h2 { "Your entry played no match in the final" } (final_link) },
             Some(result) if result.rank.is_some() => {
                 h2 { "You placed " (text::ordinal(result.rank.unwrap_or_default())) }
                 p { (text::points(result.points.unwrap_or_default())) " points. To appeal, send " (contest.organiser) " the address of the match." }

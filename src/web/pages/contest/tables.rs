@@ -1,6 +1,6 @@
 //! The first places of the final, and the practice leaderboard with its own page, `/contests/{id}/leaderboard`.
 
-use maud::{Markup, html};
+use maud::{Markup, Render, html};
 
 use super::frame;
 use crate::api::extract::Path;
@@ -12,7 +12,7 @@ use crate::web::Visit;
 use crate::web::layout::PageResult;
 use crate::web::parts::chart::{Scale, interval};
 use crate::web::parts::names::Names;
-use crate::web::parts::{empty, lists, pager, status, table, text};
+use crate::web::parts::{Table, empty, lists, pager, status, text};
 
 const FIRST_PLACES: usize = 10;
 const FIRST_IN_PRACTICE: i64 = 20;
@@ -40,9 +40,9 @@ pub async fn section(visit: &Visit, contest: &ContestView) -> Result<Markup> {
             @for each in &tournaments {
                 p { a href={ "/tournaments/" (each.id) } { (each.name) }
                     @if each.rulings > 0 { " · " a href={ "/tournaments/" (each.id) "/rulings" } { (text::pluralised(each.rulings.into(), "ruling", "rulings")) } }
-                    @if !is_finished { (lists::progress(each)) }
+                    @if !is_finished || each.matches.unplayed > 0 { (lists::progress(each)) }
                 }
-                @if let Some(note) = &each.note { p.note { (note) } }
+                @if let Some(note) = &each.note { p.note { (text::note(note)) } }
             }
             @if !places.is_empty() { (first_places(&names, summary.game, &places)) }
         }
@@ -74,19 +74,29 @@ pub fn benchmark_score(result: &BenchmarkResult) -> Markup {
 }
 
 fn first_places(names: &Names, game: GameId, places: &[Placed]) -> Markup {
-    table(
-        html! { th { "#" } th { "Bot" } th.right { "Points" } th.right { "W–D–L" } },
+    if places.iter().all(|placed| placed.result.played == 0) {
+        return empty("No match of the final was played, so nobody has won.");
+    }
+    let bot = |Placed { bot, owner, version, result }: &Placed| {
         html! {
-            @for Placed { bot, owner, version, result } in places {
-                tr {
-                    td { span.rank data-rank=[result.rank.filter(|_| !result.disqualified)] { (result.rank.unwrap_or_default()) } }
-                    td { (names.bot_label(bot, game, *version, Some(owner))) @if result.disqualified { (status("disqualified")) } }
-                    td.right { strong { (text::points(result.points.unwrap_or_default())) } }
-                    td.right { ([result.wins, result.draws, result.losses].map(|count| count.unwrap_or_default().to_string()).join("–")) }
-                }
-            }
-        },
-    )
+            (names.bot_label(bot, game, *version, Some(owner)))
+            @if result.disqualified { (status("disqualified")) } @else if result.withdrawn { (status("withdrawn")) }
+        }
+    };
+    Table::of(places)
+        .column("#", "seed", |Placed { result, .. }| {
+            lists::rank(result.rank.unwrap_or_default(), result.played > 0 && !result.disqualified)
+        })
+        .column("Bot", "", bot)
+        .column(
+            "Points",
+            "right",
+            |placed| html! { strong { (text::points(placed.result.points.unwrap_or_default())) } },
+        )
+        .column("W–D–L", "right", |Placed { result, .. }| {
+            [result.wins, result.draws, result.losses].map(|count| count.unwrap_or_default().to_string()).join("–")
+        })
+        .render()
 }
 
 fn leaderboard(visit: &Visit, names: &Names, game: GameId, rows: &[PracticeStanding]) -> Markup {
@@ -97,24 +107,23 @@ fn leaderboard(visit: &Visit, names: &Names, game: GameId, rows: &[PracticeStand
         return empty("No practice match has been played yet.");
     }
     let scale = Scale::over(rows.iter().flat_map(|row| [row.low, row.high]));
-    let head = html! { th { "#" } th { "Bot" } th.right { "Rating" } th.wide.stretch { "95% interval" } th.right { "Matches" } th.right.wide { "Score" } };
-    table(
-        head,
+    let place = |row: &PracticeStanding| {
+        let is_own = row.owner.as_deref().is_some_and(|owner| visit.is_user(owner));
+        html! { span.rank.own[is_own] { @if let Some(place) = row.place { (place) } } }
+    };
+    let rating = |row: &PracticeStanding| {
         html! {
-            @for row in rows {
-                tr.own[row.owner.as_deref().is_some_and(|owner| visit.is_user(owner))] {
-                    td { span.rank { @if let Some(place) = row.place { (place) } } }
-                    td { (names.bot_label(&row.bot, game, row.version, row.owner.as_deref())) }
-                    td.right {
-                        strong { (text::rounded(Some(row.rating))) }
-                        @if row.provisional { abbr.provisional title="provisional: the interval is still wide" { "?" } }
-                        small { (text::range(Some(row.low), Some(row.high), text::rounded)) }
-                    }
-                    td.wide { (interval(scale, [row.low, row.rating, row.high].map(Some), row.provisional)) }
-                    td.right { (text::count(row.matches)) }
-                    td.right.wide { (text::score(row.wins, row.draws, row.losses)) }
-                }
-            }
-        },
-    )
+            strong { (text::rounded(Some(row.rating))) }
+            @if row.provisional { abbr.provisional title="provisional: the interval is still wide" { "?" } }
+            small { (text::range(Some(row.low), Some(row.high), text::rounded)) }
+        }
+    };
+    Table::of(rows)
+        .column("#", "seed", place)
+        .column("Bot", "", |row| names.bot_label(&row.bot, game, row.version, row.owner.as_deref()))
+        .column("Rating", "right", rating)
+        .drawing("95% interval", |row| interval(scale, [row.low, row.rating, row.high].map(Some), row.provisional))
+        .figure("Matches", "right", |row| text::count(row.matches))
+        .figure("Score", "right", |row| text::score(row.wins, row.draws, row.losses))
+        .render()
 }

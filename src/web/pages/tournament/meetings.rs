@@ -2,15 +2,16 @@
 
 use std::collections::HashMap;
 
-use maud::{Markup, html};
+use maud::{Markup, Render, html};
 
 use crate::game::GameId;
 use crate::pairing::Format;
-use crate::service::tournaments::{MeetingView, TournamentView};
+use crate::service::standings::StandingView;
+use crate::service::tournaments::{Contender, MeetingView, Tie, TournamentSummary, TournamentView, bracket};
 use crate::service::{Page, Paging, Result};
 use crate::web::Visit;
 use crate::web::parts::names::Names;
-use crate::web::parts::{pager, table, text};
+use crate::web::parts::{Table, pager, status, table, text};
 
 /// A tournament with more entrants gets a paged list of pairings instead.
 const MAX_IN_CROSSTABLE: usize = 32;
@@ -36,7 +37,7 @@ pub async fn section(visit: &Visit, names: &Names, tournament: &TournamentView) 
     Ok(html! {
         @match summary.format {
             _ if all.is_empty() => {},
-            Format::Knockout => { h2 { "Bracket" } (bracket(names, summary.game, summary.rounds, &all)) },
+            Format::Knockout => { h2 { "Bracket" } (bracket_columns(names, tournament, &all)) },
             _ => { h2 { "Crosstable" } (crosstable(names, tournament, &all)) },
         }
         @if !list.items.is_empty() { h2 { "Pairings" } (pairings(names, summary.game, &list.items)) (pager(visit, list.next.as_deref())) }
@@ -44,76 +45,103 @@ pub async fn section(visit: &Visit, names: &Names, tournament: &TournamentView) 
 }
 
 fn crosstable(names: &Names, tournament: &TournamentView, meetings: &[MeetingView]) -> Markup {
-    let mut cells: HashMap<(&str, &str), f64> = HashMap::new();
-    for meeting in meetings.iter().filter(|meeting| meeting.finished > 0) {
+    // Each bot's meetings with each opponent, and its side in them. A long Swiss can pair two bots twice.
+    let mut cells: HashMap<(&str, &str), Vec<(&MeetingView, usize)>> = HashMap::new();
+    for meeting in meetings {
         if let [first, second] = &meeting.bots[..] {
-            *cells.entry((first, second)).or_default() += meeting.points[0];
-            *cells.entry((second, first)).or_default() += meeting.points[1];
+            cells.entry((first, second)).or_default().push((meeting, 0));
+            cells.entry((second, first)).or_default().push((meeting, 1));
         }
     }
-    let (summary, rows) = (&tournament.summary, &tournament.standings);
-    let points = |own: &str, other: &str| cells.get(&(own, other)).copied();
-    let head = html! { th { "Bot" } @for (place, row) in (1..).zip(rows) { th.centre title=(row.bot) { (place) } } };
+    let (game, rows) = (tournament.summary.game, &tournament.standings);
+    let has_byes = rows.iter().any(|row| row.byes > 0);
+    let head = html! {
+        th { "Bot" } @for (place, row) in (1..).zip(rows) { th.centre title=(row.bot) { (place) } } @if has_byes { th.centre { "Byes" } }
+    };
     table(
         head,
         html! {
             @for (place, row) in (1..).zip(rows) {
                 tr.cross {
-                    td { span.muted { (place) " " } (names.bot(&row.bot, summary.game)) }
+                    td { span.muted { (place) " " } (entrant(names, game, row)) }
                     @for other in rows {
-                        @match points(&row.bot, &other.bot).zip(points(&other.bot, &row.bot)) {
-                            Some((won, lost)) => td.centre.ahead[won > lost].behind[won < lost] { (text::points(won)) "–" (text::points(lost)) },
+                        @match cells.get(&(row.bot.as_str(), other.bot.as_str())) {
+                            Some(met) => (cross_cell(met)),
                             None => td.diagonal[row.bot == other.bot] {},
                         }
                     }
+                    @if has_byes { td.centre { @if row.byes > 0 { (row.byes) } } }
                 }
             }
         },
     )
 }
 
-fn bracket(names: &Names, game: GameId, rounds: u32, meetings: &[MeetingView]) -> Markup {
+fn cross_cell(met: &[(&MeetingView, usize)]) -> Markup {
+    let sum = |offset: usize| met.iter().map(|(meeting, side)| meeting.points[side ^ offset]).sum::<f64>();
+    let (won, lost) = (sum(0), sum(1));
+    html! {
+        td.centre.ahead[won > lost].behind[won < lost] {
+            @if met.iter().any(|(meeting, _)| meeting.has_results()) { (text::points(won)) "–" (text::points(lost)) }
+            @for (meeting, _) in met { (remarks(&meeting.remarks())) }
+        }
+    }
+}
+
+fn entrant(names: &Names, game: GameId, row: &StandingView) -> Markup {
+    html! { (names.bot(&row.bot, game)) @if let Some(why) = row.why_out() { " " (status(why)) } }
+}
+
+fn remarks(text: &str) -> Markup {
+    html! { @if !text.is_empty() { small.remarks { (text) } } }
+}
+
+fn bracket_columns(names: &Names, tournament: &TournamentView, meetings: &[MeetingView]) -> Markup {
+    let summary = &tournament.summary;
     html! {
         div.bracket {
-            @for round in 1..=rounds {
-                @let ties: Vec<_> = meetings.iter().filter(|meeting| meeting.round == round).collect();
+            @for (round, ties) in (1..).zip(bracket(tournament, meetings)) {
                 section {
-                    h3 { @match rounds - round { 0 => "Final", 1 => "Semi-finals", 2 => "Quarter-finals", _ => { "Round " (round) } } }
-                    ol {
-                        @for tie in &ties { li { (tie_card(names, game, tie)) } }
-                        @if ties.is_empty() { @for _ in 0..1_u32 << (rounds - round) { li { div.tie { div.muted { "To be decided" } div {} } } } }
-                    }
+                    h3 { @match summary.rounds - round { 0 => "Final", 1 => "Semi-finals", 2 => "Quarter-finals", _ => { "Round " (round) } } }
+                    ol { @for tie in &ties { li { (tie_card(names, summary, tie)) } } }
                 }
             }
         }
     }
 }
 
-fn tie_card(names: &Names, game: GameId, tie: &MeetingView) -> Markup {
+fn tie_card(names: &Names, tournament: &TournamentSummary, tie: &Tie) -> Markup {
+    let goes_on = |row: &StandingView| tie.winner.bot().is_some_and(|winner| winner.bot == row.bot);
     html! {
         div.tie {
-            @for (bot, points) in tie.bots.iter().zip(tie.points) {
-                div.ahead[tie.winner.as_ref() == Some(bot)] { (names.bot(bot, game)) @if tie.bots.len() > 1 { span { (text::points(points)) } } }
+            @for (side, contender) in tie.sides.into_iter().enumerate() {
+                @match contender {
+                    Contender::Bot(row) => div.ahead[goes_on(row)] {
+                        (entrant(names, tournament.game, row))
+                        @if let Some(points) = tie.points { span.points { (text::points(points[side])) } }
+                    },
+                    Contender::Undecided if tournament.ended_at.is_none() => div.muted { "To be decided" },
+                    Contender::Undecided | Contender::Nobody => div.muted { (text::NONE) },
+                }
             }
-            @if tie.bots.len() == 1 { div.muted { "bye" } }
+            (remarks(&tie.remarks))
         }
     }
 }
 
 fn pairings(names: &Names, game: GameId, meetings: &[MeetingView]) -> Markup {
-    let head = html! { th { "Round" } th.right { "Bot" } th.centre { "Points" } th { "Opponent" } th.right.wide { "Matches" } };
-    table(
-        head,
-        html! {
-            @for meeting in meetings {
-                tr {
-                    td { (meeting.round) }
-                    td.right { @if let Some(bot) = meeting.bots.first() { (names.bot(bot, game)) } }
-                    td.centre { span.score { (text::points(meeting.points[0])) "–" (text::points(meeting.points[1])) } }
-                    td { @match meeting.bots.get(1) { Some(bot) => (names.bot(bot, game)), None => span.muted { "bye" } } }
-                    td.right.wide.muted { (meeting.finished) " of " (meeting.planned) }
-                }
-            }
-        },
-    )
+    let side = |side: usize| move |meeting: &MeetingView| html! { @match meeting.bots.get(side) { Some(bot) => (names.bot(bot, game)), None => span.muted { "bye" } } };
+    let points = |meeting: &MeetingView| {
+        html! { span.score { (text::points(meeting.points[0])) "–" (text::points(meeting.points[1])) } (remarks(&meeting.remarks())) }
+    };
+    Table::of(meetings)
+        .column("Round", "", |meeting| meeting.round)
+        .column("Bot", "right", side(0))
+        .column("Points", "centre", points)
+        .column("Opponent", "", side(1))
+        .figure("Matches", "right muted", |meeting| match meeting.planned {
+            0 => String::new(),
+            planned => format!("{} of {planned}", meeting.finished - meeting.unplayed),
+        })
+        .render()
 }

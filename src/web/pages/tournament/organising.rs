@@ -12,7 +12,7 @@ pub fn section(tournament: &TournamentView) -> Markup {
         div.columns.top-aligned {
             details.card {
                 summary { "Edit the tournament" }
-                (api("PATCH", "").form(html! {
+                (api("PATCH", "").say("Saved.").form(html! {
                     (field("Name", "", html! { input name="name" required maxlength="120" value=(summary.name); }))
                     div.row {
                         (field("Entry closes", "In your local time.", time("closes_at", summary.closes_at, true)))
@@ -27,7 +27,7 @@ pub fn section(tournament: &TournamentView) -> Markup {
                 h3 { "Invitations" }
                 @if invited.is_empty() { p.muted { "Nobody is invited yet." } }
                 ul.people { @for user in invited { li { span.name { (user) } (api("DELETE", &format!("/invitations/{user}")).button("Take back", "small")) } } }
-                (api("POST", "/invitations").form(html! { (field("User", "", html! { input name="user" required; })) button { "Invite" } }))
+                (api("POST", "/invitations").form(html! { (field("Users", "One name, or several with commas.", html! { input name="user" data-each required autocapitalize="none"; })) button { "Invite" } }))
             }
         }
     }

@@ -85,7 +85,7 @@ pub fn form(tournament: &TournamentView) -> Markup {
     html! {
         details.card.sheet.rule {
             summary { "Make a ruling" }
-            (action.confirm("Put this ruling on public record?").form(html! {
+            (action.confirm("Put this ruling on public record?").say("The ruling is on record.").form(html! {
                 (field("Ruling", "", html! { select name="action" { @for (action, label) in ACTIONS { option value=(action) { (label) } } } }))
                 div.row {
                     (field("Match", "Its address or id, to replay or void it.", html! { input name="match" autocomplete="off"; }))
