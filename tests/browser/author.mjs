@@ -91,10 +91,10 @@ await test(async () => {
   await page.locator(".call summary").first().click();
   await page.locator(".call[open]").getByText("<b>first</b>").waitFor();
   await press(page, "Copy as curl");
-  await page.getByText("Copied").waitFor();
+  await page.getByText("Copied.").waitFor();
   assert.match(await page.evaluate(() => navigator.clipboard.readText()), /^curl .*webhook-signature/);
   await press(page, "Send again");
-  await page.getByText(/It answered index 0 .* <b>first<\/b>/).waitFor();
+  await page.getByText(/Version 3 played \[\[.* \(index 0\) .* <b>first<\/b>/).waitFor();
 
   await press(page, "Log out");
   await page.locator('#featured .stage[data-at="2"]').waitFor();

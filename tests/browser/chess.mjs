@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 
-import { api, clickMove, matchPath, ownTurn, person, press, restartServer, shownTurns, skipAnalysis, spot, test } from "./site.mjs";
+import { allowRefusal, api, clickMove, drag, matchPath, ownTurn, person, press, restartServer, shownTurns, skipAnalysis, spot, test, typeMove } from "./site.mjs";
 
 await test(async () => {
   const page = await person("ada");
@@ -24,7 +24,7 @@ await test(async () => {
   await page.reload();
   await ownTurn(page);
   assert.deepEqual(await page.evaluate(() => [...window.turnsShown]), ["1", "2"]);
-  await spot(page, "d2").dragTo(spot(page, "d4"));
+  await drag(page, "d2", "d4");
   await shownTurns(page, 4);
 
   await ownTurn(page);
@@ -34,19 +34,17 @@ await test(async () => {
   await spot(page, "a3").press("Enter");
   await shownTurns(page, 6);
 
-  await ownTurn(page);
-  const typed = page.getByLabel("Type a move");
-  await typed.fill("d1h6");
-  await typed.press("Enter");
-  await page.getByText("d1h6 is not legal here").waitFor();
-  await typed.fill("d1h5");
-  await typed.press("Enter");
+  allowRefusal(422);
+  await typeMove(page, "d1h6");
+  await page.getByText("d1h6 is not legal").waitFor();
+  await typeMove(page, "d1h5");
   await page.getByText("ada wins by checkmate").waitFor();
   const { turns } = await api("GET", matchPath(page));
   assert.deepEqual(turns.map((turn) => turn.move), ["e2e4", "a7a6", "d2d4", "f7f6", "a2a3", "g7g5", "d1h5"]);
 
   await page.locator(".chances").waitFor();
   await page.locator('.moves [data-turn="5"]').getByText("??").click();
+  assert.doesNotMatch(await page.locator("[data-do=better]").innerText(), /^[a-h]\d[a-h]\d/, "it is written as the list of moves is");
   await page.locator("[data-do=better]").click();
   await page.locator(".arrow").waitFor();
 

@@ -1,7 +1,7 @@
 // Scripted games: added on the site, and played by touch, by keyboard and without a picture.
 
 import assert from "node:assert/strict";
-import { PHONE, allowRefusal, api, ownTurn, person, press, shownTurns, spot, stranger, test } from "./site.mjs";
+import { PHONE, allowRefusal, api, ownTurn, person, press, shownTurns, spot, startMatch, stranger, test } from "./site.mjs";
 
 const NIM = `export const info = { name: "nim", title: "Nim", rules: [] };
 export const start = () => ({ stones: 5, seat: 0, note: "<b>bold</b>" });
@@ -38,13 +38,6 @@ async function addGames() {
   await Promise.all(["russian-draughts", "pig"].map((sample) => api("POST", "/games", { sample })));
 }
 
-async function open(page, form) {
-  const { id } = await api("POST", "/matches", form, page.token);
-  await page.goto(`/matches/${id}`);
-  await ownTurn(page);
-  return id;
-}
-
 async function connectFourByTouch(phone) {
   const friend = await person("friend", PHONE);
   const offer = await api("POST", "/offers", { game: "connect-four" }, phone.token);
@@ -70,7 +63,7 @@ async function connectFourByTouch(phone) {
 async function draughtsCaptureByTouch(phone) {
   const pieces = { 18: "w", 22: "w", 27: "b", 43: "b", 45: "b", 63: "b" };
   const squares = [...Array(64).keys()].map((square) => pieces[square] ?? ".").join("");
-  const id = await open(phone, { game: "russian-draughts", players: ["me", "random"], start: { seat: 0, quiet: 0, squares } });
+  const id = await startMatch(phone, { game: "russian-draughts", players: ["me", "random"], start: { seat: 0, quiet: 0, squares } });
   const offered = () => phone.locator(".spot[data-offer=target]").evaluateAll((spots) => spots.map(({ ariaLabel }) => ariaLabel).sort());
   assert.deepEqual(await offered(), ["c3"]);
   for (const place of ["2,5", "4,3"]) await spot(phone, place).tap();
@@ -83,7 +76,7 @@ async function draughtsCaptureByTouch(phone) {
 }
 
 async function pigAndNimByButtons(page) {
-  const id = await open(page, { game: "pig", players: ["me", "heuristic"] });
+  const id = await startMatch(page, { game: "pig", players: ["me", "heuristic"] });
   await press(page, "Roll");
   await page.locator('[data-turn="0"] .roll').waitFor();
   await ownTurn(page);
@@ -91,7 +84,7 @@ async function pigAndNimByButtons(page) {
   await page.locator('li[data-seat="0"] .move').getByText("hold").waitFor();
   await api("POST", `/matches/${id}/resign`, {}, page.token);
 
-  await open(page, { game: "nim", players: ["me", "engine"] });
+  await startMatch(page, { game: "nim", players: ["me", "engine"] });
   await page.locator(".board-text").getByText('note: "<b>bold</b>"').waitFor();
   await page.getByLabel("Type a move").fill("4");
   await page.keyboard.press("Enter");
@@ -101,7 +94,7 @@ async function pigAndNimByButtons(page) {
 }
 
 async function connectFourByKeyboard(page) {
-  const id = await open(page, { game: "connect-four", players: ["me", "random"] });
+  const id = await startMatch(page, { game: "connect-four", players: ["me", "random"] });
   await spot(page, "0,0,1,6").focus();
   for (const key of ["Tab", "Enter"]) await page.keyboard.press(key);
   await shownTurns(page, 2);

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 
-import { api, matchPath, ownTurn, person, press, skipAnalysis, spot, test } from "./site.mjs";
+import { api, drag, matchPath, ownTurn, person, press, skipAnalysis, spot, test } from "./site.mjs";
 
 const offered = (page, role) => page.$$eval(`[data-offer=${role}]`, (spots) => spots.map((spot) => spot.dataset.spot));
 const checkers = (page) => page.$$eval(".man", (men) => men.map((man) => man.style.transform).sort());
@@ -65,7 +65,7 @@ async function tryBothOrders(page) {
     await spot(page, 0).click();
     await spot(page, die).click();
     assert.ok(await page.locator("[name=confirm]").isDisabled());
-    await spot(page, die).dragTo(spot(page, first + second));
+    await drag(page, die, first + second);
     assert.ok(await page.locator("[name=confirm]").isEnabled());
     results.push(await checkers(page));
     await press(page, "Undo");

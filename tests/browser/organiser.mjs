@@ -19,19 +19,20 @@ await test(async () => {
   await press(ada, "Launch the tournament");
   await ada.locator("#summary .tag.open").waitFor();
 
-  const reloadedBy = (name) => Promise.all([ada.waitForEvent("load"), press(ada, name)]);
   await ada.waitForLoadState();
   await ada.getByText("Edit the tournament").click();
   await ada.getByLabel("Name", { exact: true }).fill("Spring cup");
   await ada.getByLabel("Rules and description").fill("Be **kind**.");
-  await reloadedBy("Save");
+  await press(ada, "Save");
+  await ada.getByText("Saved.").waitFor();
   const edited = await api("GET", new URL(ada.url()).pathname);
   assert.deepEqual([edited.name, edited.invitation_only, edited.closes_at.slice(0, 4)], ["Spring cup", true, "2999"]);
   await ada.locator(".description strong").getByText("kind").waitFor();
-  await reloadedBy("Take back");
+  await press(ada, "Take back");
   await ada.getByText("Nobody is invited yet.").waitFor();
-  await ada.getByLabel("User", { exact: true }).fill("bob");
-  await reloadedBy("Invite");
+  await ada.getByLabel(/^Users/).fill("bob");
+  await press(ada, "Invite");
+  await ada.getByRole("button", { name: "Take back" }).waitFor();
 
   await bob.goto(ada.url());
   await press(bob, "Enter");

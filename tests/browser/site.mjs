@@ -9,7 +9,9 @@ import { delimiter, join } from "node:path";
 // Unlike `import`, this also looks in NODE_PATH.
 const { chromium } = createRequire(import.meta.url)("playwright-core");
 
-const { SERVER, ADMIN_TOKEN, CHROMIUM, PATH } = process.env;
+const { SERVER, ADMIN_TOKEN, CHROMIUM, PATH, INPUT } = process.env;
+/** Then every page is on a phone, and whatever a script clicks is tapped. */
+const isByTouch = INPUT === "touch";
 export const PASSWORD = "correct horse battery";
 /** Generous, because it is reached only when a test fails. */
 const PATIENCE_MS = 120_000;
@@ -24,16 +26,20 @@ export async function api(method, path, body, token = ADMIN_TOKEN) {
   const headers = { authorization: `Bearer ${token}`, connection: "close" };
   const response = await fetch(`${SERVER}/api/v1${path}`, { method, headers, body: body && JSON.stringify(body) });
   assert.ok(response.ok, `${method} ${path}: ${await response.clone().text()}`);
-  return response.json();
+  return response.status === 204 ? null : response.json();
 }
 
 export const PHONE = { viewport: { width: 375, height: 720 }, hasTouch: true, isMobile: true };
 
 /** A page in a browser profile of its own. `device` is options for Playwright, such as `PHONE`. */
 export async function stranger(device = {}) {
-  const context = await browser.newContext({ baseURL: SERVER, reducedMotion: "reduce", permissions: ["clipboard-read", "clipboard-write"], ...device });
+  const context = await browser.newContext({ baseURL: SERVER, reducedMotion: "reduce", permissions: ["clipboard-read", "clipboard-write"], ...(isByTouch && PHONE), ...device });
   context.setDefaultTimeout(PATIENCE_MS);
   const page = await context.newPage();
+  if (isByTouch) {
+    const locator = Object.getPrototypeOf(page.locator("html"));
+    locator.click = locator.tap;
+  }
   page.on("pageerror", (error) => complaints.push(error.stack));
   page.on("console", (message) => {
     const isFromRestart = hasRestarted && /net::ERR_(CONNECTION|INCOMPLETE|EMPTY)/.test(message.text());
@@ -41,7 +47,10 @@ export async function stranger(device = {}) {
     if (message.type() === "error" && !isFromRestart && !isAllowed) complaints.push(`${message.text()} (${message.location().url})`);
   });
   page.on("request", (request) => [...allowedOrigins].some((origin) => request.url().startsWith(origin)) || complaints.push(`loaded ${request.url()}`));
-  page.on("dialog", (dialog) => dialog.accept());
+  page.on("dialog", (dialog) => {
+    page.lastQuestion = dialog.message();
+    return dialog.accept();
+  });
   return page;
 }
 
@@ -71,6 +80,37 @@ export async function restartServer() {
 export const press = (page, name) => page.getByRole("button", { name, exact: true }).first().click();
 
 export const spot = (page, name) => page.locator(`.spot[data-spot="${name}"]`);
+
+export async function drag(page, from, to) {
+  if (!isByTouch) return spot(page, from).dragTo(spot(page, to));
+  await spot(page, from).scrollIntoViewIfNeeded();
+  const devtools = await page.context().newCDPSession(page);
+  for (const [type, name] of [["touchStart", from], ["touchMove", to]]) {
+    const { x, y, width, height } = await spot(page, name).boundingBox();
+    await devtools.send("Input.dispatchTouchEvent", { type, touchPoints: [{ x: x + width / 2, y: y + height / 2 }] });
+  }
+  return devtools.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
+}
+
+/** Waits for text that is on the screen. A table has some of its cells twice, of which one is hidden. */
+export const sees = (page, text) => page.getByText(text).filter({ visible: true }).first().waitFor();
+
+/** Starts a match in which the page's user plays, and waits for their turn. Returns its id. */
+export async function startMatch(page, form) {
+  const { id } = await api("POST", "/matches", form, page.token);
+  await page.goto(`/matches/${id}`);
+  await ownTurn(page);
+  return id;
+}
+
+export async function typeMove(page, text) {
+  await ownTurn(page);
+  await page.getByLabel("Type a move").fill(text);
+  await page.getByLabel("Type a move").press("Enter");
+}
+
+/** The path of the tournament with this name. */
+export const tournamentNamed = async (name) => `/tournaments/${(await api("GET", "/tournaments")).items.find((each) => each.name === name).id}`;
 
 export const ownTurn = (page) => page.locator(".own-turn.ready").waitFor();
 

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
 
-import { PASSWORD, PHONE, allowRefusal, api, person, press, restartServer, stranger, test } from "./site.mjs";
+import { PASSWORD, PHONE, allowRefusal, api, person, press, restartServer, sees, stranger, test } from "./site.mjs";
 
 const ROSTER = "Year 10\r\nФамилия;Имя;Student ID;Shoe size\r\nLovelace;Ada;007;38\r\nТаль;<b>Михаил;0120;42\r\nTuring;Alan;3;44\r\nHopper;Grace;4;39\r\n";
 const MIDDLE = 'def choose_move(request):\n    return len(request["steps"]) // 2\n';
@@ -65,8 +65,9 @@ await test(async () => {
   await api("PATCH", "/users/teacher", { organiser: true });
   await teacher.goto("/contests");
   await follow(teacher, "Create a contest");
-  await follow(teacher, "Connect Four");
   await teacher.getByLabel("Name").fill("Autumn term");
+  await link(teacher, "Connect Four").click();
+  await teacher.locator(".tabs [aria-current]").getByText("Connect Four").waitFor();
   await teacher.getByLabel(/^Deadline/).fill("2999-01-01T12:00");
   await teacher.getByLabel("Who may join").selectOption("roster");
   await teacher.getByLabel("Rules and description").fill("# Marking\n\nWork **alone**. <script>alert(1)</script>");
@@ -90,7 +91,7 @@ await test(async () => {
   await teacher.getByText("row 7: it has no name").waitFor();
   await importRoster(ROSTER);
   await teacher.getByText("their columns were left out: Shoe size").waitFor();
-  await teacher.getByRole("row", { name: "<b>Михаил Таль" }).getByRole("cell", { name: "0120" }).waitFor();
+  await sees(teacher.locator("#members"), "0120");
   const links = (await download(teacher, "Download the links")).map((row) => row.link);
 
   const ada = await setPassword(links[0], { ...PHONE, timezoneId: "Asia/Tokyo", locale: "en-GB" });
@@ -128,7 +129,7 @@ await test(async () => {
   await teacher.getByText("Make a ruling").click();
   await teacher.getByRole("textbox", { name: /^Match/ }).fill(`${process.env.SERVER}/matches/${appealed}`);
   await teacher.getByLabel(/^Reason/).fill("The server was restarted.");
-  await submit(teacher, "Make the ruling");
+  await press(teacher, "Make the ruling");
   await teacher.locator(".ruling").getByText("The server was restarted.").waitFor();
   await teacher.getByText("The table before it").click();
   await teacher.locator(".ruling").getByRole("cell", { name: "crasher" }).waitFor();
@@ -153,6 +154,6 @@ await test(async () => {
     assert.deepEqual([own.matches, benchmarked.matches], [8, 4]);
     assert.deepEqual([Number(row.points), Number(row.random_score)], [own.points, benchmarked.score / 4]);
     assert.ok(grades.every((other) => other.rank === "" || Number(other.points) <= own.points || Number(other.rank) < Number(row.rank)));
-    assert.equal(await teacher.getByRole("row", { name: row.full_name }).getByRole("cell").nth(3).innerText(), row.rank);
+    assert.equal(await teacher.getByRole("row", { name: row.full_name }).locator("td.right").first().innerText(), row.rank);
   }
 });

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 use tokio::process::Command;
 
-use crate::support::{Act, Background, MockBot, PASSWORD, Workerd, botyard, eventually};
+use crate::support::{Act, Background, MockBot, PASSWORD, TestServer, Workerd, botyard, eventually};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -180,4 +180,14 @@ async fn real_requests_of_every_game_fit_the_schema() {
     };
     let spoilt = [("steps", json!(["e2e4", "d2d4"])), ("dice", json!([0, 7])), ("game", json!("dark"))].map(spoil);
     assert!(objections(&spoilt).await.iter().all(Option::is_some));
+}
+
+#[tokio::test]
+#[ignore = "needs Python with openapi-spec-validator"]
+async fn the_openapi_document_is_valid() {
+    let (server, file) = (TestServer::start().await, tempfile::NamedTempFile::new().unwrap());
+    std::fs::write(&file, server.stranger().page("/openapi.json").await.text).unwrap();
+    let output =
+        Command::new("python3").args(["-m", "openapi_spec_validator"]).arg(file.path()).output().await.unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&[output.stdout, output.stderr].concat()));
 }

@@ -12,7 +12,10 @@ use crate::support::{Act, Api, Database, MockBot, QUIET, TestServer, botyard, ev
 pub async fn assert_adds_up(api: &Api, path: &str, planned: usize) -> Vec<Value> {
     let tournament = api.finished(path).await;
     let records = api.records_of(path).await;
-    assert_eq!((records.len(), &tournament["matches"]), (planned, &json!({"total": planned, "finished": planned})));
+    assert_eq!(
+        (records.len(), &tournament["matches"]),
+        (planned, &json!({"total": planned, "finished": planned, "unplayed": 0}))
+    );
     assert_eq!(api.all(&format!("/matches?tournament={}", id_of(path))).await.len(), planned);
     let mut recount: HashMap<&str, [f64; 3]> = HashMap::new();
     for (record, seat) in records.iter().flat_map(|record| [(record, 0), (record, 1)]) {

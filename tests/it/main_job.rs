@@ -19,7 +19,10 @@ async fn is_ranked_across_a_restart(url: &str) {
     let (admin, stranger) = (server.admin(), server.stranger());
     let path = admin.round_robin(&["tiny", "heuristic", "random"], 4).await;
     let tournament = stranger.finished(&path).await;
-    assert_eq!((&tournament["matches"], &tournament["rated"]), (&json!({"total": 12, "finished": 12}), &json!(true)));
+    assert_eq!(
+        (&tournament["matches"], &tournament["rated"]),
+        (&json!({"total": 12, "finished": 12, "unplayed": 0}), &json!(true))
+    );
 
     let records = stranger.records_of(&path).await;
     assert_eq!(records.iter().filter(|record| record["players"][0] == "tiny").count(), 4, "seats alternate");

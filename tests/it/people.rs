@@ -68,6 +68,9 @@ async fn two_people_meet_in_the_lobby_and_a_viewer_gets_every_turn_in_order() {
     assert_eq!((ids(&events), events.matches("event: end").count()), ((0..turns).collect(), 1));
     let resumed = Reply::to(stranger.request("GET", &format!("{path}/events")).header("last-event-id", "9")).await.text;
     assert_eq!(ids(&resumed), (10..turns).collect::<Vec<_>>());
+    let last_id = events.lines().rfind(|line| line.starts_with("id: ")).unwrap().trim_start_matches("id: ");
+    let again = Reply::to(stranger.request("GET", &format!("{path}/events")).header("last-event-id", last_id)).await;
+    assert_eq!((again.status, again.text.as_str()), (204, ""));
     assert_eq!(record["rated"], false);
 }
 

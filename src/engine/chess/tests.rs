@@ -125,12 +125,24 @@ fn the_engine_keeps_to_the_offered_moves_and_cannot_see_mines() {
     let free_queen = "4k3/8/8/3q4/4P3/8/8/4K3 w - - 0 30";
     let options = Options::from([("mines".to_owned(), json!(["d5"]))]);
     let mined = Chess::new(Variant::Mines, &options, Some(&json!(free_queen)), None).unwrap();
-    let chances = |game: &Chess| judge_all(game, &offered(game), 1000, &GO_ON);
-    assert_eq!(chances(&mined), chances(&at(free_queen)));
+    let chosen = |game: &Chess| choose_among("engine:depth=3", game, &offered(game), 0);
+    assert_eq!(chosen(&mined), chosen(&at(free_queen)));
     let (game, mut moves) = (at("6k1/5pp1/1r5p/8/q7/2N1B2P/5PP1/6K1 w - - 0 30"), Vec::new());
     game.legal_moves(&mut moves);
     moves.retain(|offered| offered.to_string() != "c3a4");
     assert_eq!(choose_among("engine:depth=1", &game, &moves, 0).to_string(), "e3b6");
+}
+
+#[test]
+fn analysis_knows_that_a_mine_takes_the_man_that_lands_on_it() {
+    // Taking the queen leaves two bare kings if the pawn is blown up.
+    let free_queen = "4k3/8/8/3q4/4P3/8/8/4K3 w - - 0 30";
+    let options = Options::from([("mines".to_owned(), json!(["d5"]))]);
+    let mined = Chess::new(Variant::Mines, &options, Some(&json!(free_queen)), None).unwrap();
+    let capture = offered(&mined).iter().position(|chosen| chosen.to_string() == "e4d5").unwrap();
+    assert_eq!(judge_all(&mined, &offered(&mined), 1000, &GO_ON)[capture], 0.5);
+    let found = judge(&mined, &offered(&mined), capture, 1000, &GO_ON);
+    assert_eq!((found.best, found.played_chance), (capture, 0.5));
 }
 
 #[test]
