@@ -74,7 +74,7 @@ document.addEventListener("submit", async (event) => {
 });
 
 // The first click of a double click may have put another button there, as Resume in place of Pause.
-document.addEventListener("click", (event) => event.detail > 1 && event.target.closest("form[data-api] button:not([type])") && event.preventDefault());
+document.addEventListener("click", (event) => event.detail > 1 && event.target.closest("form.action button") && event.preventDefault());
 
 // The Back button can bring a page back as it was left, with its form still busy.
 window.addEventListener("pageshow", ({ persisted }) => persisted && document.querySelector("[aria-busy]") && location.reload());

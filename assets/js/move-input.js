@@ -101,6 +101,8 @@ export class MoveInput extends TurnInput {
     let press;
     // A click must not focus a spot, so that Enter still confirms the move.
     board.svg.addEventListener("mousedown", (event) => event.preventDefault());
+    // Otherwise Chrome takes a quick drag for a flick, and ignores the next tap, as on Confirm.
+    board.svg.addEventListener("touchmove", (event) => press && event.cancelable && event.preventDefault(), { passive: false });
     board.svg.addEventListener("pointerdown", (event) => {
       if (!this.acceptsInput || event.button !== 0) return;
       document.activeElement?.blur();

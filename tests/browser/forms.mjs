@@ -28,16 +28,15 @@ async function aSecondClickMakesNothing(page) {
   await page.goto("/new/code?game=nardy");
   await page.locator(".workshop.ready").waitFor();
   await page.getByLabel(/^Name/).fill("typed");
-  await Promise.all([page.waitForEvent("load"), press(page, "Submit to the ladder")]);
-  await page.goto("/bots/typed/code");
-  await page.locator(".workshop.ready").waitFor();
-  await pressImpatiently(page, "Submit as a new version", (url) => url.pathname === "/bots/typed");
-  assert.deepEqual(await Promise.all(["/offers", "/matches?person=me", "/bots/typed/versions"].map((list) => count(page, list))), [1, 1, 2]);
+  let uploads = 0;
+  page.on("request", (request) => (uploads += Number(request.method() === "POST")));
+  await pressImpatiently(page, "Submit to the ladder", (url) => url.pathname === "/bots/typed");
+  assert.deepEqual([await count(page, "/offers"), await count(page, "/matches?person=me"), uploads], [1, 1, 1]);
 }
 
 async function theTournamentFormKeepsWhatWasTyped(page) {
   await page.goto("/new/tournament?game=nardy");
-  await page.getByLabel("Name").fill("Kept");
+  await page.getByLabel(/^Name/).fill("Kept");
   await page.getByLabel(/^Bots\s*In seeding/).fill("random, heuristic");
   await page.getByLabel("Matches per pair").fill("1");
   await page.getByText("Rules, time and faults").click();

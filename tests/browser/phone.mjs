@@ -21,7 +21,7 @@ async function showsAllThatADesktopDoes(page, path) {
 }
 
 async function isOnScreen(page, name) {
-  const { y, height } = await page.getByRole("button", { name }).boundingBox();
+  const { y, height } = await page.getByRole("button", { name, exact: true }).boundingBox();
   return y >= 0 && y + height <= PHONE.viewport.height;
 }
 
@@ -56,6 +56,7 @@ await test(async () => {
   await api("POST", "/bots", { name: bot, game: "nardy", url: process.env.BOT_URL, limits: { rate: null } }, page.token);
   const swiss = await api("POST", "/tournaments", { game: "nardy", format: "swiss", bots: [bot, "heuristic", "engine:level=1"], matches_per_pair: 2 });
   const contest = await api("POST", "/contests", { name: "Term", game: "nardy", closes_at: "2999-01-01T00:00:00Z", submissions: "any", final: { format: "swiss", matches_per_pair: 2 } });
+  await api("POST", `/contests/${contest.id}/members`, {}, page.token);
   await api("POST", `/contests/${contest.id}/entries`, { bot }, page.token);
   await api("POST", "/offers", { game: "nardy", options: { head_rule: "blocked" } });
   await page.goto(`/tournaments/${swiss.id}`);

@@ -36,7 +36,7 @@ await test(async () => {
   await press(page, "Resign");
   await sees(page, "0–2");
   assert.match(page.lastQuestion, /Your opponent gets 2 points/);
-  await startMatch(page, { game: "nardy", players: ["me", "random"], start: { white: [[18, 4], [19, 3], [20, 2], [21, 2], [22, 2], [23, 2]], black: [[0, 15]] } });
+  await startMatch(page, { game: "nardy", players: ["me", "random"], start: { white: [[18, 4], [19, 3], [20, 2], [21, 2], [22, 2], [23, 2]], black: [[0, 14], [13, 1]] } });
   await bearOff(page);
   await press(page, "Resign");
   await sees(page, "0–1");

@@ -143,7 +143,7 @@ async fn the_score_without_luck_is_one_figure_everywhere() {
     let csv = admin.send("GET", &format!("{path}/standings?format=csv"), Value::Null).await.text;
     assert!(csv.contains(",1,0.0000\r\n") && csv.contains(",2,1.0000\r\n"), "{csv}");
     let page = admin.page(&path).await.text;
-    assert!(page.contains(r#"0.0%<span class="muted"> (0 to 100)"#) && !page.contains("data-live"), "{page}");
+    assert!(page.contains("0.0%<small> (0 to 100)") && !page.contains("data-live"), "{page}");
 }
 
 #[tokio::test]

@@ -65,7 +65,7 @@ fn match_table(visit: &Visit, records: &[Record], own_turns: &HashSet<Uuid>) -> 
             record.result.as_ref().map(|result| text::words(&result.reason)).unwrap_or_default()
         })
         .detail("Started", "muted", |record| text::relative_time(record.created_at))
-        .column("", "right", link)
+        .detail("", "right", link)
         .render()
 }
 

@@ -88,7 +88,7 @@ pub fn estimate(share: Option<Estimate>) -> Markup {
     html! {
         (percent(share.map(|share| share.mean)))
         @if let Some([low, high]) = share.and_then(Estimate::ends_of_share) {
-            span.muted { (format!(" ({:.0} to {:.0})", low * 100.0, high * 100.0)) }
+            small { (format!(" ({:.0} to {:.0})", low * 100.0, high * 100.0)) }
         }
     }
 }

@@ -93,7 +93,8 @@ fn heading(names: &Names, tournament: &TournamentView) -> Markup {
             @if let Some(contest) = summary.contest { " · " a href={ "/contests/" (contest) } { "its contest" } }
         }
         @if summary.status != TournamentStatus::Open { p { (lists::progress(summary)) } }
-        @if let Some(note) = &summary.note { p.note { (text::note(note)) } }
+        // While it runs, the note may begin with a bot's name, which must not be capitalised.
+        @if let Some(note) = &summary.note { p.note.sentence { @if summary.status == TournamentStatus::Running { "It is waiting: " } (text::note(note)) "." } }
         @if let Some(bot) = &tournament.champion { p.success.champion { "Champion: " (names.bot(bot, summary.game)) } }
         @if summary.status == TournamentStatus::Finished && !was_played(&tournament.standings) {
             p.note { "No match was played, so nobody has won." }

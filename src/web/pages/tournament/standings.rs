@@ -36,6 +36,8 @@ impl<'a> Places<'a> {
 
 pub fn section(visit: &Visit, names: &Names, tournament: &TournamentView, shown: &Places) -> Markup {
     let places = tournament.standings.len();
+    let has_tie_break = tournament.summary.status != TournamentStatus::Open
+        && shown.rows.iter().any(|row| row.sonneborn_berger.is_some());
     let has_luck = shown.rows.iter().any(|row| row.adjusted_score.is_some());
     html! {
         @if places > ROWS_PER_PAGE {
@@ -46,8 +48,9 @@ pub fn section(visit: &Visit, names: &Names, tournament: &TournamentView, shown:
             }
         }
         @if places == 0 { (empty("No bot has entered yet.")) } @else { (table(visit, names, tournament, shown.rows)) }
-        @if has_luck {
-            p.footnote.muted {
+        p.footnote.muted {
+            @if has_tie_break { "“SB” is the Sonneborn-Berger tie-break. " }
+            @if has_luck {
                 "“Without luck” is the score with the luck of the dice taken out, and its 95% interval. It moves no rank."
                 @if tournament.awaits_analysis { " Some matches have not been analysed yet." }
             }
@@ -88,7 +91,7 @@ fn table(visit: &Visit, names: &Names, tournament: &TournamentView, rows: &[Stan
         .only_if(rows.iter().any(|row| row.adjusted_score.is_some()))
         .figure("Buchholz", "right muted", |row| tie_break(row.buchholz))
         .only_if(rows[0].buchholz.is_some())
-        .figure("Sonneborn-Berger", "right muted", |row| tie_break(row.sonneborn_berger))
+        .figure("SB", "right muted", |row| tie_break(row.sonneborn_berger))
         .only_if(rows[0].sonneborn_berger.is_some())
         .figure("Elo", "right", |row| text::signed(row.elo))
         .figure("95% interval", "muted", |row| html! { (interval(scale, [row.low, row.elo, row.high], false)) (text::range(row.low, row.high, text::signed)) })
