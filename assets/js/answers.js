@@ -40,15 +40,20 @@ export function registered(bot) {
 
 export function version(added) {
   const idle = added.not_playing;
-  if (!idle) return [success(`Version ${added.version} now plays.`), ...checked(added.check)];
+  if (!idle) return [html("p", { class: "success said" }, `Version ${added.version} now plays.`), ...checked(added.check)];
   const state = idle.ladder_only ? "is off the ladder" : "is not playing";
   const until = idle.until ? ` until ${localTime(idle.until)}` : "";
-  return [html("p", { class: "note" }, `Version ${added.version} was added, but ${state}${until}: ${idle.reason}.`), ...checked(added.check)];
+  return [html("p", { class: "note said" }, `Version ${added.version} was added, but ${state}${until}: ${idle.reason}.`), ...checked(added.check)];
 }
 
 export const secret = (rotated) => shownOnce("The new secret", rotated.secret);
 
-export const token = (made, _, { label }) => kept(shownOnce(`The token “${label}”`, made.token));
+export function token(made, _, { label }) {
+  const [block] = kept(shownOnce(`The token “${label}”`, made.token));
+  // It goes when the token is revoked.
+  document.addEventListener("refreshed", () => document.querySelector(`[data-api$="/tokens/${made.token_id}"]`) || block.remove());
+  return [block];
+}
 
 export function link(made) {
   const terms = `It works once, until ${localTime(made.expires_at)}. Any earlier link for ${made.user} has stopped working.`;
@@ -59,7 +64,7 @@ export const newUser = (made) => kept(link(made));
 
 export function webhook(made) {
   return kept(
-    success(`The webhook to ${new URL(made.url).host} is added.`),
+    success(`The webhook to ${made.url} is added.`),
     made.format === "plain" && shownOnce("The secret that its requests are signed with", made.secret),
     html("a", { class: "button", href: `/account/webhooks/${made.id}` }, "Test it"),
   );
@@ -87,9 +92,8 @@ export async function curl({ curl: command, version: number }) {
   return (await copyText(command)) ? [success(`Copied. ${terms}`)] : [html("p", {}, terms), ...copyable(command, "command")];
 }
 
-export function resent({ version: number, index, move, note, log, latency_ms, fault }) {
-  const played = typeof move === "string" ? move : JSON.stringify(move);
-  const lines = fault ? faultLines(fault) : [success(`Version ${number} played ${played} (index ${index}) in ${latency_ms} ms.${note ? ` Note: ${note}` : ""}`)];
+export function resent({ version: number, index, written, note, log, latency_ms, fault }) {
+  const lines = fault ? faultLines(fault) : [success(`Version ${number} played ${written} (index ${index}) in ${latency_ms} ms.${note ? ` Note: ${note}` : ""}`)];
   return log ? [...lines, html("pre", {}, log)] : lines;
 }
 

@@ -20,8 +20,13 @@ function setBusy(form, isBusy) {
 async function request(form, { method, api }, body) {
   const several = form.querySelector("[data-each]");
   if (!several) return call(method, api, body);
-  for (const names = namesIn(several.value); names.length > 0; several.value = names.join(", ")) {
-    await call(method, api, { ...body, [several.name]: names.shift() });
+  const names = namesIn(several.value);
+  for (const [done, name] of names.entries()) {
+    await call(method, api, { ...body, [several.name]: name }).catch((error) => {
+      if (done > 0) error.message += `. It is done for ${names.slice(0, done).join(", ")}; the rest are still in the field`;
+      throw error;
+    });
+    several.value = names.slice(done + 1).join(", ");
   }
   return undefined;
 }
@@ -39,6 +44,7 @@ async function showSuccess(form, output, { method, show, say }, { answer, body }
   if (isUpToDate && !("keepsFields" in form.dataset)) form.reset();
   if (say) output.prepend(html("p", { class: "success said" }, say));
   if (show) output.prepend(...(await answers[show](answer, form, body)));
+  output.firstElementChild?.scrollIntoView({ block: "nearest" });
 }
 
 /** Returns whether the browser is now on its way to another page. A form's second button may go to another route. */

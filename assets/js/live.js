@@ -1,6 +1,7 @@
 // Keeps a page up to date by fetching it again, so that only the server has to render it.
 
 import { sleep } from "./api.js";
+import { errorLine } from "./messages.js";
 import { morph } from "./morph.js";
 import { localiseTimes } from "./times.js";
 
@@ -12,13 +13,26 @@ let changes = 0;
 /** The number of the change after which the whole page was last updated. */
 let lastShown = 0;
 
+/** Says so at the top of the page, which is otherwise left as it is, so that nothing on it is lost. */
+function hasLostSession(fresh) {
+  const isLost = Boolean(document.querySelector(".visitor .user") && fresh.querySelector(".visitor") && !fresh.querySelector(".visitor .user"));
+  const [main, shown] = [document.querySelector("main"), document.querySelector(".session-ended")];
+  if (!isLost) shown?.remove();
+  else if (!shown) {
+    main.prepend(errorLine({ status: 401 }, main));
+    main.firstChild.classList.add("session-ended");
+  }
+  return isLost;
+}
+
 /** The page as the server has it now. It is `undefined` if the server did not answer, or has another page to show. */
 async function fetchPage({ onMoved } = {}) {
   try {
     const response = await fetch(location.href, { signal: AbortSignal.timeout(PATIENCE_MS) });
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    if (response.status < 500 && hasLostSession(page)) return undefined;
     if (response.redirected || response.status === 404) onMoved?.(response);
     if (!response.ok || response.redirected) return undefined;
-    const page = new DOMParser().parseFromString(await response.text(), "text/html");
     localiseTimes(page);
     return page;
   } catch {

@@ -27,15 +27,19 @@ function inPlainWords(message, form) {
     .replace(/^(?:invalid|unknown) (?:type|value)\b.*?, expected /, "give ")
     .replace(/, or null$/, ", or leave it empty")
     .replace(/: GET \/.*/, "")
+    .replace(/ "[0-9a-f-]{36}"/, "")
+    .replace("in a round_robin", "in a round robin")
+    .replace(/, as `botyard [^`]*` does/, "")
     .replace(UTC_TIME, localTime)
     .replaceAll("daily_calls", "daily calls")
     .replace(/^[a-z]+_[a-z_]+(?= cannot be )/, (key) => labels.get(key) ?? key);
   return label ? `${label}: ${text}` : text;
 }
 
+/** `form` may be any part of the page. */
 function wayToLogIn(form) {
   const href = `/login?next=${encodeURIComponent(location.pathname + location.search)}`;
-  const hasTypedText = [...(form?.querySelectorAll("input, textarea") ?? [])].some((field) => field.value !== field.defaultValue && field.type !== "checkbox");
+  const hasTypedText = [...(form?.querySelectorAll("input, textarea") ?? [])].some((field) => field.value !== field.defaultValue && field.type !== "checkbox") || form?.querySelector(".once");
   return hasTypedText
     ? ["Your session has ended. ", html("a", { href, target: "_blank" }, "Log in"), " in a new tab and then try again here, so that what you typed is kept."]
     : ["Your session has ended. ", html("a", { href }, "Log in"), " to go on."];
@@ -47,4 +51,6 @@ export function explain(error, form) {
   return [error.status === undefined ? error.message : inPlainWords(error.message, form)];
 }
 
-export const errorLine = (error, form) => html("p", { class: "error", role: "alert" }, explain(error, form));
+/** A `conflict` is with how things stand, and not with what was typed. */
+export const errorLine = (error, form) =>
+  html("p", { class: [404, 409].includes(error.status) ? "error conflict" : "error", role: "alert" }, explain(error, form));

@@ -3,6 +3,7 @@
 
 /** Scripts fill these, so the server's copy says nothing about their contents. */
 const FILLED_IN_BROWSER = ".answer, [data-widget], noscript";
+const LEFT_OVER_MS = 20_000;
 
 /** Only a node of the same kind is reused. So a form never becomes one that does something else. */
 function kindOf(node) {
@@ -59,14 +60,15 @@ function morphNode(old, fresh) {
   }
 }
 
-/** A refusal outlives its form, as when entry closed a moment before. It is then shown at the top of `old`. */
+/** A refusal that says why its form is about to go, as when entry has just closed, stays at the top of `old` for a while. */
 export function morph(old, fresh) {
-  const [focused, refusals] = [document.activeElement, [...old.querySelectorAll(".answer > .error")]];
+  const [focused, refusals] = [document.activeElement, [...old.querySelectorAll(".answer > .conflict")]];
   morphNode(old, fresh);
   const refusal = refusals.find((each) => !each.isConnected);
   if (refusal) {
     refusal.classList.add("left-over");
     (old.querySelector("main") ?? old).prepend(refusal);
+    setTimeout(() => refusal.remove(), LEFT_OVER_MS);
   }
   // Moving an element takes its focus away.
   if (focused !== document.activeElement && focused?.isConnected) focused.focus({ preventScroll: true });

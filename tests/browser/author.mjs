@@ -94,7 +94,7 @@ await test(async () => {
   await page.getByText("Copied.").waitFor();
   assert.match(await page.evaluate(() => navigator.clipboard.readText()), /^curl .*webhook-signature/);
   await press(page, "Send again");
-  await page.getByText(/Version 3 played \[\[.* \(index 0\) .* <b>first<\/b>/).waitFor();
+  await page.getByText(/Version 3 played \d+\/.* \(index 0\) .* <b>first<\/b>/).waitFor();
 
   await press(page, "Log out");
   await page.locator('#featured .stage[data-at="2"]').waitFor();

@@ -62,9 +62,19 @@ async function aRefreshKeepsWhatWasTyped(page) {
   await sees(page.locator("#entry"), "2998");
   assert.equal(await field.inputValue(), "poller");
   await sees(page, 'there is no bot "nobody"');
+
+  // Entry closes just before the button is pressed, and the next refresh takes the form away.
+  let release;
+  const held = new Promise((resolve) => (release = resolve));
+  await page.route(page.url(), (route) => held.then(() => route.continue()));
+  await page.waitForRequest(page.url());
   await api("POST", `/tournaments/${id}/cancel`);
+  allowRefusal(409);
+  await press(page, "Enter");
+  await sees(page, "entry to this tournament has closed");
+  release();
   await field.waitFor({ state: "detached" });
-  await sees(page, 'there is no bot "nobody"');
+  await sees(page, "entry to this tournament has closed");
 }
 
 async function thePageShowsWhatWasStored(page) {

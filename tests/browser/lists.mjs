@@ -30,11 +30,11 @@ await test(async () => {
 
   await page.goto(`/bots/rex/calls?match=${first}`);
   assert.doesNotMatch(await page.content(), /webhook-signature/, "a signature from now would be out of date when it is used");
-  assert.match(await page.locator(".call .move").first().innerText(), /^\[\[\d+,\d+\]/);
+  assert.match(await page.locator(".call .move").first().innerText(), /^\d+\/(\d+|off)/);
   await page.locator(".call summary").first().click();
   await press(page, "Copy as curl to version 1");
   await sees(page, "Copied. It goes to the URL of version 1");
   assert.match(await page.evaluate(() => navigator.clipboard.readText()), /^curl .*\/one' .*webhook-signature/);
   await press(page, "Send again to version 2");
-  await sees(page, /^Version 2 played \[\[/);
+  await sees(page, /^Version 2 played \d+\//);
 });

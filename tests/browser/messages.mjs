@@ -41,7 +41,7 @@ async function aTypoKeepsTheList(page) {
   await press(page, "Filter");
   await sees(page, 'there is no bot "heurstic"');
   assert.equal(await page.getByLabel("Bot", { exact: true }).inputValue(), "heurstic");
-  for (const [path, message] of [["/bots?owner=adda", "there is no user"], ["/tournaments?status=opn", "Status: give one of open,"], ["/bots/random?version=9", "It has no version 9"]]) {
+  for (const [path, message] of [["/bots?owner=adda", "there is no user"], ["/tournaments?status=opn", "Status: give one of open,"], ["/matches?bot=random&version=9", "random has no version 9"]]) {
     assert.equal((await page.goto(path)).status(), 200);
     await sees(page, message);
   }
@@ -91,6 +91,13 @@ async function anEndedSessionLeadsToTheLogin(page) {
   await login.waitForURL("**/new/bot");
   await press(page, "Check and register");
   await sees(page, "half-typed is registered");
+
+  // A live page stays, and says what has happened.
+  await page.goto("/account");
+  await page.getByLabel("Display name").fill("Half typed");
+  await page.context().clearCookies();
+  await page.locator(".session-ended").getByRole("link", { name: "Log in" }).waitFor();
+  assert.equal(await page.getByLabel("Display name").inputValue(), "Half typed");
 }
 
 await test(async () => {

@@ -38,7 +38,7 @@ async fn damaged_matches_are_cancelled_and_their_tournament_goes_on() {
 
     assert_eq!(admin.all("/matches").await.len(), 8);
     let tournament = admin.finished(&path).await;
-    assert_eq!(tournament["matches"], json!({"total": 4, "finished": 4, "unplayed": 0}));
+    assert_eq!(tournament["matches"], json!({"total": 4, "finished": 4, "unplayed": 4}));
     let cancelled = admin.all("/matches?status=cancelled").await;
     assert_eq!(cancelled.len(), 4);
     for record in &cancelled {

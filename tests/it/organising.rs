@@ -104,7 +104,7 @@ async fn at_the_deadline_the_side_that_kept_a_match_from_starting_loses_it() {
     let tournament = admin.finished(&path).await;
     assert_eq!(
         (&tournament["matches"], column(&tournament["standings"], "walkovers")),
-        (&json!({"total": 4, "finished": 4, "unplayed": 0}), json!([0, 2, 2]))
+        (&json!({"total": 4, "finished": 4, "unplayed": 2}), json!([0, 2, 2]))
     );
     assert!(admin.records_of(&path).await.iter().all(|record| record["rated"] == false));
 }

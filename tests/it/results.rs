@@ -56,7 +56,7 @@ async fn a_knockout_names_its_champion_although_the_final_was_never_played() {
 
     let shown = ada.run(&format!("tournament show {}", id_of(&path))).succeeds().await;
     let last: Vec<_> = shown.lines().last().unwrap().split_whitespace().collect();
-    assert_eq!(last[2..], ["(withdrawn)", "-", "random", "random", "walkover"], "{shown}");
+    assert_eq!(last[2..], ["(withdrawn)", "-", "random", "walkover", "random"], "{shown}");
     assert!(shown.contains("Champion     random"), "{shown}");
 }
 

@@ -34,7 +34,7 @@ async fn recount(organiser: &Api, tournament: &str) -> Vec<Value> {
         let counted = totals.get(row["bot"].as_str().unwrap()).copied().unwrap_or_default();
         assert_eq!(json!([row["points"], row["wins"], row["faults"]]), json!(counted), "{row}");
     }
-    assert_eq!(ended["matches"], json!({"total": records.len(), "finished": records.len(), "unplayed": 0}));
+    assert_eq!([&ended["matches"]["total"], &ended["matches"]["finished"]], [records.len(); 2]);
     records
 }
 

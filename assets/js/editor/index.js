@@ -33,6 +33,7 @@ export async function mount(root) {
     language.value = draft.language = key;
     pane.show(filesOf(key));
     problem.replaceChildren();
+    trial.clear();
   }
 
   function showFault(fault) {
@@ -83,6 +84,7 @@ export async function mount(root) {
       const added = bot
         ? await call("POST", `${API}/bots/${bot}/versions`, { code })
         : await call("POST", `${API}/bots`, { name: name.value.trim(), game: game.value, code });
+      if (String(added.version) === version) throw new Error(`The code is the same as that of version ${version}, so no version was made.`);
       await store.discard();
       if (contest && !bot) await enter(added.name);
       isLeaving = true;
@@ -124,6 +126,7 @@ export async function mount(root) {
   root.addEventListener("click", ({ target }) => actions[target.dataset.do]?.());
   root.addEventListener("keydown", (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && tryIt());
   game.addEventListener("change", offerOpponents);
+  game.addEventListener("change", () => trial.clear());
   language.addEventListener("change", () => switchTo(language.value));
   for (const control of [language, game, opponent, name]) control?.addEventListener(control === name ? "input" : "change", save);
   picker.addEventListener("change", () => open([...picker.files]).then(() => (picker.value = "")));

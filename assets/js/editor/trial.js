@@ -35,9 +35,17 @@ function logOf(match, timeline) {
 
 export class TrialView {
   #timeline;
+  #introduction;
 
   constructor(element) {
     this.element = element;
+    this.#introduction = [...element.children];
+  }
+
+  /** For when the matches are no longer those of the code and the game that are shown. */
+  clear() {
+    this.#timeline?.close();
+    this.element.replaceChildren(...this.#introduction);
   }
 
   /** `onMatch` is told of each match that is chosen. */

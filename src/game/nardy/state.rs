@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::board::Board;
+use super::side::OFF;
 use super::{Rules, Side, list_plays, stages};
 use crate::game::{
     self, Dice, Move, Options, Outcome, Perspective, Phase, Reason, RulesError, Seat, Seed, Stage, State, board_json,
@@ -148,6 +149,13 @@ impl State for Nardy {
 
     fn picture(&self, _perspective: Perspective) -> Value {
         json!({"checkers": self.sides.map(Side::counts), "off": self.sides.map(Side::borne_off)})
+    }
+
+    /// As in `0/5 20/off`.
+    fn write_move(&self, chosen: &Move) -> Option<String> {
+        let Move::Steps(steps) = chosen else { return None };
+        let write = |&[from, to]: &[u8; 2]| if to == OFF { format!("{from}/off") } else { format!("{from}/{to}") };
+        Some(steps.as_slice().iter().map(write).collect::<Vec<_>>().join(" "))
     }
 
     /// A side that has borne a checker off is safe from a mars.

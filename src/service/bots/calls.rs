@@ -35,6 +35,9 @@ pub struct Call {
     pub match_created_at: Timestamp,
     /// What the bot chose; `null` after a fault.
     pub index: Option<usize>,
+    /// That move as people write it, such as `Nf3` or `0/5 20/off`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub written: Option<String>,
     pub latency_ms: Option<f64>,
     pub waited_ms: u32,
     pub note: Option<String>,
@@ -54,17 +57,9 @@ pub struct Call {
     /// In a list of mistakes: the engine's move.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub better: Option<Move>,
-}
-
-impl Call {
-    /// The move at `index`.
-    pub fn chosen(&self) -> Option<Move> {
-        #[derive(Deserialize)]
-        struct Request {
-            steps: Vec<Move>,
-        }
-        serde_json::from_str::<Request>(self.request.get()).ok()?.steps.into_iter().nth(self.index?)
-    }
+    /// `better` as people write it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub better_written: Option<String>,
 }
 
 #[derive(Default, Deserialize, IntoParams)]
@@ -86,9 +81,9 @@ pub struct Resent {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub version: Option<u32>,
     pub index: Option<usize>,
-    /// The move at `index`.
-    #[serde(rename = "move", default, skip_serializing_if = "Option::is_none")]
-    pub chosen: Option<Move>,
+    /// The move at `index`, as people write it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub written: Option<String>,
     pub note: Option<String>,
     /// What an uploaded bot printed.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -97,12 +92,17 @@ pub struct Resent {
     pub fault: Option<Fault>,
 }
 
-/// The bot's decisions in one match that `wanted` picks by number and turn, in order of play.
+fn written(decision: &Decision, chosen: &Move) -> String {
+    decision.position.write_move(chosen).unwrap_or_else(|| chosen.to_string())
+}
+
+/// The bot's decisions in one match that `wanted` picks by number and turn, in order of play. `better` is for a mistake.
 async fn calls_in(
     db: &mut Conn,
     bot: &Bot,
     curl: &Curl,
     stored: &Match,
+    better: Option<&Move>,
     wanted: impl Fn(u32, &Turn) -> bool,
 ) -> Result<Vec<Call>> {
     let turns = turns_of(db, stored).await?.unwrap_or_default();
@@ -129,6 +129,11 @@ async fn calls_in(
                     .moves
                     .iter()
                     .position(|offered| turn.by == By::Player && Some(offered) == turn.chosen.as_ref()),
+                written: turn
+                    .chosen
+                    .as_ref()
+                    .filter(|_| turn.by == By::Player)
+                    .map(|chosen| written(&decision, chosen)),
                 latency_ms: turn.latency_ms,
                 waited_ms: turn.waited_ms,
                 note,
@@ -139,7 +144,8 @@ async fn calls_in(
                 curl: curl.command(stored, seat, &request),
                 request: serde_json::from_slice(&request.body).map_err(|error| Error::Internal(error.to_string()))?,
                 loss: None,
-                better: None,
+                better: better.cloned(),
+                better_written: better.map(|better| written(&decision, better)),
             });
         }
         if replay.apply(turn).is_err() {
@@ -182,7 +188,7 @@ impl App {
         let mut found = Vec::new();
         for stored in &candidates {
             let key = |turn: u32| stored.id.0 * TURNS_PER_MATCH + i64::from(turn);
-            let calls = calls_in(&mut db, bot, &curl, stored, |number, turn| {
+            let calls = calls_in(&mut db, bot, &curl, stored, None, |number, turn| {
                 key(number) < before && (turn.fault.is_some() || !only_faults)
             })
             .await?;
@@ -209,7 +215,7 @@ impl App {
         let mut db = self.store.read().await?;
         let sight = Sight::of(&mut db, user, name, contest).await?;
         let (stored, curl) = (match_in_sight(&mut db, user, &sight, match_id).await?, curl_for(&mut db, &sight).await?);
-        let call = calls_in(&mut db, &sight.bot, &curl, &stored, |number, _| number == turn).await?.pop();
+        let call = calls_in(&mut db, &sight.bot, &curl, &stored, None, |number, _| number == turn).await?.pop();
         call.ok_or_else(|| no_call(&sight.bot, turn))
     }
 
@@ -222,12 +228,10 @@ impl App {
         let mut items = Vec::new();
         for mistake in mistakes {
             for stored in db.matches_with_ids(vec![mistake.match_id]).await? {
-                let calls = calls_in(&mut db, &bot, &curl, &stored, |number, _| number == mistake.turn).await?;
-                items.extend(calls.into_iter().map(|call| Call {
-                    loss: Some(mistake.loss),
-                    better: Some(mistake.better.0.clone()),
-                    ..call
-                }));
+                let calls =
+                    calls_in(&mut db, &bot, &curl, &stored, Some(&mistake.better), |number, _| number == mistake.turn)
+                        .await?;
+                items.extend(calls.into_iter().map(|call| Call { loss: Some(mistake.loss), ..call }));
             }
         }
         Ok(Page { items, next })
@@ -265,7 +269,10 @@ impl App {
         Ok(Resent {
             version: Some(bot.version.number),
             index: pick.as_ref().map(|pick| pick.index),
-            chosen: pick.as_ref().and_then(|pick| decision.moves.get(pick.index)).cloned(),
+            written: pick
+                .as_ref()
+                .and_then(|pick| decision.moves.get(pick.index))
+                .map(|chosen| written(&decision, chosen)),
             note: pick.and_then(|pick| pick.note),
             log: reply.log,
             latency_ms,

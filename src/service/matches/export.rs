@@ -90,6 +90,8 @@ struct Export {
     has_rulings: bool,
     /// Whether the query names no one game, so that PGN passes over games without one instead of refusing.
     spans_games: bool,
+    /// Why PGN last passed over a match.
+    passed_over: Option<String>,
     after: Option<i64>,
     written: u64,
 }
@@ -135,7 +137,10 @@ impl Export {
                     format!("% The turns of match {} are no longer kept.\n", record.id)
                 }
                 ExportFormat::Pgn => match pgn::write(&record, if event.is_empty() { "botyard" } else { event }) {
-                    Err(_) if self.spans_games && !record.game.has_notation() => String::new(),
+                    Err(cause) if self.spans_games && !record.game.has_notation() => {
+                        self.passed_over = Some(cause);
+                        String::new()
+                    }
                     written => written.map_err(Error::in_field("format"))?,
                 },
             };
@@ -177,11 +182,17 @@ impl App {
             events,
             has_rulings,
             spans_games,
+            passed_over: None,
             after: None,
             written: 0,
         };
         // The first part is made here, so that a refusal is an error and not a broken download.
         let first = export.part().await?;
+        // An empty file would not say why it is empty.
+        if let Some(cause) = export.passed_over.take().filter(|_| first == (String::new(), true) && query.bot.is_some())
+        {
+            return Err(Error::invalid("format", cause));
+        }
         Ok(futures_util::stream::try_unfold((export, Some(first), false), async |(mut export, ready, done)| {
             let (text, is_last) = match ready {
                 Some(part) => part,

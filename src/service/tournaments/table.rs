@@ -107,6 +107,13 @@ pub struct TournamentView {
     pub invited: Option<Vec<String>>,
 }
 
+impl TournamentView {
+    /// Whether it is shown to its organiser, or to an administrator.
+    pub fn is_organisers(&self) -> bool {
+        self.invited.is_some()
+    }
+}
+
 #[derive(Clone, Default, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct TournamentFilter {

@@ -22,10 +22,9 @@ struct Query {
 }
 
 pub async fn page(visit: Visit, Path(name): Path<String>) -> PageResult {
-    let (app, viewer, Query { game, version: wanted }) = (&visit.app, visit.viewer(), visit.query()?);
+    let (app, viewer, Query { game, version }) = (&visit.app, visit.viewer(), visit.query()?);
     let bot = app.bot(viewer, &name, game).await?;
     let (name, game) = (bot.placeholder.as_ref().unwrap_or(&bot.name).as_str(), bot.game);
-    let version = wanted.filter(|number| (1..=bot.figures.version).contains(number));
     let history = app.rating_history(name, Some(game), version, &Paging::first(500)).await?;
     let rivals = app.head_to_head(name, Some(game), version, &Paging { limit: Some(20), ..visit.paging()? }).await?;
     let selected_page = Paging { limit: Some(1), cursor: version.map(|number| (u64::from(number) + 1).to_string()) };
@@ -37,7 +36,6 @@ pub async fn page(visit: Visit, Path(name): Path<String>) -> PageResult {
     let matches = lists::matches(&visit, &matches.items, "It has not played yet.").await?;
     Ok(visit.page(&bot.name, html! {
         (heading(&visit, &bot))
-        @if let Some(number) = wanted.filter(|_| version.is_none()) { p.note { "It has no version " (number) ", so this is the current one." } }
         @if figures.version != bot.figures.version {
             p.note { "These are the figures and matches of version " (figures.version) ". " a href=(link::bot_path(name, game)) { "See the current one" } "." }
         }

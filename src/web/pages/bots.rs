@@ -23,8 +23,7 @@ pub async fn page(visit: Visit) -> PageResult {
                 div.buttons { (new_bot_links(&visit, "")) }
             }
             (game_tabs("/bots?game=", filter.game, Some("/bots")))
-            (problem)
-            (lists::bots(&bots.items, &names, |_| html! {}))
+            (problem.unwrap_or_else(|| lists::bots(&bots.items, &names, |_| html! {})))
             (pager(&visit, bots.next.as_deref()))
         },
     ))

@@ -64,14 +64,13 @@ fn repeats(bot: &BotView, call: &Call) -> Markup {
 
 /// `controls` stand after the call's own buttons.
 pub fn entry(call: &Call, controls: Markup) -> Markup {
-    let chosen = call.chosen();
     html! {
         details.call id={ "call-" (call.match_id) "-" (call.turn) } {
             summary {
                 span { "Turn " (call.turn) }
                 span {
                     @if let Some(fault) = &call.fault { span.tag.fault { (fault.kind) } }
-                    @if let Some(chosen) = &chosen { span.move { (chosen) } }
+                    @if let Some(chosen) = &call.written { span.move { (chosen) } }
                     @if let Some(loss) = call.loss { " " span.tag.fault { (format!("lost {loss:.2}")) } }
                     @if let Some(log) = &call.log { small.printed { (log.lines().next().unwrap_or_default()) } }
                 }
@@ -88,8 +87,8 @@ pub fn entry(call: &Call, controls: Markup) -> Markup {
                 @if call.waited_ms > 0 { dt { "Waited" } dd { (call.waited_ms) " ms off the clock" } }
                 @if let Some(note) = &call.note { dt { "Note" } dd { (note) } }
                 @if let Some(log) = &call.log { dt { "Printed" } dd { pre { (log) } } }
-                @if let Some((chosen, index)) = chosen.as_ref().zip(call.index) { dt { "Played" } dd { code { (chosen) } span.muted { " (index " (index) ")" } } }
-                @if let Some(better) = &call.better { dt { "Better" } dd { code { (better) } } }
+                @if let Some((chosen, index)) = call.written.as_ref().zip(call.index) { dt { "Played" } dd { code { (chosen) } span.muted { " (index " (index) ")" } } }
+                @if let Some(better) = &call.better_written { dt { "Better" } dd { code { (better) } } }
                 dt { "Request" } dd { pre { (call.request.get()) } }
             }
             div.buttons.top-aligned {

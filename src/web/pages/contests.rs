@@ -21,9 +21,8 @@ pub async fn page(visit: Visit) -> PageResult {
                 a href="/contests?mine=true" aria-current=[is_mine.then_some("page")] { "Mine" }
             }
         }
-        (problem)
         div id="contests" data-live {
-            @if found.items.is_empty() { (empty("No contests yet.")) } @else { (lists::contests(&found.items)) }
+            @if let Some(problem) = problem { (problem) } @else if found.items.is_empty() { (empty("No contests yet.")) } @else { (lists::contests(&found.items)) }
             (pager(&visit, found.next.as_deref()))
         }
         @if !may_create { p.footnote.muted { "To run a contest of your own, ask an administrator to make you an organiser." } }

@@ -14,6 +14,13 @@ use crate::web::parts::{lists, pager};
 pub async fn page(visit: Visit) -> PageResult {
     let find = async |query: MatchQuery| visit.app.matches(visit.viewer(), &query, &visit.paging()?).await;
     let Filtered { filter: query, page: found, problem } = filtered(&visit, find).await?;
+    // An event is never typed in, so one that does not exist is an error as usual.
+    let (app, viewer) = (&visit.app, visit.viewer());
+    let event = match (&query.tournament, &query.contest) {
+        (Some(id), _) => Some((format!("/tournaments/{id}"), app.tournament_summary(viewer, id).await?.name)),
+        (None, Some(id)) => Some((format!("/contests/{id}"), app.contest(viewer, id, None).await?.summary.name)),
+        (None, None) => None,
+    };
     let list = lists::matches(&visit, &found.items, "No matches to show.").await?;
     Ok(visit.page("Matches", html! {
         h1 { "Matches" }
@@ -39,15 +46,9 @@ pub async fn page(visit: Visit) -> PageResult {
             @if let Some(contest) = &query.contest { input type="hidden" name="contest" value=(contest); }
             button { "Filter" }
         }
-        (problem)
-        @if let Some(tournament) = &query.tournament {
-            p.note { "Only the matches of " a href={ "/tournaments/" (tournament) } { "one tournament" } " are shown." }
-        }
-        @if let Some(contest) = &query.contest {
-            p.note { "Only the matches of " a href={ "/contests/" (contest) } { "one contest" } " are shown." }
-        }
+        @if let Some((path, name)) = event { p.note { "Only the matches of " a href=(path) { (name) } " are shown." } }
         div id="matches" data-live {
-            (list)
+            (problem.unwrap_or(list))
             (pager(&visit, found.next.as_deref()))
         }
     }))

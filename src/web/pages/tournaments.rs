@@ -16,8 +16,7 @@ pub async fn page(visit: Visit) -> PageResult {
         html! {
             div.heading { h1 { "Tournaments" } a.button.primary href="/new/tournament" { "Create a tournament" } }
             (game_tabs("/tournaments?game=", filter.game, Some("/tournaments")))
-            (problem)
-            div id="tournaments" data-live { (lists::tournaments(&found.items)) (pager(&visit, found.next.as_deref())) }
+            div id="tournaments" data-live { (problem.unwrap_or_else(|| lists::tournaments(&found.items))) (pager(&visit, found.next.as_deref())) }
         },
     ))
 }

@@ -161,6 +161,10 @@ pub fn for_people(detail: &str) -> String {
     let is_key = |key: &str| !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
     let Some((key, cause)) = detail.split_once(": ").filter(|(key, _)| is_key(key)) else { return note(detail) };
     let cause = match cause.split_once(", expected ") {
+        // A range matters only to somebody who gave a number.
+        Some((found, wanted)) if found.starts_with("invalid type") => {
+            format!("give {}", wanted.split(" from ").next().unwrap_or(wanted))
+        }
         Some((_, wanted)) => format!("give {}", wanted.replace('`', "")),
         None => note(cause),
     };
@@ -193,7 +197,10 @@ mod tests {
     fn a_refusal_has_no_keys_or_types() {
         for (detail, shown) in [
             ("display_name: give one line", "Display name: give one line"),
-            ("version: invalid type: string \"x\", expected a whole number", "Version: give a whole number"),
+            (
+                "version: invalid type: string \"x\", expected a whole number from 0 to 255",
+                "Version: give a whole number",
+            ),
             ("status: unknown value `x`, expected `open` or `running`", "Status: give open or running"),
             ("my_bot has too few of its daily_calls left: wait", "my_bot has too few of its daily calls left: wait"),
         ] {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::{Result, anyhow, bail};
+use serde::Deserialize;
 use serde_json::json;
 
 use crate::cli::client::connect::local_players;
@@ -15,6 +16,7 @@ use crate::cli::output::{self, figure};
 use crate::cli::series::CredentialArgs;
 use crate::cli::{Outcome, SandboxArgs, Usage, suite};
 use crate::client::{Client, JsonReply};
+use crate::game::Move;
 use crate::player::{NoPick, ProtocolResponder};
 use crate::protocol::tenths_of_ms;
 use crate::protocol::text::excerpt;
@@ -161,7 +163,7 @@ async fn send_again(client: &Client, bot: &str, target: Option<&ProtocolResponde
     Ok(JsonReply::default().with_keys_of(Resent {
         version: None,
         index,
-        chosen: None,
+        written: None,
         note,
         log: None,
         latency_ms: tenths_of_ms(started.elapsed()),
@@ -174,7 +176,12 @@ fn paragraphs(calls: &[Call], describe: impl Fn(&Call) -> String) -> String {
 }
 
 fn chosen_move(call: &Call) -> String {
-    or_dash(call.chosen())
+    #[derive(Deserialize)]
+    struct Request {
+        steps: Vec<Move>,
+    }
+    let moves = serde_json::from_str(call.request.get()).map_or(Vec::new(), |request: Request| request.steps);
+    or_dash(call.index.and_then(|index| moves.get(index)))
 }
 
 fn describe(call: &Call) -> String {

@@ -159,14 +159,18 @@ fn crosstable(standings: &[StandingView], meetings: &[MeetingView]) -> String {
 }
 
 fn bracket_table(tournament: &TournamentView, meetings: &[MeetingView]) -> String {
-    let name = |side: Contender| or_dash(side.bot().map(entrant));
+    let name = |side: Contender| match side {
+        Contender::Bot(row) => entrant(row),
+        Contender::Undecided => "-".to_owned(),
+        Contender::Nobody => "(bye)".to_owned(),
+    };
     let row = |round: usize, Tie { sides, points, winner, remarks }: Tie| {
         let score = or_dash(points.map(|[first, second]| format!("{first} : {second}")));
         let winner = or_dash(winner.bot().map(|row| &row.bot));
-        vec![round.to_string(), name(sides[0]), score, name(sides[1]), winner, remarks]
+        vec![round.to_string(), name(sides[0]), score, name(sides[1]), remarks, winner]
     };
     let rounds = (1..).zip(bracket(tournament, meetings));
     let ties = rounds.flat_map(|(round, ties)| ties.into_iter().map(move |tie| (round, tie)));
     let known = ties.filter(|(_, tie)| tie.sides.iter().any(|side| side.bot().is_some()));
-    output::table(&["Round", "Bot", "Score", "Against", "Goes on", "Note"], known.map(|(round, tie)| row(round, tie)))
+    output::table(&["Round", "Bot", "Score", "Against", "Note", "Goes on"], known.map(|(round, tie)| row(round, tie)))
 }

@@ -126,7 +126,7 @@ fn controls(contest: &ContestSummary, member: &MemberView) -> Markup {
     html! {
         @if let Some(link) = &member.link { button.small type="button" data-copy=(link) { "Copy link" } }
         @if !member.claimed {
-            (api("POST", contest, &format!("{path}/link")).confirm(format!("Make a new link for {name}? The old one stops working.")).button("New link", "small"))
+            (api("POST", contest, &format!("{path}/link")).confirm(format!("Make a new link for {name}? The old one stops working.")).say("The link is replaced.").button("New link", "small"))
         }
         @if !is_pinned { (api("DELETE", contest, &path).confirm(format!("Remove {name}, and any entry of theirs, from the contest?")).button("Remove", "danger small")) }
     }

@@ -5,6 +5,7 @@ use maud::{Markup, Render, html};
 use super::frame;
 use crate::api::extract::Path;
 use crate::game::GameId;
+use crate::pairing::Format;
 use crate::service::contests::{ContestView, Placed, PracticeStanding};
 use crate::service::{Paging, Result};
 use crate::store::{BenchmarkResult, ContestStatus};
@@ -37,14 +38,14 @@ pub async fn section(visit: &Visit, contest: &ContestView) -> Result<Markup> {
     Ok(html! {
         @if let Some(tournament) = summary.tournament {
             div.heading { h2 { "Final" } a href={ "/tournaments/" (tournament) } { "The whole table" } }
+            @if !places.is_empty() { (first_places(&names, contest, &places)) }
             @for each in &tournaments {
-                p { a href={ "/tournaments/" (each.id) } { (each.name) }
+                p.footnote { a href={ "/tournaments/" (each.id) } { (each.name) }
                     @if each.rulings > 0 { " · " a href={ "/tournaments/" (each.id) "/rulings" } { (text::pluralised(each.rulings.into(), "ruling", "rulings")) } }
                     @if !is_finished || each.matches.unplayed > 0 { (lists::progress(each)) }
                 }
                 @if let Some(note) = &each.note { p.note { (text::note(note)) } }
             }
-            @if !places.is_empty() { (first_places(&names, summary.game, &places)) }
         }
         div.heading { h2 { "Practice" } @if practice.next.is_some() { a href={ "/contests/" (id) "/leaderboard" } { "The whole leaderboard" } } }
         (leaderboard(visit, &names, summary.game, &practice.items))
@@ -73,7 +74,8 @@ pub fn benchmark_score(result: &BenchmarkResult) -> Markup {
     }
 }
 
-fn first_places(names: &Names, game: GameId, places: &[Placed]) -> Markup {
+fn first_places(names: &Names, contest: &ContestView, places: &[Placed]) -> Markup {
+    let game = contest.summary.game;
     if places.iter().all(|placed| placed.result.played == 0) {
         return empty("No match of the final was played, so nobody has won.");
     }
@@ -83,7 +85,9 @@ fn first_places(names: &Names, game: GameId, places: &[Placed]) -> Markup {
             @if result.disqualified { (status("disqualified")) } @else if result.withdrawn { (status("withdrawn")) }
         }
     };
-    Table::of(places)
+    let champion =
+        places.first().filter(|first| !first.result.disqualified && contest.final_rules.format != Format::Gauntlet);
+    let table = Table::of(places)
         .column("#", "seed", |Placed { result, .. }| {
             lists::rank(result.rank.unwrap_or_default(), result.played > 0 && !result.disqualified)
         })
@@ -95,8 +99,8 @@ fn first_places(names: &Names, game: GameId, places: &[Placed]) -> Markup {
         )
         .column("W–D–L", "right", |Placed { result, .. }| {
             [result.wins, result.draws, result.losses].map(|count| count.unwrap_or_default().to_string()).join("–")
-        })
-        .render()
+        });
+    html! { @if let Some(champion) = champion { p.success.champion { "Champion: " (names.bot(&champion.bot, game)) } } (table) }
 }
 
 fn leaderboard(visit: &Visit, names: &Names, game: GameId, rows: &[PracticeStanding]) -> Markup {

@@ -40,7 +40,7 @@ pub async fn page(visit: Visit, Path(id): Path<String>) -> PageResult {
         let filter = BotFilter { game: Some(summary.game), owner: Some("me".to_owned()) };
         own_bots = app.bots(viewer, &filter, &Paging::first(100)).await?.items;
     }
-    let (is_live, is_organiser) = (summary.ended_at.is_none(), viewer_is_organiser(&tournament));
+    let (is_live, is_organiser) = (summary.ended_at.is_none(), tournament.is_organisers());
     let rulings = rulings::section(&visit, summary).await?;
     Ok(visit.page(&summary.name, html! {
         div id="summary" data-live[is_live] { (heading(&names, &tournament)) }
@@ -64,10 +64,6 @@ pub async fn page(visit: Visit, Path(id): Path<String>) -> PageResult {
     }))
 }
 
-fn viewer_is_organiser(tournament: &TournamentView) -> bool {
-    tournament.invited.is_some()
-}
-
 fn api(method: &'static str, summary: &TournamentSummary, rest: &str) -> Action {
     Action::new(method, format!("/tournaments/{}{rest}", summary.id))
 }
@@ -77,7 +73,7 @@ fn heading(names: &Names, tournament: &TournamentView) -> Markup {
     html! {
         div.heading {
             h1 { (summary.name) }
-            @if viewer_is_organiser(tournament) {
+            @if tournament.is_organisers() {
                 div.buttons {
                     @if summary.status == TournamentStatus::Open { (api("POST", summary, "/start").confirm("Close entry and start now?").button("Start now", "primary")) }
                     @if matches!(summary.status, TournamentStatus::Open | TournamentStatus::Running) && summary.contest.is_none() {

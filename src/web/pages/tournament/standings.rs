@@ -3,13 +3,13 @@
 use maud::{Markup, Render, html};
 use serde::Deserialize;
 
-use super::{api, viewer_is_organiser};
 use crate::service::Result;
 use crate::service::standings::StandingView;
 use crate::service::tournaments::TournamentView;
 use crate::store::TournamentStatus;
 use crate::web::Visit;
 use crate::web::parts::chart::{Scale, interval};
+use crate::web::parts::form::Action;
 use crate::web::parts::names::Names;
 use crate::web::parts::{Table, empty, link, lists, status, text};
 
@@ -77,7 +77,7 @@ fn table(visit: &Visit, names: &Names, tournament: &TournamentView, rows: &[Stan
     }
     let has_earned_its_place = |row: &StandingView| {
         let has_played = row.played() > 0 || tournament.champion.as_ref() == Some(&row.bot);
-        has_played && !row.disqualified && summary.status != TournamentStatus::Cancelled
+        has_played && !row.disqualified && summary.status == TournamentStatus::Finished
     };
     let scale = Scale::over(rows.iter().flat_map(|row| [row.low, row.high]).flatten());
     let tie_break = |figure: Option<f64>| figure.map(|figure| format!("{figure:.1}")).unwrap_or_default();
@@ -88,7 +88,7 @@ fn table(visit: &Visit, names: &Names, tournament: &TournamentView, rows: &[Stan
         .column("W–D–L", "right", |row| text::wins_draws_losses(row.wins, row.draws, row.losses))
         .figure("Score", "right", |row| text::score(row.wins.into(), row.draws.into(), row.losses.into()))
         .figure("Without luck", "right", |row| text::estimate(row.adjusted_score))
-        .only_if(rows.iter().any(|row| row.adjusted_score.is_some()))
+        .only_if(summary.game.info().dice)
         .figure("Buchholz", "right muted", |row| tie_break(row.buchholz))
         .only_if(rows[0].buchholz.is_some())
         .figure("SB", "right muted", |row| tie_break(row.sonneborn_berger))
@@ -116,14 +116,13 @@ fn remarks(row: &StandingView) -> Option<String> {
 
 fn withdraw_button(visit: &Visit, tournament: &TournamentView, row: &StandingView) -> Markup {
     let summary = &tournament.summary;
-    let may_withdraw =
-        viewer_is_organiser(tournament) || row.owner.as_deref().is_some_and(|owner| visit.is_user(owner));
+    let may_withdraw = tournament.is_organisers() || row.owner.as_deref().is_some_and(|owner| visit.is_user(owner));
     let cost = if summary.status == TournamentStatus::Open {
         ""
     } else {
         " It loses its remaining matches, and cannot come back."
     };
-    let action = api("DELETE", summary, &format!("/entries/{}", link::encoded(&row.bot)));
+    let action = Action::new("DELETE", format!("/tournaments/{}/entries/{}", summary.id, link::encoded(&row.bot)));
     html! {
         @if may_withdraw && summary.contest.is_none() && !row.withdrawn {
             (action.confirm(format!("Withdraw {}?{cost}", row.bot)).button("Withdraw", "small"))
