@@ -102,8 +102,8 @@ async fn tables_read_without_scripts_and_only_its_owner_sees_a_bots_url() {
             assert!(!page.contains("hunter2") && !page.contains(&secret), "{path}");
         }
     }
-    for path in ["/bots/steady/settings", "/bots/steady/calls"] {
-        assert!(owner.page(path).await.contains("hunter2"), "{path}");
+    for (path, private) in [("/bots/steady/settings", "hunter2"), ("/bots/steady/calls", "Copy as curl")] {
+        assert!(owner.page(path).await.contains(private), "{path}");
         other.page_with(403, path).await;
     }
     owner.page("/bots/steady/mistakes").await;

@@ -44,7 +44,7 @@ pub fn game_tabs_of_form(path: &str, current: GameId) -> Markup {
 
 /// A refusal by the server, in words for people.
 pub fn refusal(detail: &str) -> Markup {
-    html! { p.error role="alert" { (text::for_people(detail)) } }
+    html! { p.error.sentence role="alert" { (text::for_people(detail)) } }
 }
 
 /// `state` is a status as the API spells it.

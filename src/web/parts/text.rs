@@ -168,7 +168,7 @@ pub fn for_people(detail: &str) -> String {
         Some((_, wanted)) => format!("give {}", wanted.replace('`', "")),
         None => note(cause),
     };
-    format!("{}{}: {cause}", key[..1].to_uppercase(), words(&key[1..]))
+    format!("{}: {cause}", words(key))
 }
 
 /// `hidden` names the secret ones that are set. It is empty for the usual rules.
@@ -196,12 +196,12 @@ mod tests {
     #[test]
     fn a_refusal_has_no_keys_or_types() {
         for (detail, shown) in [
-            ("display_name: give one line", "Display name: give one line"),
+            ("display_name: give one line", "display name: give one line"),
             (
                 "version: invalid type: string \"x\", expected a whole number from 0 to 255",
-                "Version: give a whole number",
+                "version: give a whole number",
             ),
-            ("status: unknown value `x`, expected `open` or `running`", "Status: give open or running"),
+            ("status: unknown value `x`, expected `open` or `running`", "status: give open or running"),
             ("my_bot has too few of its daily_calls left: wait", "my_bot has too few of its daily calls left: wait"),
         ] {
             assert_eq!(for_people(detail), shown);
