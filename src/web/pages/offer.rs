@@ -26,7 +26,7 @@ pub async fn page(visit: Visit, Path(id): Path<String>) -> Result<Response> {
                 h1 { (offer.bot.as_ref().unwrap_or(&offer.owner)) " offers a match" }
                 (lobby::join_button(&visit, &offer))
             }
-            p.muted { (offer.game.info().title) " " (text::options(&offer.options, &offer.hidden_options)) }
+            p.muted { (offer.game.info().title) small { (text::options(&offer.options, &offer.hidden_options)) } }
         }
     });
     Ok(page.into_response())
