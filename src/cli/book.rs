@@ -1,7 +1,7 @@
 //! `botyard book build`
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, BufRead};
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -12,6 +12,8 @@ use super::{Outcome, output};
 use crate::engine::chess::book::{Book, MAX_POSITIONS};
 use crate::game::chess::pgn::Reader;
 use crate::game::chess::text::Text;
+use crate::game::{MAX_OPENING_REPORTS, OPENING_EXTENSIONS};
+use crate::platform::unpack::{Member, for_each_member};
 
 /// How many skipped games `--json` lists. Standard error has them all.
 const MAX_LISTED: usize = 1000;
@@ -24,7 +26,7 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// PGN files; - is standard input
+    /// Files of PGN games or of lines of moves, which may be .gz, .zst or .zip; - is standard input
     #[arg(required = true, value_name = "PGN")]
     files: Vec<PathBuf>,
     /// Where to write the book; without it the games are only read and counted
@@ -59,6 +61,10 @@ struct Summary {
     /// Whether positions were left out because the book was full.
     full: bool,
     problems: Vec<Problem>,
+    #[serde(skip)]
+    without_moves: u64,
+    #[serde(skip)]
+    other_texts: usize,
 }
 
 #[derive(Serialize)]
@@ -76,6 +82,13 @@ pub fn run(Command::Build(args): &Command) -> Outcome {
     }
     book.drop_lighter_than(args.min_games);
     summary.positions = book.positions();
+    if summary.other_texts > MAX_OPENING_REPORTS {
+        eprintln!("Left out: {} more lines without moves", summary.other_texts - MAX_OPENING_REPORTS);
+    }
+    if summary.without_moves > 0 {
+        let games = output::count(summary.without_moves, "game or position has", "games or positions have");
+        eprintln!("{games} no moves for the book. --openings starts matches from positions.");
+    }
     if summary.full {
         eprintln!("The book is full at {MAX_POSITIONS} positions: lower --max-plies to let every game count.");
     }
@@ -97,6 +110,9 @@ pub fn run(Command::Build(args): &Command) -> Outcome {
     if summary.games == 0 {
         bail!("no game could be read, so there is no book: give games in PGN");
     }
+    if summary.plies == 0 && args.output.is_some() {
+        bail!("there are no moves, so no book was written: give games, or positions with moves after them");
+    }
     if summary.positions == 0 && args.output.is_some() {
         bail!("no move is left, so no book was written: lower --min-games, or give more games");
     }
@@ -104,27 +120,46 @@ pub fn run(Command::Build(args): &Command) -> Outcome {
 }
 
 fn read(path: &Path, args: &Args, book: &mut Book, summary: &mut Summary) -> Result<()> {
+    let mut read_member = |Member { name, content }: Member| {
+        let Some(content) = content else {
+            eprintln!("Left out: {name}, which is not named as PGN or EPD");
+            return ControlFlow::Continue(());
+        };
+        add_games(&name, content, args, book, summary).map_or(ControlFlow::Continue(()), ControlFlow::Break)
+    };
+    let read = if path == Path::new("-") {
+        read_member(Member { name: "-".to_owned(), content: Some(&mut io::stdin().lock()) })
+    } else {
+        for_each_member(path, &OPENING_EXTENSIONS, read_member)?
+    };
+    read.break_value().map_or(Ok(()), |cause| bail!(cause))
+}
+
+/// Returns why the file ended early, if it did.
+fn add_games(file: &str, content: impl BufRead, args: &Args, book: &mut Book, summary: &mut Summary) -> Option<String> {
     let side = args.side.map(|side| Color::index(side as usize));
-    let mut text = Text::new(bytes(path)?);
+    let mut text = Text::new(content);
     for game in Reader::new(&mut text, cozy_chess::Board::startpos()) {
         match game {
             Ok(game) => {
                 summary.games += 1;
                 summary.plies += game.moves.len();
+                summary.without_moves += u64::from(game.moves.is_empty());
                 summary.full |= !book.add(&game, side, args.max_plies.into());
             }
-            Err(skipped) => {
-                eprintln!("Skipped a game: {}, {skipped}", path.display());
+            Err(skipped) if skipped.is_game => {
+                eprintln!("Skipped a game: {file}, {skipped}");
                 summary.skipped += 1;
-                let problem = Problem { file: path.display().to_string(), line: skipped.line, cause: skipped.cause };
+                let problem = Problem { file: file.to_owned(), line: skipped.line, cause: skipped.cause };
                 summary.problems.extend((summary.problems.len() < MAX_LISTED).then_some(problem));
+            }
+            Err(other_text) => {
+                summary.other_texts += 1;
+                if summary.other_texts <= MAX_OPENING_REPORTS {
+                    eprintln!("Left out: {file}, {other_text}");
+                }
             }
         }
     }
-    text.failure().map_or(Ok(()), |cause| bail!(cause))
-}
-
-/// It is left undecoded here, since the PGN reader decodes it.
-fn bytes(path: &Path) -> io::Result<Box<dyn BufRead>> {
-    Ok(if path == Path::new("-") { Box::new(io::stdin().lock()) } else { Box::new(BufReader::new(File::open(path)?)) })
+    text.failure()
 }

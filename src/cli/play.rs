@@ -54,11 +54,11 @@ pub async fn run(args: Args) -> Outcome {
     let (mut results, mut kept) = (Results::default(), Vec::new());
     let most_kept = if series.setup.game.info().dice && !args.series.json { MOST_KEPT } else { 0 };
     let mut tally = Tally::new(series.names());
-    let matches = args.matches.unwrap_or((2 * series.openings.len() as u64).max(1));
-    let (progress, started) = (output::progress_bar(matches), Instant::now());
-    let deal = |series: &Series, index| (series.setup_for(index), series.seed(index));
+    let total = args.matches.or(series.usual_matches());
+    let (progress, started) = (total.map_or_else(|| output::counter("matches"), output::progress_bar), Instant::now());
+    let deal = |series: &Series, index, setup| (setup, series.seed(index));
     let shown_matches = series.shown_matches;
-    let played = series.run(matches, deal, |mut finished| {
+    let played = series.run(args.matches, deal, |mut finished| {
         if tally.matches < shown_matches {
             progress.suspend(|| print_logs(tally.matches + 1, &finished.record));
         }
@@ -79,6 +79,7 @@ pub async fn run(args: Args) -> Outcome {
 
     let (game, seconds, elo) = (series.setup.game, started.elapsed().as_secs_f64(), tally.elo());
     if args.series.json {
+        eprint!("{}", tally.describe_faults().map(|fault| fault + "\n").collect::<String>());
         let Tally { matches, draws, players } = &tally;
         let adjusted = (results.matches > 0).then_some(results);
         output::print_json(
@@ -109,7 +110,7 @@ pub async fn run(args: Args) -> Outcome {
             ))?;
         }
     }
-    Ok(true)
+    Ok(!series.is_cut_short)
 }
 
 fn print_logs(number: u64, record: &Record) {

@@ -14,7 +14,7 @@ use crate::game::Seed;
 use crate::player::uci::{Process, Spec};
 use crate::protocol::Fault;
 
-const PATIENCE: Duration = Duration::from_secs(60);
+const PATIENCE: Duration = Duration::from_secs(70);
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,6 +1,7 @@
 //! Writing matches as PGN and reading files of openings, for the games that have such a notation.
 
 use std::io::BufRead;
+use std::ops::ControlFlow;
 
 use serde_json::Value;
 
@@ -17,8 +18,13 @@ pub trait Notation {
         result: Option<&Outcome>,
     ) -> Result<ScoreSheet, String>;
 
-    /// It is an error if none of the file's openings can be played.
-    fn read_openings(&self, options: &Options, file: &mut dyn BufRead) -> Result<Openings, String>;
+    /// Gives `each` the file's entries in order, and reads no further once it breaks.
+    fn read_openings(
+        &self,
+        options: &Options,
+        file: &mut dyn BufRead,
+        each: &mut dyn FnMut(OpeningEntry) -> ControlFlow<()>,
+    ) -> Result<(), String>;
 }
 
 /// The part of a PGN game that depends on the rules.
@@ -37,10 +43,11 @@ pub struct Ply {
     pub note: Option<&'static str>,
 }
 
-#[derive(Debug, Default)]
-pub struct Openings {
-    /// Each is a `start` for `Setup::new`.
-    pub starts: Vec<Value>,
-    /// What was left out, each as `line 12: cause`. The last counts any beyond the first hundred.
-    pub skipped: Vec<String>,
+/// One thing in a file of openings. What is left out is given as `line 12: cause`.
+pub enum OpeningEntry {
+    /// A `start` for `Setup::new`.
+    Start(Value),
+    Unplayable(String),
+    /// What was never meant as an opening, such as a title.
+    OtherText(String),
 }

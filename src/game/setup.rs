@@ -1,10 +1,11 @@
 //! How a match is set up: its game, its options and its start.
 
 use std::io::BufRead;
+use std::ops::ControlFlow;
 
 use serde_json::Value;
 
-use super::{GameId, Move, Openings, Options, Outcome, Perspective, Position, ScoreSheet, Seed};
+use super::{GameId, Move, OpeningEntry, Options, Outcome, Perspective, Position, ScoreSheet, Seed};
 
 /// Everything but the seed that fixes a match before its first move.
 #[derive(Clone, Debug, PartialEq)]
@@ -63,12 +64,16 @@ impl Setup {
         notation.score_sheet(&self.options, self.start.as_ref(), seed, moves, result)
     }
 
-    /// The starts in a file of openings that can be played with these options.
-    pub fn read_openings(&self, mut file: impl BufRead) -> Result<Openings, String> {
+    /// Gives `each` the entries of a file of openings, as they can be played with these options, until it breaks.
+    pub fn read_openings(
+        &self,
+        mut file: impl BufRead,
+        mut each: impl FnMut(OpeningEntry) -> ControlFlow<()>,
+    ) -> Result<(), String> {
         let notation = self.game.rules().notation();
         let notation =
             notation.ok_or_else(|| format!("{} has no openings: they are for the chess games", self.game))?;
-        notation.read_openings(&self.options, &mut file)
+        notation.read_openings(&self.options, &mut file, &mut each)
     }
 
     pub fn options_for(&self, perspective: Perspective) -> Options {

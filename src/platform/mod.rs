@@ -1,9 +1,10 @@
-//! What the layers above need from the machine: threads for long computations, and random bytes.
+//! What the layers above need from the machine: threads for long computations, random bytes, and compressed files.
 
 mod error;
 mod fair_queue;
 mod pool;
 mod random;
+pub mod unpack;
 
 pub use error::PlatformError;
 pub use fair_queue::Requester;

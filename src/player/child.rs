@@ -1,7 +1,7 @@
 //! Finds and starts a program of the user's own, as `uci:` and `cmd:` name one.
 
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf, absolute};
 use std::process::ExitStatus;
 use std::time::Duration;
 
@@ -13,7 +13,10 @@ const EXITING: Duration = Duration::from_millis(200);
 
 pub struct CommandLine {
     pub program: String,
+    /// Where `program` was found, which holds in any working folder.
+    path: PathBuf,
     arguments: Vec<String>,
+    folder: Option<PathBuf>,
 }
 
 /// Dropping it kills the program and whatever that started.
@@ -24,31 +27,46 @@ pub struct ProcessGroup {
 
 impl CommandLine {
     /// Names a missing program before any match starts. `what` is its kind, and `example` a whole player of that kind.
-    pub fn parse(command: &str, what: &str, example: &str) -> Result<Self, String> {
+    /// The program runs in `folder`, and is looked for there first.
+    pub fn parse(command: &str, folder: Option<&str>, what: &str, example: &str) -> Result<Self, String> {
         let prefix = example.split_inclusive(':').next().unwrap_or_default();
+        let folder = folder.map(|folder| PathBuf::from(with_home_expanded(folder.to_owned())));
+        if let Some(folder) = folder.as_ref().filter(|folder| !folder.is_dir()) {
+            return Err(format!("cannot run {what} in {}: there is no such folder", folder.display()));
+        }
+        let in_folder = |program: &str| Some(folder.as_ref()?.join(program)).filter(|path| is_executable(path));
         // A path with spaces works without quotes too.
-        let words =
-            if is_executable(Path::new(command)) { Some(vec![command.to_owned()]) } else { shlex::split(command) };
+        let is_one_word = is_executable(Path::new(command)) || in_folder(command).is_some();
+        let words = if is_one_word { Some(vec![command.to_owned()]) } else { shlex::split(command) };
         let mut words = words.ok_or_else(|| format!("the command {command:?} has a quote that is never closed"))?;
         if words.is_empty() {
             return Err(format!("{prefix} needs a command, as in {example}"));
         }
         let program = with_home_expanded(words.remove(0));
-        let (path, folders) = (Path::new(&program), std::env::var_os("PATH").unwrap_or_default());
-        let is_on_path = || std::env::split_paths(&folders).any(|folder| is_executable(&folder.join(path)));
-        let cause = match program.contains('/') {
-            true if is_executable(path) => return Ok(Self { program, arguments: words }),
-            true if path.exists() => "it is not an executable file".to_owned(),
-            true => "there is no such file".to_owned(),
-            false if is_on_path() => return Ok(Self { program, arguments: words }),
-            false => format!("it is not on PATH; give its path, as in {prefix}./{program}"),
+        let (path, search_path) = (Path::new(&program), std::env::var_os("PATH").unwrap_or_default());
+        let found = in_folder(&program).or_else(|| match program.contains('/') {
+            true => is_executable(path).then(|| path.to_owned()),
+            false => {
+                std::env::split_paths(&search_path).map(|folder| folder.join(path)).find(|path| is_executable(path))
+            }
+        });
+        let exists = path.exists() || folder.as_ref().is_some_and(|folder| folder.join(path).exists());
+        let cause = match found.map(absolute) {
+            Some(Ok(path)) => return Ok(Self { program, path, arguments: words, folder }),
+            Some(Err(error)) => error.to_string(),
+            None if exists && (program.contains('/') || folder.is_some()) => "it is not an executable file".to_owned(),
+            None if program.contains('/') => "there is no such file".to_owned(),
+            None => format!("it is not on PATH; give its path, as in {prefix}./{program}"),
         };
         Err(format!("cannot run {what} {program}: {cause}"))
     }
 
     /// `connect` sets up its standard streams.
     pub fn start(&self, connect: impl FnOnce(&mut Command) -> &mut Command) -> std::io::Result<ProcessGroup> {
-        let mut command = Command::new(&self.program);
+        let mut command = Command::new(&self.path);
+        if let Some(folder) = &self.folder {
+            command.current_dir(folder);
+        }
         let leader = connect(command.args(&self.arguments).process_group(0).kill_on_drop(true)).spawn()?;
         Ok(ProcessGroup { id: leader.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)), leader })
     }

@@ -39,7 +39,7 @@ impl CommandPlayer {
 
     /// `text` is one that `is_meant_by` accepts.
     pub fn new(text: &str, after: bool, log_bytes: usize) -> Result<Self, String> {
-        let command = CommandLine::parse(text.trim()[PREFIX.len()..].trim(), "the program", "cmd:./bot")?;
+        let command = CommandLine::parse(text.trim()[PREFIX.len()..].trim(), None, "the program", "cmd:./bot")?;
         Ok(Self { command, after, log_bytes, idle: Mutex::default() })
     }
 

@@ -19,6 +19,9 @@ pub trait Player: Any + Send + Sync {
     /// Asks for a decision in a match.
     async fn ask(&self, question: Question<'_>) -> Result<Reply, PlatformError>;
 
+    /// Shows the player a turn of its own that has only one move, which is then played for it.
+    async fn see_forced_move(&self, _question: Question<'_>) {}
+
     /// Answers a request outside any match, as checks, probes, "send again", `host` and `connect` need.
     async fn respond(&self, request: &BotRequest, limit: Duration) -> Result<Reply, PlatformError>;
 

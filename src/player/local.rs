@@ -13,10 +13,13 @@ use crate::code::Code;
 use crate::engine::BuiltIn;
 use crate::game::GameId;
 use crate::platform::Pool;
+use crate::platform::unpack::read_unpacked;
 use crate::sandbox::{Program, Sandbox, Share};
 
 /// Calls per second to a bot off loopback, unless the user says otherwise.
 const POLITE_RATE: f64 = 10.0;
+/// Several times the size of a full opening book.
+const MAX_FILE_BYTES: usize = 1 << 30;
 
 pub struct LocalPlayers {
     caller: Arc<Caller>,
@@ -46,7 +49,6 @@ impl LocalPlayers {
 
     pub fn player(&self, game: GameId, text: &str) -> Result<Box<dyn Player>, String> {
         if BuiltIn::is_named_by(text) {
-            let load = |path: &str| std::fs::read(path).map_err(|error| format!("cannot read {path}: {error}"));
             let built_in = BuiltIn::parse(game, text, &load)?;
             return Ok(Box::new(BuiltInPlayer { built_in, pool: self.pool.clone(), longest: None }));
         }
@@ -103,5 +105,13 @@ impl LocalPlayers {
             host_queue: None,
             after: self.after,
         }
+    }
+}
+
+/// Reads a file that a built-in player's settings name, such as its book.
+fn load(path: &str) -> Result<Vec<u8>, String> {
+    match read_unpacked(Path::new(path), &["book"], MAX_FILE_BYTES) {
+        Ok(bytes) if bytes.len() > MAX_FILE_BYTES => Err(format!("{path} is over {} GiB", MAX_FILE_BYTES >> 30)),
+        read => read.map_err(|error| format!("cannot read {path}: {error}")),
     }
 }

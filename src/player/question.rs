@@ -14,6 +14,8 @@ pub struct Question<'a> {
     pub wait: WaitAllowance,
     /// Derived from the match's seed, for built-in players and bots in the sandbox.
     pub entropy: u64,
+    /// Whether it came as a request, whose sender keeps the clock and never says when the match ends.
+    pub is_relayed: bool,
 }
 
 /// How long a seat may keep its match waiting off the clock.

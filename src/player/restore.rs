@@ -86,7 +86,14 @@ pub async fn respond_by_asking(
     let mut decision = Decision::outside_a_match(&setup, &position, &legal);
     (decision.match_id, decision.turn) = (request.match_id, request.turn);
     decision.clock.time = time.unwrap_or(decision.clock.time);
-    let question = Question { seat, decision, limit, wait: WaitAllowance::default(), entropy: fastrand::u64(..) };
+    let question = Question {
+        seat,
+        decision,
+        limit,
+        wait: WaitAllowance::default(),
+        entropy: fastrand::u64(..),
+        is_relayed: true,
+    };
     let started = Instant::now();
     let mut reply = player.ask(question).await?;
     position.failure().map_or(Ok(()), |error| Err(PlatformError(error.0)))?;

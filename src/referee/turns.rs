@@ -67,7 +67,11 @@ impl Referee {
     pub async fn step(&mut self, players: [&dyn Player; 2]) -> Result<Step, PlatformError> {
         let reply = match self.question() {
             Some(question) if question.decision.moves.len() > 1 => players[question.seat.index()].ask(question).await?,
-            _ => Reply::untimed(Answer::Pending),
+            Some(question) => {
+                players[question.seat.index()].see_forced_move(question).await;
+                Reply::untimed(Answer::Pending)
+            }
+            None => Reply::untimed(Answer::Pending),
         };
         self.settle(reply)
     }
@@ -79,7 +83,8 @@ impl Referee {
         let left_ms = wait_ms.saturating_sub(decision.clock.waited_ms).saturating_sub(self.open.waited_ms);
         let wait =
             WaitAllowance { total: Duration::from_millis(wait_ms.into()), left: Duration::from_millis(left_ms.into()) };
-        Some(Question { seat, decision, limit, wait, entropy: self.seed.draw("choice", decision.turn.into()) })
+        let entropy = self.seed.draw("choice", decision.turn.into());
+        Some(Question { seat, decision, limit, wait, entropy, is_relayed: false })
     }
 
     /// Judges the mover's reply. A turn without a choice is played whatever the reply is.

@@ -1,62 +1,10 @@
 //! UCI engines as players. Most are small scripts that misbehave in one way.
 
 use rustix::process::Signal;
-use serde_json::{Value, json};
-use tempfile::TempDir;
+use serde_json::json;
 
-use crate::support::{Botyard, botyard, eventually};
-
-/// White promotes on b8 and so mates.
-const MATE_IN_ONE: &str = "7k/1P4pp/8/8/8/8/8/4K2R w K - 0 1";
-
-/// An engine that logs its input, notes the ids of its processes, and runs `on_go` to answer.
-struct Script(TempDir);
-
-impl Script {
-    fn new(on_go: &str) -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        let script = format!(
-            r#"sleep 600 >/dev/null 2>&1 & echo $! $$ >> pids
-            while read -r line; do
-              echo "$line" >> log
-              case $line in
-                uci) printf 'option name Skill Level type spin default 1 min 0 max 20\r\nuciok\r\n';;
-                isready) echo readyok;;
-                go*) {on_go};;
-              esac
-            done"#
-        );
-        std::fs::write(folder.path().join("my engine.sh"), script).unwrap();
-        Self(folder)
-    }
-
-    /// `settings` follow the engine's command.
-    fn command(&self, words: &str, settings: &str) -> Botyard {
-        botyard(words).arg(format!("uci:sh 'my engine.sh'{settings}")).in_folder(&self.0)
-    }
-
-    fn against_random(&self, flags: &str, settings: &str, start: &str) -> Botyard {
-        self.command(&format!("play {flags} --record record"), settings).arg("random").arg("--start").arg(start)
-    }
-
-    fn read(&self, name: &str) -> String {
-        std::fs::read_to_string(self.0.path().join(name)).unwrap_or_default()
-    }
-
-    fn turns(&self) -> Value {
-        serde_json::from_str::<Value>(&self.read("record")).unwrap()["turns"].take()
-    }
-
-    async fn leaves_no_process(&self) {
-        let pids = self.read("pids");
-        assert!(!pids.is_empty());
-        for pid in pids.split_whitespace() {
-            let status = || std::fs::read_to_string(format!("/proc/{pid}/stat"));
-            let is_gone = async || (!status().is_ok_and(|status| !status.contains(") Z "))).then_some(());
-            eventually("the engine's processes are gone", is_gone).await;
-        }
-    }
-}
+use crate::support::uci_script::{MATE_IN_ONE, Script};
+use crate::support::{botyard, eventually};
 
 #[tokio::test]
 async fn options_and_limits_are_passed_on_and_a_move_is_read_in_any_case() {
@@ -88,7 +36,8 @@ async fn among_mines_the_engine_is_given_the_legal_moves_and_no_history() {
     let engine = Script::new("echo bestmove a1b1");
     let flags = "--game mines --option mines=b1 --move-ms 60000 --max-faults 1";
     engine.against_random(flags, "", "7k/7p/8/8/8/8/8/K7 w - -").succeeds().await;
-    assert!(engine.read("log").ends_with("w - - 0 1\ngo movetime 59900 searchmoves a1a2 a1b2\n"));
+    let log = engine.read("log");
+    assert!(log.contains("w - - 0 1\ngo wtime ") && log.ends_with(" movetime 59900 searchmoves a1a2 a1b2\n"), "{log}");
     assert_eq!(engine.turns()[0]["fault"], "bad_index");
 }
 
@@ -154,6 +103,8 @@ async fn what_cannot_work_is_refused_before_any_match() {
         ("uci:no-such-engine --game chess", "not on PATH"),
         ("uci: --game chess", "needs a command"),
         ("uci:sh,movetime=soon --game chess", "movetime cannot be"),
+        ("uci:sh,tc=blitz --game chess", "as in 10+0.1"),
+        ("uci:sh,dir=absent --game chess", "in absent: there is no such folder"),
     ] {
         botyard(&format!("play random {words}")).fails(2, cause).await;
     }

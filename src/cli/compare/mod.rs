@@ -88,11 +88,11 @@ async fn play(test: Sprt, args: &Args) -> Result<Report> {
     let (mut tally, mut evidence) = (Tally::new(series.names()), Evidence::default());
     let most = args.max_matches / 2 * 2;
     let (progress, started) = (output::progress_bar(most), Instant::now());
-    let deal = |series: &Series, index: u64| {
+    let deal = |series: &Series, index: u64, setup| {
         let seed = series.seed(if args.no_mirror { index } else { index / 2 });
-        (balanced_opening(series.setup_for(index), &seed), seed)
+        (balanced_opening(setup, &seed), seed)
     };
-    let played = series.run(most, deal, |finished| {
+    let played = series.run(Some(most), deal, |finished| {
         tally.add(&finished);
         progress.inc(1);
         // A forfeit says that a player is broken, not that it is weaker.

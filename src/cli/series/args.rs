@@ -1,7 +1,5 @@
 //! The flags that local matches share.
 
-use std::fs::File;
-use std::io::BufReader;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
@@ -119,7 +117,7 @@ pub struct SeriesArgs {
     /// The first board, as JSON or FEN
     #[arg(long, value_name = "BOARD")]
     start: Option<String>,
-    /// Start from the chess openings in this PGN or EPD file, in order, each from both sides
+    /// Start from the chess openings in this file, in order, each from both sides: PGN, EPD or lines of moves, which may be .gz, .zst or .zip
     #[arg(long, value_name = "FILE", conflicts_with = "start")]
     pub(super) openings: Option<PathBuf>,
     /// Matches at once [default: one a core, or four with code; with a URL 8, and as many calls at once as it is measured to take]
@@ -145,18 +143,6 @@ pub struct SeriesArgs {
 }
 
 impl SeriesArgs {
-    /// `setup` with each start of `--openings`.
-    pub fn openings(&self, setup: &Setup) -> Result<Vec<Setup>> {
-        let Some(path) = &self.openings else { return Ok(Vec::new()) };
-        let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
-        let read = setup.read_openings(BufReader::new(file));
-        let read = read.map_err(|cause| Usage(format!("{}: {cause}", path.display())))?;
-        for skipped in &read.skipped {
-            eprintln!("Skipped an opening: {}, {skipped}", path.display());
-        }
-        Ok(read.starts.into_iter().map(|start| Setup { start: Some(start), ..setup.clone() }).collect())
-    }
-
     pub fn setup(&self) -> Result<Setup, Usage> {
         let start = match self.start.as_deref().map(str::trim) {
             Some(json) if json.starts_with('{') || self.game.script().is_some() => {

@@ -3,6 +3,7 @@
 mod args;
 mod bots;
 mod matchup;
+mod openings;
 mod tally;
 
 use std::collections::BTreeMap;
@@ -12,10 +13,11 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail};
 pub use args::{CallArgs, CredentialArgs, RuleArgs, SeriesArgs};
 pub use matchup::Finished;
 use matchup::Matchup;
+use openings::OpeningFile;
 pub use tally::Tally;
 use tokio::task::JoinSet;
 
@@ -34,7 +36,9 @@ const MOST_WAITING: usize = 10_000;
 pub struct Series {
     matchup: Arc<Matchup>,
     pub setup: Setup,
-    pub openings: Vec<Setup>,
+    openings: Option<OpeningFile>,
+    /// Whether the run ended early because the rest of its openings could not be read.
+    pub is_cut_short: bool,
     seed: Seed,
     number: Option<u64>,
     concurrency: usize,
@@ -53,7 +57,10 @@ impl Series {
     pub async fn new(args: &SeriesArgs) -> Result<Self> {
         let (setup, local) = (args.setup()?, args.calls.players()?);
         let settings = args.rules.settings().over(setup.game).map_err(Usage)?;
-        let openings = args.openings(&setup)?;
+        let openings = match &args.openings {
+            Some(path) => Some(OpeningFile::open(path, &setup).await?),
+            None => None,
+        };
         output::ensure_apart("--record", args.record.as_ref(), args.openings.iter().chain(&args.pgn))?;
         output::ensure_apart("--pgn", args.pgn.as_ref(), &args.openings)?;
         if args.pgn.is_some() {
@@ -61,9 +68,12 @@ impl Series {
         }
         let player = |text: &str| local.player(setup.game, text).map_err(Usage);
         let players = [player(&args.a)?, player(&args.b)?];
-        for player in &players {
-            player.check_settings().await.map_err(Usage)?;
-        }
+        let checks = async { tokio::try_join!(players[0].check_settings(), players[1].check_settings()) };
+        tokio::select! {
+            checked = checks => checked.map_err(Usage)?,
+            // An engine may be loading, and is ended as it is dropped.
+            () = super::interrupted() => bail!("interrupted before the first match"),
+        };
         let bots = players.each_ref().map(|player| player.downcast::<Remote>());
         let counted = bots.map(|bot| bot.is_some_and(|bot| args.max_calls.is_some() || !bot.url.is_loopback()));
         let usual_concurrency = if bots.iter().any(Option::is_some) {
@@ -84,6 +94,7 @@ impl Series {
             matchup: Arc::new(Matchup { names, players, settings, calls: AtomicU64::new(0), counted }),
             setup,
             openings,
+            is_cut_short: false,
             seed: Seed(crate::platform::os_random()),
             number: args.seed,
             concurrency: args.concurrency.map_or(usual_concurrency, |matches| matches as usize),
@@ -105,10 +116,20 @@ impl Series {
         &self.matchup.names
     }
 
-    /// The setup of match number `index`. Two matches in a row share an opening.
-    pub fn setup_for(&self, index: u64) -> Setup {
-        let opening = (index / 2).checked_rem(self.openings.len() as u64);
-        opening.map_or(&self.setup, |opening| &self.openings[opening as usize]).clone()
+    /// How many matches `run` plays without a number. Not known for a file of openings that is still being read.
+    pub fn usual_matches(&self) -> Option<u64> {
+        self.openings.as_ref().map_or(Some(1), |openings| Some(2 * openings.total()?))
+    }
+
+    /// The setup of the next two matches. `None` once there are no more openings.
+    async fn next_setup(&mut self, repeats: bool) -> Option<Setup> {
+        let Some(openings) = &mut self.openings else { return Some(self.setup.clone()) };
+        let start = openings.next(repeats).await.unwrap_or_else(|error| {
+            eprintln!("Starting no more matches: {error:#}");
+            self.is_cut_short = true;
+            None
+        });
+        start.map(|start| Setup { start: Some(start), ..self.setup.clone() })
     }
 
     /// The seed numbered `index` in this run.
@@ -116,16 +137,18 @@ impl Series {
         self.number.map_or_else(|| self.seed.child(index), |number| Seed::numbered(number, index))
     }
 
-    /// Plays up to `matches` matches, A in seat 0 of the even ones. `deal` gives each its setup and
-    /// seed; `take` gets them in the order in which they started. Ctrl-C ends the run early.
+    /// Plays up to `matches` matches, or else `usual_matches`, with A in seat 0 of the even ones. `deal` turns a match's
+    /// number and opening into its setup and seed, and `on_finished` gets the matches in the order in which they
+    /// started. Ctrl-C ends the run early.
     pub async fn run(
         &mut self,
-        matches: u64,
-        setup_of: impl Fn(&Self, u64) -> (Setup, Seed),
+        matches: Option<u64>,
+        deal: impl Fn(&Self, u64, Setup) -> (Setup, Seed),
         mut on_finished: impl FnMut(Finished) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
+        let (repeats, mut matches) = (matches.is_some(), matches.or(self.usual_matches()).unwrap_or(u64::MAX));
         let (mut running, mut waiting) = (JoinSet::new(), BTreeMap::new());
-        let (mut started, mut taken) = (0, 0);
+        let (mut started, mut taken, mut opening) = (0_u64, 0, self.setup.clone());
         let mut interrupted = std::pin::pin!(super::interrupted());
         let mut reporter = JoinSet::new();
         reporter.spawn(bots::report_waits(self.matchup.clone()));
@@ -141,7 +164,19 @@ impl Series {
                 && waiting.len() < MOST_WAITING
                 && !self.is_out_of_calls()
             {
-                let (matchup, (setup, seed), index) = (self.matchup.clone(), setup_of(self, started), started);
+                if started.is_multiple_of(2) {
+                    let next = tokio::select! {
+                        next = self.next_setup(repeats) => next,
+                        () = &mut interrupted => break 'run,
+                    };
+                    let Some(next) = next else {
+                        matches = started;
+                        break;
+                    };
+                    opening = next;
+                }
+                let (matchup, (setup, seed), index) =
+                    (self.matchup.clone(), deal(self, started, opening.clone()), started);
                 let (judges, keeps_remarks) =
                     (self.judges.clone(), self.records.is_some() || index < self.shown_matches);
                 running.spawn(async move { (index, matchup.play(index, setup, seed, judges, keeps_remarks).await) });

@@ -81,11 +81,14 @@ impl Tally {
                 .collect()
         });
         let header = ["Player", "Wins", "Points", "Calls", "Faults", "Fallbacks", "Forfeits", "Median ms", "99% ms"];
-        let faults = self.players.iter().flat_map(|side| {
+        std::iter::once(table(&header, rows)).chain(self.describe_faults()).collect::<Vec<_>>().join("\n")
+    }
+
+    pub fn describe_faults(&self) -> impl Iterator<Item = String> {
+        self.players.iter().flat_map(|side| {
             side.examples
                 .iter()
-                .map(|(kind, fault)| format!("\n{}: {} × {}", side.name, side.faults[kind], fault.in_full()))
-        });
-        std::iter::once(table(&header, rows)).chain(faults).collect()
+                .map(|(kind, fault)| format!("{}: {} × {}", side.name, side.faults[kind], fault.in_full()))
+        })
     }
 }

@@ -15,6 +15,7 @@ use crate::game::Uci;
 use crate::game::chess::pgn::{MainLine, Reader};
 use crate::game::chess::text::Text;
 use crate::game::chess::{fen, uci};
+use crate::game::encoding::binary_format;
 
 const MAGIC: &str = "botyard-book";
 const VERSION: u32 = 1;
@@ -99,6 +100,9 @@ impl Book {
     }
 
     pub fn parse(bytes: &[u8]) -> Result<Self, String> {
+        if let Some(cause) = binary_format(bytes) {
+            return Err(cause.to_owned());
+        }
         let mut text = Text::new(bytes);
         let mut lines = std::iter::from_fn(|| {
             text.skip_while(char::is_whitespace);

@@ -14,7 +14,7 @@ pub fn read(variant: Variant, text: &str) -> Result<cozy::Board, String> {
 
 /// Splits `text` into a draft for `finish`, and names the FEN in any error.
 pub fn read_with(text: &str, finish: impl FnOnce(Draft) -> Result<cozy::Board, String>) -> Result<cozy::Board, String> {
-    let text = text.trim_start_matches('\u{feff}').trim();
+    let text = text.trim_start_matches('\u{feff}').trim().trim_end_matches(';');
     if text.len() > MAX_BYTES {
         return Err(format!("a FEN has at most {MAX_BYTES} bytes, and this has {}", text.len()));
     }

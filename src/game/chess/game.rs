@@ -1,12 +1,13 @@
 //! The chess variants as games in the catalog.
 
 use std::io::BufRead;
+use std::ops::ControlFlow;
 
 use serde_json::{Value, json};
 
 use super::{Chess, Variant, mines, openings, san, sheet, start, view};
 use crate::game::{
-    Board, GameId, GameInfo, Move, Notation, Openings, Options, Outcome, Perspective, Phase, Position, Rules,
+    Board, GameId, GameInfo, Move, Notation, OpeningEntry, Options, Outcome, Perspective, Phase, Position, Rules,
     RulesError, ScoreSheet, Seed, State, board_json,
 };
 
@@ -82,8 +83,13 @@ impl Notation for Variant {
         sheet::write(*self, options, start, seed, moves, result)
     }
 
-    fn read_openings(&self, options: &Options, file: &mut dyn BufRead) -> Result<Openings, String> {
-        openings::read(*self, options, file)
+    fn read_openings(
+        &self,
+        options: &Options,
+        file: &mut dyn BufRead,
+        each: &mut dyn FnMut(OpeningEntry) -> ControlFlow<()>,
+    ) -> Result<(), String> {
+        openings::read(*self, options, file, each)
     }
 }
 

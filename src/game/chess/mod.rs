@@ -3,7 +3,6 @@
 
 mod board;
 mod dark;
-pub mod epd;
 pub mod fen;
 mod game;
 mod mines;

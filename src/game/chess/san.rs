@@ -5,6 +5,8 @@ use cozy_chess::{self as cozy, BitBoard, File, Piece, Rank, Square};
 use super::{all_moves, is_castling, uci};
 use crate::game::Uci;
 
+pub const NOT_A_MOVE: &str = "is not a move";
+
 /// A legal move, without the mark for check, which depends on the game.
 pub fn write(position: &cozy::Board, chosen: cozy::Move) -> String {
     let cozy::Move { from, to, promotion } = chosen;
@@ -45,7 +47,7 @@ pub fn read(position: &cozy::Board, word: &str) -> Result<cozy::Move, &'static s
     } else if let Some(found) = letters.parse().ok().and_then(|spelled| as_uci(position, &letters, spelled)) {
         return Ok(found);
     } else {
-        let pattern = Pattern::parse(&letters).ok_or("is not a move")?;
+        let pattern = Pattern::parse(&letters).ok_or(NOT_A_MOVE)?;
         named.retain(|&found| pattern.fits(position, found));
     }
     match named[..] {

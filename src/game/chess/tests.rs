@@ -67,8 +67,10 @@ fn move_counts_match_the_perft_suite() {
     let suite = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../shared/data/perft.epd")).unwrap();
     assert!(suite.lines().count() > 40);
     for line in suite.lines() {
-        let game = if epd::position(Variant::Chess, line).is_ok() { Variant::Chess } else { Variant::Chess960 };
-        let start = Chess::at(game, epd::position(game, line).unwrap());
+        let position =
+            pgn::Reader::new(&mut text::Text::new(line.as_bytes()), Default::default()).next().unwrap().unwrap().end;
+        let is_ordinary = fen::read(Variant::Chess, &fen::write(&position)).is_ok();
+        let start = Chess::at(if is_ordinary { Variant::Chess } else { Variant::Chess960 }, position);
         let counts = line.split(";D").skip(1).map(|figure| figure.trim().split_once(' ').unwrap());
         for (depth, count) in counts.map(|(depth, count)| (depth.parse().unwrap(), count.parse::<usize>().unwrap())) {
             assert!(count > 100_000 || perft(&start, depth) == count, "depth {depth} of {line}");

@@ -3,14 +3,11 @@
 use std::collections::VecDeque;
 use std::io::{BufRead, ErrorKind, Read};
 
-use crate::game::encoding::{Decoder, decoder};
+use crate::game::encoding::{Decoder, binary_format, decoder};
 
 /// Stands for a character that could not be decoded. Among the moves of a Latin-1 or Windows-1252 file, that is a
 /// no-break space, an ellipsis, a dash, a quotation mark, `×` or `½`.
 pub const UNKNOWN: char = char::REPLACEMENT_CHARACTER;
-
-/// The first bytes of gzip, zip, zstd and bzip2 files.
-const ARCHIVE_SIGNATURES: [&[u8]; 4] = [b"\x1f\x8b", b"PK\x03\x04", b"\x28\xb5\x2f\xfd", b"BZh9"];
 
 /// White space, or a character that may have been a no-break space.
 pub fn is_blank(letter: char) -> bool {
@@ -22,6 +19,7 @@ pub struct Text<R> {
     source: Option<Decoder<R>>,
     ahead: VecDeque<char>,
     after_cr: bool,
+    previous: char,
     line: usize,
     line_is_blank: bool,
     failure: Option<String>,
@@ -29,15 +27,17 @@ pub struct Text<R> {
 
 impl<R: BufRead> Text<R> {
     pub fn new(mut source: R) -> Self {
-        let is_archive =
-            source.fill_buf().is_ok_and(|head| ARCHIVE_SIGNATURES.iter().any(|signature| head.starts_with(signature)));
+        let refusal = source
+            .fill_buf()
+            .map_or_else(|error| Some(error.to_string()), |head| binary_format(head).map(str::to_owned));
         Self {
-            source: (!is_archive).then(|| decoder(source)),
+            source: refusal.is_none().then(|| decoder(source)),
             ahead: VecDeque::new(),
             after_cr: false,
+            previous: '\n',
             line: 1,
             line_is_blank: true,
-            failure: is_archive.then(|| "it is compressed: unpack it first".to_owned()),
+            failure: refusal,
         }
     }
 
@@ -49,6 +49,16 @@ impl<R: BufRead> Text<R> {
     /// Whether only blanks come before the next character on its line.
     pub fn starts_line(&self) -> bool {
         self.line_is_blank
+    }
+
+    /// The character that was taken last.
+    pub fn previous(&self) -> char {
+        self.previous
+    }
+
+    /// Whether all that came before a failure has been taken.
+    pub fn has_ended_early(&self) -> bool {
+        self.ahead.is_empty() && self.failure.is_some()
     }
 
     /// Why the text ended early, if it did.
@@ -70,6 +80,7 @@ impl<R: BufRead> Text<R> {
     pub fn take(&mut self) -> Option<char> {
         let letter = self.peek(0)?;
         self.ahead.pop_front();
+        self.previous = letter;
         self.line += usize::from(letter == '\n');
         self.line_is_blank = letter == '\n' || (self.line_is_blank && is_blank(letter));
         Some(letter)

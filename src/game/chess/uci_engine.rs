@@ -4,6 +4,8 @@ use super::view::{self, Board};
 use super::{Chess, Variant, uci};
 use crate::game::{GameId, Move, Perspective, Position};
 
+const USUAL_START: &str = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1";
+
 /// What a UCI engine must be told to play a game.
 #[derive(Clone, Copy)]
 pub struct Dialect {
@@ -29,17 +31,16 @@ impl Dialect {
 /// The words after `position`. They tell no more than a bot's `board` does.
 pub fn position_words(position: &Position) -> String {
     let Some(game) = position.downcast::<Chess>() else { return String::new() };
-    match view::board(game, Perspective::Bot(game.mover())) {
-        Board::Open { start, moves, .. } if !moves.is_empty() => {
-            moves.iter().fold(format!("fen {start} moves"), |words, played| words + " " + &played.to_string())
-        }
-        Board::Open { fen, .. }
-        | Board::Dark { fen, .. }
-        | Board::MinesHidden { fen }
-        | Board::MinesShown { fen, .. } => {
-            format!("fen {fen}")
-        }
+    let (start, moves) = match view::board(game, Perspective::Bot(game.mover())) {
+        Board::Open { start, moves, .. } => (start, moves),
+        Board::Dark { fen, .. } | Board::MinesHidden { fen } | Board::MinesShown { fen, .. } => (fen, Vec::new()),
+    };
+    // Some engines know no other way to start than `startpos`.
+    let start = if start == USUAL_START { "startpos".to_owned() } else { format!("fen {start}") };
+    if moves.is_empty() {
+        return start;
     }
+    moves.iter().fold(start + " moves", |words, played| words + " " + &played.to_string())
 }
 
 /// Where an engine's move is among those `offered`. It may be in any letter case, and castle either way.

@@ -1,22 +1,33 @@
 //! One running engine and the UCI dialogue with it. Callers bound every wait.
 
 use std::process::Stdio;
+use std::time::Duration;
 
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{ChildStdin, ChildStdout};
+use tokio::task::JoinHandle;
+use tokio::time::timeout;
 
 use super::Spec;
+use super::last_words::LastWords;
+use super::options::Offered;
 use crate::player::child::ProcessGroup;
-use crate::protocol::{Fault, FaultKind};
+use crate::protocol::{Fault, FaultKind, text};
 
 const MAX_LINE_BYTES: u64 = 64 << 10;
-const MAX_OPTIONS: usize = 1000;
+/// How long the last output of an engine that has exited is waited for. Its children may hold its pipes open.
+const LAST_OUTPUT: Duration = Duration::from_millis(200);
 
 /// Dropping it kills the engine and whatever that started.
 pub struct Process {
     group: ProcessGroup,
     input: ChildStdin,
     output: BufReader<ChildStdout>,
+    error_reader: Option<JoinHandle<()>>,
+    last_words: LastWords,
+    pub has_chess960: bool,
+    /// Each completes a sentence about the engine.
+    pub warnings: Vec<String>,
 }
 
 pub enum NoStart {
@@ -45,31 +56,38 @@ impl Process {
     pub async fn start(spec: &Spec, chess960: bool) -> Result<Self, NoStart> {
         let unreachable =
             |cause: String| FaultKind::Unreachable.because(format!("cannot run {}: {cause}", spec.command.program));
-        let started = spec.command.start(|command| command.stdin(Stdio::piped()).stdout(Stdio::piped()));
+        let started =
+            spec.command.start(|command| command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()));
         let mut group = started.map_err(|error| unreachable(error.to_string()))?;
         let pipes = group.leader.stdin.take().zip(group.leader.stdout.take());
         let (input, output) = pipes.ok_or_else(|| unreachable("it has no pipes".to_owned()))?;
-        let mut process = Self { group, input, output: BufReader::new(output) };
+        let last_words = LastWords::default();
+        let error_reader =
+            group.leader.stderr.take().map(|errors| tokio::spawn(last_words.clone().hear_errors(errors)));
+        let output = BufReader::new(output);
+        let mut process =
+            Self { group, input, output, error_reader, last_words, has_chess960: false, warnings: Vec::new() };
 
         process.send("uci").await?;
-        let mut offered = Vec::new();
+        let mut offered = Offered::default();
         loop {
             match process.line().await?.as_str() {
                 "uciok" => break,
-                line if offered.len() < MAX_OPTIONS => offered.extend(Offered::parse(line)),
-                _ => {}
+                line => offered.read(line),
             }
         }
-        if chess960 {
-            process.send("setoption name UCI_Chess960 value true").await?;
+        let configuration = offered.configure(&spec.options, chess960).map_err(|cause| {
+            NoStart::WrongOption(format!("cannot run the engine {}: {cause}", spec.command.program))
+        })?;
+        for command in &configuration.commands {
+            process.send(command).await?;
         }
-        for (name, value) in &spec.options {
-            let name = check_option(&offered, name, value).map_err(|cause| {
-                NoStart::WrongOption(format!("cannot run the engine {}: {cause}", spec.command.program))
-            })?;
-            process.send(&format!("setoption name {name} value {value}")).await?;
-        }
+        (process.has_chess960, process.warnings) = (offered.has_chess960(), configuration.warnings);
         Ok(process)
+    }
+
+    pub fn is_running(&mut self) -> bool {
+        matches!(self.group.leader.try_wait(), Ok(None))
     }
 
     pub async fn prepare(&mut self, new_match: bool) -> Result<(), Fault> {
@@ -78,7 +96,7 @@ impl Process {
         Ok(())
     }
 
-    /// The word after `bestmove`. `position` and `go` are the words after those commands, and `hear`
+    /// The word after `bestmove`. `position` and `go` are the words after those commands, and `on_line`
     /// is given each line that comes before the answer.
     pub async fn search(&mut self, position: &str, go: &str, mut on_line: impl FnMut(&str)) -> Result<String, Fault> {
         self.send(&format!("position {position}\ngo {go}")).await?;
@@ -99,53 +117,39 @@ impl Process {
         }
     }
 
-    /// The next line, with single spaces between its words.
     async fn line(&mut self) -> Result<String, Fault> {
+        match self.line_unless_closed().await? {
+            Some(line) => Ok(line),
+            None => Err(self.exited().await),
+        }
+    }
+
+    /// The next line, with single spaces between its words.
+    async fn line_unless_closed(&mut self) -> Result<Option<String>, Fault> {
         let mut bytes = Vec::new();
         match (&mut self.output).take(MAX_LINE_BYTES).read_until(b'\n', &mut bytes).await {
-            Ok(0) | Err(_) => Err(self.exited().await),
+            Ok(0) | Err(_) => Ok(None),
             Ok(length) if length as u64 == MAX_LINE_BYTES => {
                 Err(FaultKind::TooLarge
                     .because(format!("the engine wrote a line of over {} KiB", MAX_LINE_BYTES >> 10)))
             }
-            Ok(_) => Ok(String::from_utf8_lossy(&bytes).split_whitespace().collect::<Vec<_>>().join(" ")),
+            Ok(_) => {
+                let line = text::decode(&bytes).split_whitespace().collect::<Vec<_>>().join(" ");
+                self.last_words.hear_output(&line);
+                Ok(Some(line))
+            }
         }
     }
 
     async fn exited(&mut self) -> Fault {
-        FaultKind::Unreachable.because(match self.group.exit_status().await {
+        let ending = match self.group.exit_status().await {
             Some(status) => format!("the engine ended without an answer ({status})"),
             None => "the engine closed its input or output".to_owned(),
-        })
-    }
-}
-
-/// An option as the engine lists it.
-struct Offered {
-    name: String,
-    range: Option<(i64, i64)>,
-}
-
-impl Offered {
-    fn parse(line: &str) -> Option<Self> {
-        let (name, kind) = line.strip_prefix("option name ")?.split_once(" type ")?;
-        let bound = |word: &str| kind.split(' ').skip_while(|&other| other != word).nth(1)?.parse().ok();
-        Some(Self { name: name.to_owned(), range: bound("min").zip(bound("max")) })
-    }
-}
-
-/// The engine's own spelling of the name. Engines ignore a wrong option in silence, and the matches
-/// would then measure something else.
-fn check_option<'a>(offered: &'a [Offered], name: &str, value: &str) -> Result<&'a str, String> {
-    let Some(option) = offered.iter().find(|option| option.name.eq_ignore_ascii_case(name)) else {
-        let names: Vec<_> = offered.iter().map(|option| option.name.as_str()).collect();
-        let offer = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
-        return Err(format!("it has no option {name:?}; it has {offer}"));
-    };
-    match option.range {
-        Some((min, max)) if !value.parse().is_ok_and(|number| (min..=max).contains(&number)) => {
-            Err(format!("its option {name} cannot be {value:?}; give a number from {min} to {max}"))
+        };
+        let _ = timeout(LAST_OUTPUT, async { while let Ok(Some(_)) = self.line_unless_closed().await {} }).await;
+        if let Some(reader) = self.error_reader.take() {
+            let _ = timeout(LAST_OUTPUT, reader).await;
         }
-        _ => Ok(&option.name),
+        FaultKind::Unreachable.because(ending + &self.last_words.as_clause())
     }
 }

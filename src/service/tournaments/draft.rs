@@ -260,7 +260,7 @@ impl App {
         let setup = Setup { game: form.game, options: options(form)?, start: None };
         self.computations
             .share_of(user.id.into())
-            .run(None, move |_| setup.read_openings(text.as_bytes()))
+            .run(None, move |_| Openings::read(&setup, text.as_bytes()))
             .await?
             .map_err(Error::in_field("openings"))
     }

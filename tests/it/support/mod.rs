@@ -12,6 +12,7 @@ pub mod modules;
 pub mod provider;
 mod relay;
 mod server;
+pub mod uci_script;
 mod visitor;
 mod workerd;
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use crate::cli::client::ServerArgs;
-use crate::cli::client::files::read_text;
+use crate::cli::client::files::{read_openings, read_text};
 use crate::cli::client::render::{duration, one_line, print_notice};
 use crate::cli::client::times;
 use crate::cli::series::RuleArgs;
@@ -100,7 +100,7 @@ impl Args {
             scoring: self.scoring,
             options: Some(self.rules.options()),
             settings: Some(self.rules.settings()),
-            openings: self.openings.as_deref().map(read_text).transpose()?,
+            openings: self.openings.as_deref().map(read_openings).transpose()?,
             closes_at: self.closes_at,
             deadline: self.deadline,
             entries_per_owner: self.entries_per_owner,
@@ -125,7 +125,7 @@ pub async fn run(args: Args, server: &ServerArgs) -> Outcome {
     let reply = client.post(&["tournaments"], &form).send().await?;
     let CreatedTournament { tournament, skipped_openings, .. } = reply.read().context("the tournament was created")?;
     for skipped in skipped_openings {
-        print_notice(&format!("Skipped an opening: {}", one_line(skipped)));
+        print_notice(&format!("Left out of the openings: {}", one_line(skipped)));
     }
     let (id, name) = (tournament.summary.id.to_string(), one_line(tournament.summary.name));
     let announcement = format!("Created {name}: {}/tournaments/{id}", client.server());

@@ -4,16 +4,21 @@ use cozy_chess as cozy;
 use serde_json::{Value, json};
 
 use super::{MainLine, Reader, Skipped};
-use crate::game::Options;
 use crate::game::chess::text::Text;
-use crate::game::chess::{Chess, Variant, all_moves, fen, openings, repetition_key, san, uci};
+use crate::game::chess::{Chess, Variant, all_moves, fen, repetition_key, san, uci};
+use crate::game::{Openings, Options, Setup};
 
 const ITALIAN: &str = "r1bqk1nr/pppp1ppp/2n5/2b1p3/2B1P3/5N2/PPPP1PPP/RNBQ1RK1 b kq - 5 4";
 
 fn games(bytes: impl AsRef<[u8]>) -> Vec<Result<MainLine, Skipped>> {
     // A tiny buffer puts every token across a boundary.
     let mut text = Text::new(std::io::BufReader::with_capacity(3, bytes.as_ref()));
-    Reader::new(&mut text, cozy::Board::startpos()).collect()
+    let is_game = |read: &Result<MainLine, Skipped>| read.as_ref().map_or_else(|skipped| skipped.is_game, |_| true);
+    Reader::new(&mut text, cozy::Board::startpos()).filter(is_game).collect()
+}
+
+fn openings(bytes: impl AsRef<[u8]>) -> Result<Openings, String> {
+    Openings::read(&Setup::usual(Variant::Chess.id()), bytes.as_ref())
 }
 
 /// Each game's last position, or why it was skipped.
@@ -173,7 +178,7 @@ fn opposite_castling_without_dashes_is_read_only_if_one_order_is_legal() {
 #[test]
 fn windows_1252_epd_gives_the_same_positions() {
     let file = windows_1252(&format!("\u{a0}\n\u{a0}{} c0 “partie à 1:0”;", ITALIAN.replace(' ', "\u{a0}")));
-    let read = openings::read(Variant::Chess, &Options::new(), &file[..]).unwrap();
+    let read = openings(file).unwrap();
     assert_eq!((read.starts.len(), &read.starts[0]["fen"], read.skipped.len()), (1, &json!(ITALIAN), 0));
 }
 
@@ -196,7 +201,7 @@ fn a_bad_game_is_reported_with_its_line_and_the_rest_is_read() {
 
 #[test]
 fn openings_come_from_pgn_or_epd() {
-    let read = |text: &str| openings::read(Variant::Chess, &Options::new(), text.as_bytes());
+    let read = |text: &str| openings(text);
     let listed = read("1. e4 e5\n1. d4\n1. f3 e5 2. g4 Qh4#\n1. e4 -- 2. d4\n").unwrap();
     let moves: Vec<_> = listed.starts.iter().map(|start| &start["moves"]).collect();
     assert_eq!(moves, [&json!(["e2e4", "e7e5"]), &json!(["d2d4"])]);

@@ -1,24 +1,31 @@
-//! Splits PGN into tokens. Comments, annotation glyphs and most move numbers are dropped here.
+//! Splits PGN into tokens. Comments and annotation glyphs are dropped here.
 //!
 //! A character that could not be decoded separates tokens, unless the text around it shows that it was part of one:
 //! a quotation mark in a tag, or the dash, `×` or `½` of a move or a result.
 
 use std::io::BufRead;
 
+use super::epd;
+use super::main_line::OPPOSITE_CASTLING;
 use crate::game::chess::text::{Text, UNKNOWN, is_blank};
 
 const MAX_WORD_CHARS: usize = 255;
 const MAX_TAG_CHARS: usize = 4096;
 /// Words that mark en passant, a novelty or a diagram.
 const ANNOTATIONS: [&str; 6] = ["e.p.", "e.p", "ep", "N", "TN", "D"];
-/// The word for a short and a long castling move in a row, when the text does not show which came first.
-pub const OPPOSITE_CASTLING: &str = "O-O O-O-O";
 
 pub enum Token {
     /// The name in lower case, and the value.
     Tag(String, String),
-    /// `1.` at the start of a line, which begins a game in a file without tags or results.
+    /// A whole line that starts with a position; `None` if it is too long.
+    PositionLine(Option<String>),
+    /// The number of White's first move, which begins a game in a file without tags or results.
     FirstMove,
+    /// Any other number with a dot after it.
+    MoveNumber(u32),
+    /// A number without a dot, which may be a move's, or a year or a count.
+    Digits(String),
+    /// It keeps an undecoded character that touches its start.
     Word(String),
     Result,
     StartVariation,
@@ -36,6 +43,7 @@ pub fn next(text: &mut Text<impl BufRead>) -> Option<(usize, Token)> {
         let token = match text.peek(0)? {
             ';' => skip_line(text),
             '%' | '#' if starts_line => skip_line(text),
+            '/' if starts_line && text.peek(1) == Some('/') => skip_line(text),
             '{' => comment(text),
             '[' => tag(text),
             '(' => take(text, 1, Some(Token::StartVariation)),
@@ -48,6 +56,9 @@ pub fn next(text: &mut Text<impl BufRead>) -> Option<(usize, Token)> {
             }
             _ if is_undecoded_result(text, follows_space) => take(text, 3, Some(Token::Result)),
             UNKNOWN => take(text, 1, None),
+            _ if starts_line && is_position_next(text) => {
+                Some(Token::PositionLine(text.take_while(epd::MAX_LINE_CHARS, |letter| letter != '\n')))
+            }
             _ => undecoded_castling(text).or_else(|| word(text, starts_line)),
         };
         if let Some(token) = token {
@@ -61,6 +72,11 @@ fn take(text: &mut Text<impl BufRead>, length: usize, token: Option<Token>) -> O
         text.take();
     }
     token
+}
+
+fn is_position_next(text: &mut Text<impl BufRead>) -> bool {
+    let head = (0..epd::HEAD_CHARS).map_while(|distance| text.peek(distance).filter(|&letter| letter != '\n'));
+    epd::starts_with_position(&head.collect::<String>())
 }
 
 fn skip_line(text: &mut Text<impl BufRead>) -> Option<Token> {
@@ -118,8 +134,12 @@ fn word(text: &mut Text<impl BufRead>, starts_line: bool) -> Option<Token> {
         let dots = text.take_while(MAX_WORD_CHARS, |letter| is_dot(letter) || matches!(letter, ' ' | UNKNOWN));
         // An undecoded character is a no-break space in `1. e4`, but an ellipsis in `1. … e5`.
         let is_whites_move = dots.is_some_and(|dots| dots.trim() == "." || dots == ".\u{fffd}");
-        return (number.as_deref() == Some("1") && is_whites_move && starts_line).then_some(Token::FirstMove);
+        return match number?.parse().ok()? {
+            1 if is_whites_move => Some(Token::FirstMove),
+            number => Some(Token::MoveNumber(number)),
+        };
     }
+    let follows_undecoded = text.previous() == UNKNOWN;
     let mut word = String::new();
     loop {
         let is_in_word = |letter| !is_blank(letter) && !",;{}[]()$*".contains(letter);
@@ -136,7 +156,17 @@ fn word(text: &mut Text<impl BufRead>, starts_line: bool) -> Option<Token> {
         "1-0" | "0-1" | "1/2-1/2" | "1/2" | "½-½" | "1:0" | "0:1" | "½:½" => Some(Token::Result),
         "--" | "0000" => Some(Token::Word(word)),
         _ if ANNOTATIONS.contains(&word.as_str()) => None,
-        _ if word.chars().all(|letter| letter.is_ascii_digit()) || !word.contains(char::is_alphanumeric) => None,
+        _ if !word.contains(char::is_alphanumeric) => None,
+        "1" if starts_line && text.peek(0) != Some(UNKNOWN) && text.peek(1).is_some_and(char::is_alphabetic) => {
+            Some(Token::FirstMove)
+        }
+        // A lone digit may be a square whose file was typed as a Russian letter.
+        _ if word.chars().all(|letter| letter.is_ascii_digit())
+            && !(follows_undecoded && word.len() == 1 && text.peek(0) != Some(UNKNOWN)) =>
+        {
+            Some(Token::Digits(word))
+        }
+        _ if follows_undecoded => Some(Token::Word(format!("{UNKNOWN}{word}"))),
         _ => Some(Token::Word(word)),
     }
 }
