@@ -27,6 +27,9 @@ pub fn binary_format(head: &[u8]) -> Option<&'static str> {
     if ARCHIVE_SIGNATURES.iter().any(|signature| head.starts_with(signature)) {
         return Some("it is compressed: unpack it first, or give it as a file whose name ends in .gz, .zst or .zip");
     }
+    if head.get(257..262) == Some(b"ustar") {
+        return Some("it is a tar archive: unpack it first");
+    }
     // Polyglot has no signature. Its entries of 16 bytes are sorted by their first 8, and their last 4 are rarely used.
     let entries = || head.chunks_exact(16).take(64);
     (entries().is_sorted_by_key(|entry| &entry[..8]) && entries().any(|entry| entry[12..] == [0; 4])).then_some(

@@ -15,7 +15,7 @@ pub struct CommandLine {
     pub program: String,
     /// Where `program` was found, which holds in any working folder.
     path: PathBuf,
-    arguments: Vec<String>,
+    pub arguments: Vec<String>,
     folder: Option<PathBuf>,
 }
 

@@ -81,9 +81,11 @@ async fn a_chess_event_starts_from_a_file_of_openings_and_exports_as_pgn() {
     let server = TestServer::start().await;
     let ada = Author::signed_up(&server, "ada").await;
     let fen = "4k3/8/8/8/8/8/8/R3K3 w - - 94 80";
-    std::fs::write(ada.folder.path().join("endings.epd"), format!("\u{feff}{fen}\r\n8/8/8/8/8/8/8/8 w - -\r\n"))
+    let endings = format!("\u{feff}{fen}\r\n8/8/8/8/8/8/8/8 w - -\r\n");
+    std::fs::write(ada.folder.path().join("endings.epd.zst"), zstd::encode_all(endings.as_bytes(), 1).unwrap())
         .unwrap();
-    let output = ada.run("tournament create random heuristic --game chess -n 2 --openings endings.epd --watch --json");
+    let output =
+        ada.run("tournament create random heuristic --game chess -n 2 --openings endings.epd.zst --watch --json");
     let output = output.run().await;
     assert!(output.code == Some(0) && output.stderr.contains("Skipped an opening: line 2"), "{}", output.stderr);
     let id = serde_json::from_str::<Value>(&output.stdout).unwrap()["id"].as_str().unwrap().to_owned();

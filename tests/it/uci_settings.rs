@@ -9,6 +9,7 @@ use crate::support::uci_script::{MATE_IN_ONE, Script};
 
 const STRENGTH_OPTIONS: &str = "echo option name UCI_LimitStrength type check default false
     echo option name UCI_Elo type spin default 1350 min 1350 max 2850
+    echo option name Depth type spin default 1
     echo option name Style type combo default Solid var Solid var Very Risky";
 
 /// Prints the moves of each match, as `botyard play` would pair them. Draws are made at once, as botyard makes them.
@@ -46,6 +47,8 @@ async fn an_option_is_held_against_its_type() {
     assert_eq!((quiet.code, &quiet.stderr[..]), (Some(0), ""));
 
     play(",UCI_Elo=1400").fails(0, "unless you add UCI_LimitStrength=true").await;
+    play(" UCI_Elo=1400").fails(0, "put a comma before it").await;
+    play(",Depth=3").fails(0, "write option.depth").await;
     play(",UCI_LimitStrength=sure").fails(2, "give true or false").await;
     play(",Style=Wild").fails(2, "give one of Solid, Very Risky").await;
     play(",Style=Solid\nquit").fails(2, "has a line break").await;

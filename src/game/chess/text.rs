@@ -19,7 +19,7 @@ pub struct Text<R> {
     source: Option<Decoder<R>>,
     ahead: VecDeque<char>,
     after_cr: bool,
-    previous: char,
+    last_two: [char; 2],
     line: usize,
     line_is_blank: bool,
     failure: Option<String>,
@@ -34,7 +34,7 @@ impl<R: BufRead> Text<R> {
             source: refusal.is_none().then(|| decoder(source)),
             ahead: VecDeque::new(),
             after_cr: false,
-            previous: '\n',
+            last_two: ['\n'; 2],
             line: 1,
             line_is_blank: true,
             failure: refusal,
@@ -51,9 +51,9 @@ impl<R: BufRead> Text<R> {
         self.line_is_blank
     }
 
-    /// The character that was taken last.
-    pub fn previous(&self) -> char {
-        self.previous
+    /// The two characters that were taken last, in order.
+    pub fn last_two(&self) -> [char; 2] {
+        self.last_two
     }
 
     /// Whether all that came before a failure has been taken.
@@ -80,7 +80,7 @@ impl<R: BufRead> Text<R> {
     pub fn take(&mut self) -> Option<char> {
         let letter = self.peek(0)?;
         self.ahead.pop_front();
-        self.previous = letter;
+        self.last_two = [self.last_two[1], letter];
         self.line += usize::from(letter == '\n');
         self.line_is_blank = letter == '\n' || (self.line_is_blank && is_blank(letter));
         Some(letter)
@@ -118,7 +118,7 @@ impl<R: BufRead> Text<R> {
                 // The byte-order mark of a concatenated file, a zero-width space, and DOS's end-of-file mark.
                 '\u{feff}' | '\u{200b}' | '\u{1a}' => {}
                 '\n' if self.after_cr => {}
-                '\r' => self.ahead.push_back('\n'),
+                '\r' | '\u{b}' | '\u{c}' | '\u{85}' | '\u{2028}' | '\u{2029}' => self.ahead.push_back('\n'),
                 _ => self.ahead.push_back(letter),
             }
             self.after_cr = letter == '\r';

@@ -69,6 +69,9 @@ impl Player for UciEngine {
     /// Only a running engine can tell its options. One that exits is left to be a fault in play, but one that stays
     /// silent is refused, since each of its faults would take a minute.
     async fn check_settings(&self) -> Result<(), String> {
+        if let Some(setting) = self.spec.setting_among_arguments() {
+            tell(&format!("Warning: {setting} is passed as an argument. To make it a setting, put a comma before it."));
+        }
         let (program, mut loading) = (&self.spec.command.program, std::pin::pin!(timeout(LONGEST_LOAD, self.load())));
         let loaded = match timeout(LONG_LOAD, &mut loading).await {
             Ok(loaded) => loaded,
@@ -80,7 +83,7 @@ impl Player for UciEngine {
         match loaded {
             Ok(Ok(process)) => self.idle.lock().put(Idle { process, last_match: None, is_reserved: false }),
             Ok(Err(NoStart::WrongOption(cause))) => return Err(cause),
-            Ok(Err(NoStart::Fault(_))) => {}
+            Ok(Err(NoStart::Fault(fault))) => tell(&format!("Warning: {program} does not start: {fault}")),
             Err(_) => return Err(format!("cannot run {program}: {}; does it speak UCI?", not_loaded().detail)),
         }
         Ok(())

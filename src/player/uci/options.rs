@@ -42,7 +42,11 @@ impl Offered {
     }
 
     pub fn has_chess960(&self) -> bool {
-        self.find(CHESS960).is_some()
+        self.has(CHESS960)
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.find(name).is_some()
     }
 
     fn find(&self, name: &str) -> Option<&EngineOption> {

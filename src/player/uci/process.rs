@@ -83,6 +83,9 @@ impl Process {
             process.send(command).await?;
         }
         (process.has_chess960, process.warnings) = (offered.has_chess960(), configuration.warnings);
+        process.warnings.extend(spec.limit_names().filter(|limit| offered.has(limit)).map(|limit| {
+            format!("is given {limit} as a limit of go; for its own option of that name, write option.{limit}")
+        }));
         Ok(process)
     }
 

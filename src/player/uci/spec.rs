@@ -29,9 +29,17 @@ impl Spec {
 
     /// Whether only depth and nodes limit its search, so that its moves can be repeated.
     pub fn has_fixed_search(&self) -> bool {
-        self.time_control.is_none()
-            && !self.limits.is_empty()
-            && self.limits.iter().all(|(limit, _)| *limit != "movetime")
+        self.time_control.is_none() && !self.limits.is_empty() && self.limit_names().all(|limit| limit != "movetime")
+    }
+
+    /// Other runners part the settings from the command with spaces.
+    pub fn setting_among_arguments(&self) -> Option<&str> {
+        let last = self.command.arguments.last()?;
+        (last.starts_with(char::is_alphabetic) && last.contains('=')).then_some(last)
+    }
+
+    pub fn limit_names(&self) -> impl Iterator<Item = &str> {
+        self.limits.iter().map(|(limit, _)| *limit)
     }
 
     fn set(&mut self, name: &str, value: &str) -> Result<(), String> {

@@ -125,7 +125,7 @@ pub async fn run(args: Args, server: &ServerArgs) -> Outcome {
     let reply = client.post(&["tournaments"], &form).send().await?;
     let CreatedTournament { tournament, skipped_openings, .. } = reply.read().context("the tournament was created")?;
     for skipped in skipped_openings {
-        print_notice(&format!("Left out of the openings: {}", one_line(skipped)));
+        print_notice(&format!("Skipped an opening: {}", one_line(skipped)));
     }
     let (id, name) = (tournament.summary.id.to_string(), one_line(tournament.summary.name));
     let announcement = format!("Created {name}: {}/tournaments/{id}", client.server());

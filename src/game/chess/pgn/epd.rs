@@ -103,7 +103,7 @@ fn split_off_fen<'a, 'b>(words: &'a [&'b str]) -> (String, &'a [&'b str]) {
         let counter = |place: usize, opcode| counters.get(place).map(|word| **word).or_else(|| operand(opcode));
         fen.extend([counter(0, "hmvc").unwrap_or("0"), counter(1, "fmvn").unwrap_or("1")]);
     }
-    (fen.join(" "), rest)
+    (fen.join(" ").replace(['–', '—'], "-"), rest)
 }
 
 /// Whether the opcode is `id`, or one of `c0` to `c9`.

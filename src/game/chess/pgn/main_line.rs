@@ -8,6 +8,7 @@ use crate::game::chess::{MAX_PLIES, all_moves, san};
 
 /// The word for a short and a long castling move in a row, when the text does not show which came first.
 pub const OPPOSITE_CASTLING: &str = "O-O O-O-O";
+pub const PIECE_SIGNS: &str = "KQRBN♔♕♖♗♘♚♛♜♝♞";
 const USE_LATIN: &str = "write the pieces with the Latin letters KQRBN";
 
 pub struct MainLine {
@@ -60,6 +61,9 @@ impl MainLine {
         if word == OPPOSITE_CASTLING {
             return self.play_opposite_castling();
         }
+        if let Some((sign, square)) = word.split_once(' ') {
+            return self.play_spaced(sign, square);
+        }
         let after_undecoded = word.strip_prefix(UNKNOWN);
         if let Some(rest) = after_undecoded.filter(|rest| self.doubtful_move.is_none() && self.may_lack_a_letter(rest))
         {
@@ -72,6 +76,19 @@ impl MainLine {
             pending = if outcome.is_ok() { String::new() } else { pending + "-" };
         }
         outcome.map_err(|cause| self.doubt().unwrap_or(cause))
+    }
+
+    /// Plays a move such as `♘ f3`. A lone `N` may also mark the move before it as a novelty.
+    fn play_spaced(&mut self, sign: &str, square: &str) -> Result<(), String> {
+        let joined = format!("{sign}{square}");
+        match (sign == "N" && san::read(&self.end, square).is_ok(), san::read(&self.end, &joined).is_ok()) {
+            (true, true) => Err(format!(
+                "{} may be a knight's or a pawn's: take out the space or the N",
+                self.name(&format!("N {square}"))
+            )),
+            (true, false) => self.play(square),
+            (false, _) => self.play(&joined),
+        }
     }
 
     fn may_lack_a_letter(&self, word: &str) -> bool {
@@ -122,7 +139,7 @@ impl MainLine {
             if *self.alphabet.get_or_insert(Alphabet::Russian) == Alphabet::Latin {
                 return Err(format!("has a Russian letter, among Latin ones: {USE_LATIN}"));
             }
-        } else if word.starts_with(|letter| "KQRBN♔♕♖♗♘♚♛♜♝♞".contains(letter)) {
+        } else if word.starts_with(|letter| PIECE_SIGNS.contains(letter)) {
             self.alphabet.get_or_insert(Alphabet::Latin);
         }
         let is_russian = self.alphabet == Some(Alphabet::Russian);

@@ -27,7 +27,8 @@ pub struct Reader<'a, R> {
     peeked: Option<(usize, Token)>,
     /// The last line that held a position and no moves.
     bare_position: Option<usize>,
-    first_variation: Option<usize>,
+    /// What was left out of the last game, to be told after it.
+    notes: Vec<Skipped>,
     has_told_of_variations: bool,
 }
 
@@ -39,7 +40,7 @@ impl<'a, R: BufRead> Reader<'a, R> {
             default_start,
             peeked: None,
             bare_position: None,
-            first_variation: None,
+            notes: Vec::new(),
             has_told_of_variations: false,
         }
     }
@@ -75,6 +76,9 @@ impl<'a, R: BufRead> Reader<'a, R> {
                 break;
             }
         }
+        if let Some(line) = movetext.moves_in_comment {
+            self.notes.push(Skipped::text(line, "the moves after the semicolon are a comment, and are not played"));
+        }
         let (variation, game) = (movetext.first_variation, movetext.finish()?);
         let is_game = game.as_ref().map_or_else(|skipped| skipped.is_game, |_| true);
         if is_game && !has_tags && self.bare_position == Some(first_line - 1) {
@@ -82,7 +86,10 @@ impl<'a, R: BufRead> Reader<'a, R> {
                          put them on its line, or leave an empty line between the two";
             return Some(Err(Skipped::game(first_line, cause)));
         }
-        self.first_variation = self.first_variation.or(variation.filter(|_| game.is_ok()));
+        if let Some(line) = variation.filter(|_| game.is_ok() && !self.has_told_of_variations) {
+            self.has_told_of_variations = true;
+            self.notes.push(Skipped::text(line, "variations are not read, here or further on"));
+        }
         Some(game)
     }
 }
@@ -91,11 +98,10 @@ impl<R: BufRead> Iterator for Reader<'_, R> {
     type Item = Result<MainLine, Skipped>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        if let Some(line) = self.first_variation.filter(|_| !self.has_told_of_variations) {
-            self.has_told_of_variations = true;
-            return Some(Err(Skipped::text(line, "variations are not read, here or further on")));
-        }
         loop {
+            if let Some(note) = self.notes.pop() {
+                return Some(Err(note));
+            }
             let entry = match self.token()? {
                 (line, Token::PositionLine(record)) => Some(self.position_line(line, record)),
                 (line, token) => {

@@ -23,6 +23,7 @@ pub struct Movetext {
     depth: usize,
     opened_at: usize,
     pub first_variation: Option<usize>,
+    pub moves_in_comment: Option<usize>,
 }
 
 impl Movetext {
@@ -39,6 +40,7 @@ impl Movetext {
             depth: 0,
             opened_at: first_line,
             first_variation: None,
+            moves_in_comment: None,
         }
     }
 
@@ -74,6 +76,7 @@ impl Movetext {
     /// A game with move numbers has one before each move of White's, so a line can start only with Black's answer.
     fn may_go_on_with(&self, word: &str) -> bool {
         match (&self.game, self.words_since_number) {
+            _ if !is_spelled_like_a_move(word) => false,
             (_, Some(0)) | (Err(_), Some(1)) => true,
             (Ok(game), _) if game.is_blacks_move() => {
                 san::read(&game.end, word).is_ok() || san::read(&game.start, word).is_err()
@@ -96,6 +99,11 @@ impl Movetext {
             }
             Token::EndVariation => self.depth = self.depth.saturating_sub(1),
             Token::Invalid(cause) => (self.is_game, step) = (true, Err(cause)),
+            Token::RunawayComment { .. } | Token::MovesInComment if self.has_tags => {}
+            Token::RunawayComment { last_line } => {
+                (self.is_game, step) = (true, Err(format!("a comment is not closed with }} until line {last_line}")));
+            }
+            Token::MovesInComment => self.moves_in_comment = Some(line),
             _ if self.depth > 0 => {}
             Token::Result => return ControlFlow::Break(()),
             Token::Digits(ref digits) if !self.numbers_next_move(&token) => {

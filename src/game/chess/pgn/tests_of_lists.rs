@@ -23,7 +23,7 @@ fn each_line_of_moves_is_an_opening() {
     for file in [
         "e2e4 e7e5\nd2d4 d7d5\nc2c4 c7c5",
         "e4 e5\r\n\r\nd4 d5 *\r\nc4 c5\r\n",
-        "e4,e5\rd4,d5\rc4,c5",
+        "e4,e5\rd4,d5\u{2028}c4,c5",
         "e2e4 e7e5 2\nd2d4 d7d5 40\nc2c4 c7c5 7",
         "120 e2e4 e7e5\n2 d2d4 d7d5\n7 c2c4 c7c5",
         "1. e4 e5\nd2d4 d7d5\n1. c4\nc5",
@@ -46,6 +46,7 @@ fn tags_or_move_numbers_hold_a_game_together_over_several_lines() {
         "1. e4 e5 2.\nNf3\nNc6",
         "1. e4\n1... e5\n\n2. Nf3 {a\nb} Nc6",
         "1 e4 e5\n2 Nf3 Nc6",
+        "[Event \"a\"] 1. e4 N e5 ; Nc3\n2. ♘ f3 {a\n{b} ♞ c6",
         "e4 e5\n2. Nf3 Nc6",
     ] {
         assert_eq!(listed(file), ("e2e4 e7e5 g1f3 b8c6".to_owned(), vec![]), "{file}");
@@ -62,6 +63,10 @@ fn whatever_is_left_out_is_named() {
         ("e7e5\nd4", "line 1: move 1. e7e5 is not legal"),
         ("e4 e4 Nf3\nd4", "line 1: move 1... e4 is not legal"),
         ("1. e4 e4\n2. Nf3\nNc6\nd4", "line 1: move 1... e4 is not legal"),
+        ("d2d4;e7e5;g1f3", "line 1: the moves after the semicolon are a comment, and are not played"),
+        ("1. e4 {open\n1. c4 {English} c5\n1. d4", "line 1: a comment is not closed with } until line 2"),
+        ("1. N f3\n1. d4", "line 1: move 1. N f3 may be a knight's or a pawn's: take out the space or the N"),
+        ("1. d4\nB20\tSicilian", "line 2: \"B20\" is not a move or a position"),
         ("e4 (d4\nd4", "line 1: a variation is never closed with )"),
         ("1. d4 (1. e4) (1. c4)", "line 1: variations are not read, here or further on"),
         (&format!("{START} moves e2e5\n\nd4"), "line 1: move 1. e2e5 is not legal"),
@@ -137,6 +142,7 @@ fn letters_that_cannot_be_read_safely_are_named() {
         // Without their letters, these would be legal moves of pawns.
         in_windows_1251("1. e4 e5 2. Кf3 Кc6"),
         in_windows_1251("1.Кf3"),
+        in_windows_1251("1. e4 e5 2. К f3 d6"),
         in_windows_1251("1. e4 e5 2. Кf3 Кc6 3. Сc4 Сc5 4. 0-0"),
         in_windows_1251("1. d4 d5 2. с4"),
     ] {

@@ -6,7 +6,7 @@
 use std::io::BufRead;
 
 use super::epd;
-use super::main_line::OPPOSITE_CASTLING;
+use super::main_line::{OPPOSITE_CASTLING, PIECE_SIGNS, is_spelled_like_a_move};
 use crate::game::chess::text::{Text, UNKNOWN, is_blank};
 
 const MAX_WORD_CHARS: usize = 255;
@@ -25,13 +25,19 @@ pub enum Token {
     MoveNumber(u32),
     /// A number without a dot, which may be a move's, or a year or a count.
     Digits(String),
-    /// It keeps an undecoded character that touches its start.
+    /// It keeps an undecoded character that comes just before it.
     Word(String),
     Result,
     StartVariation,
     EndVariation,
     InvalidTag(String),
     Invalid(String),
+    /// A comment that runs over a line's end and a second `{`. In a plain list of openings, it was never closed.
+    RunawayComment {
+        last_line: usize,
+    },
+    /// A comment after `;` that holds only moves.
+    MovesInComment,
 }
 
 /// The next token and its line.
@@ -41,8 +47,8 @@ pub fn next(text: &mut Text<impl BufRead>) -> Option<(usize, Token)> {
         text.skip_while(|letter| letter.is_whitespace() || letter == ',');
         let (line, starts_line) = (text.line(), text.starts_line());
         let token = match text.peek(0)? {
-            ';' => skip_line(text),
-            '%' | '#' if starts_line => skip_line(text),
+            ';' | '%' | '#' if starts_line => skip_line(text),
+            ';' => line_comment(text),
             '/' if starts_line && text.peek(1) == Some('/') => skip_line(text),
             '{' => comment(text),
             '[' => tag(text),
@@ -84,11 +90,19 @@ fn skip_line(text: &mut Text<impl BufRead>) -> Option<Token> {
     None
 }
 
+fn line_comment(text: &mut Text<impl BufRead>) -> Option<Token> {
+    let comment = text.take_while(MAX_TAG_CHARS, |letter| letter != '\n')?;
+    let mut words = comment.split([';', ',', ' ', '\t']).filter(|word| word.contains(char::is_alphabetic)).peekable();
+    (words.peek().is_some() && words.all(is_spelled_like_a_move)).then_some(Token::MovesInComment)
+}
+
 /// A comment that is never closed ends at the next game's first tag, so that only one game is lost.
 fn comment(text: &mut Text<impl BufRead>) -> Option<Token> {
+    let (first_line, mut has_swallowed_another) = (text.line(), false);
     loop {
         match text.take() {
-            Some('}') => return None,
+            Some('}') => return has_swallowed_another.then(|| Token::RunawayComment { last_line: text.line() }),
+            Some('{') => has_swallowed_another |= text.line() > first_line,
             Some('\n') if text.continues_with("[Event \"") || text.continues_with("[Event \u{fffd}") => break,
             Some(_) => {}
             None => break,
@@ -139,10 +153,10 @@ fn word(text: &mut Text<impl BufRead>, starts_line: bool) -> Option<Token> {
             number => Some(Token::MoveNumber(number)),
         };
     }
-    let follows_undecoded = text.previous() == UNKNOWN;
+    let touches_undecoded = text.last_two()[1] == UNKNOWN;
+    let follows_undecoded = touches_undecoded || text.last_two() == [UNKNOWN, ' '];
     let mut word = String::new();
     loop {
-        let is_in_word = |letter| !is_blank(letter) && !",;{}[]()$*".contains(letter);
         let Some(part) = text.take_while(MAX_WORD_CHARS.saturating_sub(word.len()), is_in_word) else {
             return Some(Token::Invalid(format!("a word is over {MAX_WORD_CHARS} characters long")));
         };
@@ -151,6 +165,14 @@ fn word(text: &mut Text<impl BufRead>, starts_line: bool) -> Option<Token> {
             break;
         }
         word.extend(text.take());
+    }
+    if word.chars().count() == 1
+        && word.starts_with(|sign| PIECE_SIGNS.contains(sign))
+        && text.peek(0) == Some(' ')
+        && is_square_at(text, 1)
+    {
+        text.take();
+        return Some(Token::Word(format!("{word} {}", text.take_while(MAX_WORD_CHARS, is_in_word)?)));
     }
     match word.as_str() {
         "1-0" | "0-1" | "1/2-1/2" | "1/2" | "½-½" | "1:0" | "0:1" | "½:½" => Some(Token::Result),
@@ -162,7 +184,7 @@ fn word(text: &mut Text<impl BufRead>, starts_line: bool) -> Option<Token> {
         }
         // A lone digit may be a square whose file was typed as a Russian letter.
         _ if word.chars().all(|letter| letter.is_ascii_digit())
-            && !(follows_undecoded && word.len() == 1 && text.peek(0) != Some(UNKNOWN)) =>
+            && !(touches_undecoded && word.len() == 1 && text.peek(0) != Some(UNKNOWN)) =>
         {
             Some(Token::Digits(word))
         }
@@ -171,18 +193,23 @@ fn word(text: &mut Text<impl BufRead>, starts_line: bool) -> Option<Token> {
     }
 }
 
+fn is_in_word(letter: char) -> bool {
+    !is_blank(letter) && !",;{}[]()$*".contains(letter)
+}
+
+fn is_square_at(text: &mut Text<impl BufRead>, distance: usize) -> bool {
+    matches!((text.peek(distance), text.peek(distance + 1)), (Some('a'..='h' | 'A'..='H'), Some('1'..='8')))
+}
+
 /// Whether an undecoded character and a square follow `part`, as in `Ng1–f3` or `e×d5`. Two moves with a no-break
 /// space between them can look the same, so the word keeps that character and the position decides.
 fn may_continue_move(part: &str, text: &mut Text<impl BufRead>) -> bool {
     if text.peek(0) != Some(UNKNOWN) {
         return false;
     }
-    let mut is_square_at = |distance| {
-        matches!((text.peek(distance), text.peek(distance + 1)), (Some('a'..='h' | 'A'..='H'), Some('1'..='8')))
-    };
     let may_start_move =
         part.len() <= 3 && part.starts_with(char::is_alphabetic) && (part == "N" || !ANNOTATIONS.contains(&part));
-    may_start_move && is_square_at(1) && !is_square_at(3)
+    may_start_move && is_square_at(text, 1) && !is_square_at(text, 3)
 }
 
 /// Whether `1–0`, `0–1`, `½-½` or `½–½` comes next, without its dash or its halves.
