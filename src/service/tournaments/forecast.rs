@@ -89,7 +89,7 @@ fn warnings(demands: &[Demand], start: Timestamp, misses_deadline: bool, skipped
     warnings.extend(owners.into_iter().take(MOST_NAMED));
     if !skipped_openings.is_empty() {
         let causes: Vec<_> = skipped_openings.iter().map(String::as_str).collect();
-        warnings.push(format!("Parts of the openings are left out: {}.", first_few(&causes, "; ")));
+        warnings.push(format!("Openings that cannot be read are left out: {}.", first_few(&causes, "; ")));
     }
     warnings
 }
