@@ -4,7 +4,6 @@ import "./copy.js";
 import "./fill.js";
 import "./forms.js";
 import { refreshPeriodically } from "./live.js";
-import { localiseTimes } from "./times.js";
 
 const WIDGETS = {
   still: () => import("./still.js"),
@@ -27,4 +26,3 @@ function mountWidgets() {
 document.addEventListener("refreshed", mountWidgets);
 mountWidgets();
 refreshPeriodically();
-localiseTimes(document);

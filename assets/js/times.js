@@ -1,4 +1,5 @@
-// Puts the times that the server wrote in UTC into the reader's own time zone.
+// Puts the times that the server wrote in UTC into the reader's own time zone. The page's head loads this module before
+// the others, since a time that changed its length later would move the buttons beside it from under a finger.
 
 const FORMAT = new Intl.DateTimeFormat(undefined, {
   weekday: "short", year: "numeric", month: "short", day: "numeric", hour: "numeric", minute: "2-digit", timeZoneName: "short",
@@ -15,4 +16,15 @@ export function localiseTimes(page) {
     else element.title = localTime(element.dateTime);
   }
   for (const field of page.querySelectorAll("input[data-time]")) field.defaultValue = fieldValue(new Date(field.dataset.time));
+}
+
+localiseTimes(document);
+if (document.readyState === "loading") {
+  // The rest of the page is done as it arrives, before it is drawn.
+  const observer = new MutationObserver(() => {
+    localiseTimes(document);
+    observer.takeRecords();
+  });
+  observer.observe(document, { childList: true, subtree: true });
+  document.addEventListener("DOMContentLoaded", () => observer.disconnect());
 }

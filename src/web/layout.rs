@@ -38,6 +38,7 @@ impl Visit {
                         link rel="stylesheet" href={ "/assets/css/" (sheet) ".css" };
                     }
                     script src="/assets/js/early.js" {}
+                    script type="module" async blocking="render" src="/assets/js/times.js" {}
                     script type="module" src="/assets/js/site.js" {}
                 }
                 body {

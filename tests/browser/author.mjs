@@ -48,7 +48,7 @@ await test(async () => {
   const arrival = new Promise((resolve) => (deliverScripts = resolve));
   await page.route("**/forms.js", (route) => arrival.then(() => route.continue()), { times: 1 });
   await page.reload({ waitUntil: "commit" });
-  await press(page, "Resume");
+  await page.getByRole("button", { name: "Resume" }).press("Enter");
   deliverScripts();
   await page.locator("#bot-state .active").waitFor();
   await press(page, "Rotate the secret");

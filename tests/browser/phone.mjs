@@ -20,6 +20,26 @@ async function showsAllThatADesktopDoes(page, path) {
   assert.deepEqual(await page.locator("html, .scroll:not(:has(.cross)), td .name").evaluateAll(tooWide), [], `parts of ${path} that do not fit`);
 }
 
+/** A button that moved when the scripts arrived would lose a tap that was made just then. */
+async function staysPutWhileScriptsArrive(page, path) {
+  let deliverScripts;
+  const arrival = new Promise((resolve) => (deliverScripts = resolve));
+  await page.route("**/forms.js", (route) => arrival.then(() => route.continue()), { times: 1 });
+  await page.goto(path, { waitUntil: "commit" });
+  await page.waitForFunction(() => document.readyState === "interactive");
+  const places = () => page.locator("footer, main button, main a").evaluateAll((parts) => parts.map((part) => {
+    const { x, y } = part.getBoundingClientRect();
+    return `${part.href ?? part.textContent} at ${Math.round(x)}, ${Math.round(y)}`;
+  }));
+  // A frame is drawn only once the scripts that hold up drawing have run.
+  await page.evaluate(() => new Promise(requestAnimationFrame));
+  const before = await places();
+  deliverScripts();
+  await page.waitForLoadState();
+  await page.waitForFunction(() => !document.querySelector('[data-widget="still"]:empty'));
+  assert.deepEqual(await places(), before, path);
+}
+
 async function isOnScreen(page, name) {
   const { y, height } = await page.getByRole("button", { name, exact: true }).boundingBox();
   return y >= 0 && y + height <= PHONE.viewport.height;
@@ -67,4 +87,5 @@ await test(async () => {
   const tournaments = [`/tournaments/${swiss.id}`, await tournamentNamed("Cup"), "/tournaments"];
   const lists = ["/matches", "/bots", `/bots/${bot}`, `/bots/${bot}/calls`, "/leaderboards/nardy", "/play/nardy", "/account", "/admin?show=users", "/admin?show=bots"];
   for (const path of [...tournaments, ...lists, `/contests/${contest.id}/members`]) await showsAllThatADesktopDoes(page, path);
+  for (const path of ["/account", "/play/nardy", "/games", "/tournaments", `/bots/${bot}/calls`, `/contests/${contest.id}`]) await staysPutWhileScriptsArrive(page, path);
 });

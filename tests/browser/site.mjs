@@ -31,15 +31,24 @@ export async function api(method, path, body, token = ADMIN_TOKEN) {
 
 export const PHONE = { viewport: { width: 375, height: 720 }, hasTouch: true, isMobile: true };
 
+let nativeClick;
+
+/** Playwright clicks as soon as an element is there, which can be before the script that listens for it has arrived. */
+function clickOnLoadedPages(locator) {
+  nativeClick ??= isByTouch ? locator.tap : locator.click;
+  locator.click = async function click(options) {
+    await this.waitFor();
+    await this.page().waitForLoadState();
+    return nativeClick.call(this, options);
+  };
+}
+
 /** A page in a browser profile of its own. `device` is options for Playwright, such as `PHONE`. */
 export async function stranger(device = {}) {
   const context = await browser.newContext({ baseURL: SERVER, reducedMotion: "reduce", permissions: ["clipboard-read", "clipboard-write"], ...(isByTouch && PHONE), ...device });
   context.setDefaultTimeout(PATIENCE_MS);
   const page = await context.newPage();
-  if (isByTouch) {
-    const locator = Object.getPrototypeOf(page.locator("html"));
-    locator.click = locator.tap;
-  }
+  clickOnLoadedPages(Object.getPrototypeOf(page.locator("html")));
   page.on("pageerror", (error) => complaints.push(error.stack));
   page.on("console", (message) => {
     const isFromRestart = hasRestarted && /net::ERR_(CONNECTION|INCOMPLETE|EMPTY)/.test(message.text());

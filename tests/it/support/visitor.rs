@@ -72,7 +72,12 @@ impl Visitor {
         let policy = reply.header("content-security-policy");
         assert!(policy.starts_with("default-src 'self';") && !policy.contains("unsafe"), "{path}: {policy}");
         let scripts: Vec<&str> = reply.text.split("<script").skip(1).flat_map(|rest| rest.split('>').next()).collect();
-        assert_eq!(scripts, [r#" src="/assets/js/early.js""#, r#" type="module" src="/assets/js/site.js""#], "{path}");
+        let own_scripts = [
+            r#" src="/assets/js/early.js""#,
+            r#" type="module" async blocking="render" src="/assets/js/times.js""#,
+            r#" type="module" src="/assets/js/site.js""#,
+        ];
+        assert_eq!(scripts, own_scripts, "{path}");
         assert!(!reply.text.contains(" style="), "{path}");
         reply.text
     }
