@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use anyhow::ensure;
 use clap::Subcommand;
 
 use super::{Outcome, Usage, output};
@@ -46,7 +47,8 @@ enum Job {
 pub async fn run(args: Args) -> Outcome {
     match args.job {
         Job::Backup { file } => {
-            Store::open(&args.database, Access::BesideServer).await?.back_up(&file).await?;
+            ensure!(!Store::is_postgres_url(&args.database), "back up PostgreSQL with pg_dump");
+            Store::open(&args.database, Access::Backup).await?.back_up(&file).await?;
             output::print(format!("Backed up to {}", file.display()))?;
         }
         Job::Copy { target } => {

@@ -31,9 +31,8 @@ fn value_of(row: &SqliteRow, column: usize) -> sqlx::Result<Box<dyn Bind>> {
 }
 
 impl Store {
-    /// Writes a consistent copy while a server goes on writing.
+    /// Writes a consistent copy of a SQLite database while a server goes on writing.
     pub async fn back_up(&self, file: &Path) -> anyhow::Result<()> {
-        ensure!(!self.is_shared(), "back up PostgreSQL with pg_dump");
         ensure!(!file.exists(), "{} exists already", file.display());
         // The file has another name until it is complete, so that a broken backup is never taken for a good one.
         let partial = file.with_added_extension("partial");

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::bail;
+use anyhow::anyhow;
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
 use sqlx::{ConnectOptions, Connection, Sqlite, SqlitePool};
 
@@ -15,6 +15,8 @@ use super::migrations::migrate_sqlite;
 
 pub const OWNER_ONLY: u32 = 0o600;
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
+const IN_USE: &str = "a botyard server is using it; stop that one first, or use PostgreSQL to run several";
+const IN_OLDER_USE: &str = "an older release of botyard is still using it: stop that server, and then upgrade";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Access {
@@ -24,6 +26,8 @@ pub enum Access {
     BesideServer,
     /// As `BesideServer`, but keeps servers off a SQLite file.
     Exclusive,
+    /// As `BesideServer`, but does not migrate, so that a backup is one to go back to.
+    Backup,
 }
 
 #[derive(Clone)]
@@ -44,8 +48,8 @@ impl SqliteFile {
             .mode(OWNER_ONLY)
             .open(path)?;
         let lock = match access {
-            Access::BesideServer => None,
-            Access::Serve | Access::Exclusive => Some(Arc::new(lock(path)?)),
+            Access::BesideServer | Access::Backup => None,
+            Access::Serve | Access::Exclusive => Some(Arc::new(lock(path, IN_USE)?)),
         };
         let options = SqliteConnectOptions::new().filename(path).busy_timeout(LONGEST_WAIT).disable_statement_logging();
         let writing = options
@@ -55,9 +59,11 @@ impl SqliteFile {
             // Otherwise a deleted account's data would linger in the file's free pages.
             .pragma("secure_delete", "ON")
             .pragma("cache_size", "-32000");
-        let mut first = options.connect().await?;
-        migrate_sqlite(&mut first).await?;
-        first.close().await?;
+        if access != Access::Backup {
+            let mut first = options.connect().await?;
+            migrate_sqlite(&mut first, || lock.is_none().then(|| self::lock(path, IN_OLDER_USE)).transpose()).await?;
+            first.close().await?;
+        }
         let pool = |connections| {
             SqlitePoolOptions::new()
                 .max_connections(connections)
@@ -95,13 +101,11 @@ pub async fn begin(pool: &SqlitePool, statement: &'static str) -> Result<sqlx::T
     tokio::spawn(async move { pool.begin_with(statement).await }).await.map_err(|_| Error::WorkerCrashed)?
 }
 
-fn lock(database: &Path) -> anyhow::Result<File> {
+fn lock(database: &Path, if_held: &'static str) -> anyhow::Result<File> {
     let file = File::create(database.canonicalize()?.with_added_extension("lock"))?;
     match file.try_lock() {
         Ok(()) => Ok(file),
-        Err(TryLockError::WouldBlock) => {
-            bail!("a botyard server is using it; stop that one first, or use PostgreSQL to run several")
-        }
+        Err(TryLockError::WouldBlock) => Err(anyhow!(if_held)),
         Err(TryLockError::Error(error)) => Err(error.into()),
     }
 }

@@ -108,6 +108,29 @@ async fn an_old_bot_with_the_default_concurrency_has_it_measured_from_now_on() {
 }
 
 #[tokio::test]
+async fn a_database_is_not_upgraded_under_a_server_that_is_still_running() {
+    let server = TestServer::start().await;
+    server.user("ada").await;
+    let database = &server.database;
+    // To any other process, this server now looks like one of an older release.
+    database.execute("DELETE FROM _sqlx_migrations WHERE version > 1").await;
+    let promote = botyard(&format!("database promote ada --database {}", database.url));
+    promote.fails(1, "an older release of botyard is still using it").await;
+    assert_eq!(database.number("SELECT count(*) FROM _sqlx_migrations").await, Some(1.0));
+}
+
+#[tokio::test]
+async fn a_backup_does_not_upgrade_the_database_or_its_copy() {
+    let (old, copy) = (Database::sqlite(), Database::sqlite());
+    let file = |database: &Database| database.folder.path().join("botyard.db");
+    std::fs::copy(Path::new(ROOT).join("tests/data/releases/0.1.0/botyard.db"), file(&old)).unwrap();
+    botyard(&format!("database backup --database {}", old.url)).arg(file(&copy)).succeeds().await;
+    for database in [old, copy] {
+        assert_eq!(database.number("SELECT count(*) FROM _sqlx_migrations").await, Some(1.0));
+    }
+}
+
+#[tokio::test]
 async fn match_records_still_verify() {
     for release in releases() {
         let report = botyard("verify").arg(release.join("matches.jsonl")).json().await;

@@ -62,7 +62,8 @@ impl Pools {
     /// Migrates the database. Of the `connections`, one listens for changes and one announces them.
     pub async fn open(url: &str, connections: u32) -> anyhow::Result<Arc<Self>> {
         let options = connect_options(url)?;
-        let first = timeout(2 * CONNECTION_WAIT, options.connect()).await.context("it does not answer")?;
+        let migrating = options.clone().application_name("botyard migration");
+        let first = timeout(2 * CONNECTION_WAIT, migrating.connect()).await.context("it does not answer")?;
         // The driver would say it twice, each time with a line of PostgreSQL's source.
         let mut first = first.map_err(|error| match error.as_database_error() {
             Some(refusal) => anyhow!("{}", refusal.message()),
