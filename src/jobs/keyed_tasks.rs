@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use futures_util::FutureExt;
 use tokio::task::{Id, JoinSet};
 
 use crate::service::{Error, Result};
@@ -28,7 +29,7 @@ impl<K: PartialEq> KeyedTasks<K> {
     /// It does nothing if the key is busy or there is no room.
     pub fn start(&mut self, key: K, task: impl Future<Output = Result<()>> + Send + 'static) {
         if self.tasks.len() < self.most && !self.keys.values().any(|busy| *busy == key) {
-            self.keys.insert(self.tasks.spawn(task).id(), key);
+            self.keys.insert(self.tasks.spawn(task.boxed()).id(), key);
         }
     }
 }

@@ -14,6 +14,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, ensure};
 use axum::Router;
 pub use config::{CommonConfig, ServeConfig, WorkerConfig};
+use futures_util::FutureExt;
 use ipnet::IpNet;
 use open_files::OpenFiles;
 use tokio::net::TcpListener;
@@ -149,7 +150,7 @@ impl Running {
         } else {
             let options =
                 worker::Options { concurrency: files.matches, lease: Duration::from_secs(common.lease_seconds.into()) };
-            running.draining.spawn(worker::run(running.app.clone(), options));
+            running.draining.spawn(worker::run(running.app.clone(), options).boxed());
         }
         Ok(running)
     }

@@ -1,9 +1,12 @@
 //! Connections to either database. A `Conn` has the queries that read, and a `Transaction` adds those that write.
+//!
+//! The futures that call a driver are boxed, so that those of all their callers stay small and compile quickly.
 
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 use std::time::Instant;
 
+use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use sqlx::pool::PoolConnection;
 use sqlx::postgres::PgRow;
@@ -84,9 +87,8 @@ impl Conn {
         matches!(self.0, Link::Postgres(_))
     }
 
-    pub(super) async fn rows(&mut self, sql: Sql) -> Result<Rows> {
-        // Boxed, so that the futures of all its callers stay small.
-        Box::pin(async {
+    pub(super) fn rows(&mut self, sql: Sql) -> BoxFuture<'_, Result<Rows>> {
+        Box::pin(async move {
             match self.driver() {
                 Driver::Sqlite(driver) => {
                     let mut rows = Vec::new();
@@ -101,7 +103,6 @@ impl Conn {
                 },
             }
         })
-        .await
     }
 
     pub(super) async fn all<T: Row>(&mut self, sql: Sql) -> Result<Vec<T>> {
@@ -111,17 +112,19 @@ impl Conn {
             Err(error) if names_an_unknown_game(&error) => {}
             read => return read,
         }
-        Box::pin(self.load_scripts()).await?;
+        self.load_scripts().await?;
         rows.read()
     }
 
     /// Installs the versions of scripted games that this process does not have yet.
-    pub async fn load_scripts(&mut self) -> Result<()> {
-        let missing = script_loading::missing(self.rows(script_loading::all_versions()).await?.read()?);
-        for query in missing {
-            self.rows(query).await?.read()?.into_iter().for_each(StoredScript::install);
-        }
-        Ok(())
+    pub fn load_scripts(&mut self) -> BoxFuture<'_, Result<()>> {
+        Box::pin(async move {
+            let missing = script_loading::missing(self.rows(script_loading::all_versions()).await?.read()?);
+            for query in missing {
+                self.rows(query).await?.read()?.into_iter().for_each(StoredScript::install);
+            }
+            Ok(())
+        })
     }
 
     pub(super) async fn first<T: Row>(&mut self, sql: Sql) -> Result<Option<T>> {
@@ -167,24 +170,26 @@ impl Transaction {
         self.changes.push(change);
     }
 
-    pub async fn commit(self) -> Result<()> {
-        let Self { conn, announcer, mut changes, disk_failures, users_turn } = self;
-        let committed = match conn.0 {
-            Link::SqliteTransaction(transaction) => transaction.commit().await,
-            Link::Postgres(session) => session.commit().await,
-            Link::Sqlite(_) => Ok(()),
-        };
-        drop(users_turn);
-        committed.inspect_err(|error| disk_failures.note(error))?;
-        changes.sort_unstable();
-        changes.dedup();
-        announcer.publish(changes);
-        Ok(())
+    pub fn commit(self) -> BoxFuture<'static, Result<()>> {
+        Box::pin(async move {
+            let Self { conn, announcer, mut changes, disk_failures, users_turn } = self;
+            let committed = match conn.0 {
+                Link::SqliteTransaction(transaction) => transaction.commit().await,
+                Link::Postgres(session) => session.commit().await,
+                Link::Sqlite(_) => Ok(()),
+            };
+            drop(users_turn);
+            committed.inspect_err(|error| disk_failures.note(error))?;
+            changes.sort_unstable();
+            changes.dedup();
+            announcer.publish(changes);
+            Ok(())
+        })
     }
 
     /// Says how many rows it changed.
     pub(super) async fn run(&mut self, sql: Sql) -> Result<u64> {
-        let run = Box::pin(async {
+        let run: BoxFuture<_> = Box::pin(async {
             match self.conn.driver() {
                 Driver::Sqlite(driver) => {
                     let mut changed = 0;

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, ensure};
+use futures_util::future::BoxFuture;
 use tokio::sync::broadcast;
 
 use super::changes::Announcer;
@@ -77,23 +78,27 @@ impl Store {
     }
 
     /// A connection whose every query sees what is stored at that moment.
-    pub async fn read(&self) -> Result<Conn> {
-        Ok(Conn(match &self.database {
-            Database::Sqlite(file) => Link::Sqlite(file.readers.acquire().await?),
-            Database::Postgres(pools) => Link::Postgres(Session::from_pool(pools, &pools.readers).await?),
-        }))
+    pub fn read(&self) -> BoxFuture<'_, Result<Conn>> {
+        Box::pin(async move {
+            Ok(Conn(match &self.database {
+                Database::Sqlite(file) => Link::Sqlite(file.readers.acquire().await?),
+                Database::Postgres(pools) => Link::Postgres(Session::from_pool(pools, &pools.readers).await?),
+            }))
+        })
     }
 
     /// A connection whose queries all see the same moment. Use it when several queries make one answer, so that the
     /// answer cannot mix what was stored before and after a commit, such as an old rank with a new rating.
-    pub async fn snapshot(&self) -> Result<Conn> {
-        Ok(Conn(match &self.database {
-            Database::Sqlite(file) => Link::SqliteTransaction(begin(&file.readers, "BEGIN").await?),
-            Database::Postgres(pools) => {
-                let session = Session::from_pool(pools, &pools.readers).await?;
-                Link::Postgres(session.begin("BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY".to_owned()).await?)
-            }
-        }))
+    pub fn snapshot(&self) -> BoxFuture<'_, Result<Conn>> {
+        Box::pin(async move {
+            Ok(Conn(match &self.database {
+                Database::Sqlite(file) => Link::SqliteTransaction(begin(&file.readers, "BEGIN").await?),
+                Database::Postgres(pools) => {
+                    let session = Session::from_pool(pools, &pools.readers).await?;
+                    Link::Postgres(session.begin("BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY".to_owned()).await?)
+                }
+            }))
+        })
     }
 
     /// A transaction. On PostgreSQL others run beside it, so it must lock what it relies on: see `locks.rs`.
@@ -116,15 +121,17 @@ impl Store {
         self.begin_writing(None).await
     }
 
-    async fn begin_writing(&self, on_postgres: Option<String>) -> Result<Transaction> {
-        let link = match &self.database {
-            Database::Sqlite(file) => Link::SqliteTransaction(begin(&file.writer, "BEGIN IMMEDIATE").await?),
-            Database::Postgres(pools) => {
-                let session = Session::from_pool(pools, &pools.writers).await?;
-                Link::Postgres(if let Some(script) = on_postgres { session.begin(script).await? } else { session })
-            }
-        };
-        Ok(Transaction::new(link, self.announcer.clone(), self.disk_failures.clone()))
+    fn begin_writing(&self, on_postgres: Option<String>) -> BoxFuture<'_, Result<Transaction>> {
+        Box::pin(async move {
+            let link = match &self.database {
+                Database::Sqlite(file) => Link::SqliteTransaction(begin(&file.writer, "BEGIN IMMEDIATE").await?),
+                Database::Postgres(pools) => {
+                    let session = Session::from_pool(pools, &pools.writers).await?;
+                    Link::Postgres(if let Some(script) = on_postgres { session.begin(script).await? } else { session })
+                }
+            };
+            Ok(Transaction::new(link, self.announcer.clone(), self.disk_failures.clone()))
+        })
     }
 
     pub async fn close(&self) {

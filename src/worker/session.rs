@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use parking_lot::Mutex;
 use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::{Instant, sleep, sleep_until, timeout};
@@ -189,7 +190,9 @@ impl WorkerSession {
         let claimed = playing::prepare(&self.app, claimed).await?;
         let count = claimed.len();
         for each in claimed {
-            self.running.lock().insert(each.id(), matches.spawn(each.play(self.app.clone(), self.buffer.clone())));
+            self.running
+                .lock()
+                .insert(each.id(), matches.spawn(each.play(self.app.clone(), self.buffer.clone()).boxed()));
         }
         Ok(count)
     }

@@ -96,9 +96,9 @@ impl SearchTables {
     }
 
     pub fn quiet_history(&self, recent_moves: RecentMoves, piece_to: usize, chosen: cozy::Move) -> i32 {
-        let continuations =
-            recent_moves.map(|earlier| i32::from(self.continuations[self.continuation_slot(earlier, piece_to)]));
-        i32::from(self.quiet[quiet_slot(piece_to, chosen)]) + continuations[0] + continuations[1]
+        // The search avoids `array::map`, which is not always inlined and then costs a tenth of its time.
+        let after = |earlier| i32::from(self.continuations[self.continuation_slot(earlier, piece_to)]);
+        i32::from(self.quiet[quiet_slot(piece_to, chosen)]) + after(recent_moves[0]) + after(recent_moves[1])
     }
 
     pub fn update_quiet_history(&mut self, recent_moves: RecentMoves, piece_to: usize, chosen: cozy::Move, bonus: i32) {
@@ -142,7 +142,8 @@ fn quiet_slot(piece_to: usize, chosen: cozy::Move) -> usize {
 }
 
 fn pawn_slot(position: &cozy::Board) -> usize {
-    let [white, black] = cozy::Color::ALL.map(|color| position.colored_pieces(color, Piece::Pawn).0);
+    let pawns = |color| position.colored_pieces(color, Piece::Pawn).0;
+    let (white, black) = (pawns(cozy::Color::White), pawns(cozy::Color::Black));
     let mixed = (white.wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ black).wrapping_mul(0xd6e8_feb8_6659_fd93);
     (mixed >> 52) as usize % PAWN_SLOTS * 2 + position.side_to_move() as usize
 }

@@ -154,7 +154,8 @@ impl<'a> Tree<'a> {
     }
 
     fn recent_moves(&self, ply: usize) -> RecentMoves {
-        [1, 2].map(|back| ply.checked_sub(back).map_or(NULL_MOVE, |ply| self.frames[ply].piece_to))
+        let earlier = |back| ply.checked_sub(back).map_or(NULL_MOVE, |ply| self.frames[ply].piece_to);
+        [earlier(1), earlier(2)]
     }
 
     fn picker(&mut self, ply: usize, entry: Option<Entry>) -> MovePicker {
