@@ -100,7 +100,7 @@ export function resent({ version: number, index, written, note, log, latency_ms,
 function findings({ matches, length, branching, first_seat_score, warnings, picture }) {
   const board = html("div", { class: "board preview" });
   if (picture) createBoard("picture", board).then((created) => created.show(picture));
-  const spread = ({ least, mean, most }) => `${mean.toFixed(1)} (${least} to ${most})`;
+  const spread = ({ min, mean, max }) => `${mean.toFixed(1)} (${min} to ${max})`;
   const figures = `In ${matches} matches of random play, a match had ${spread(length)} turns and a turn had ${spread(branching)} moves.`;
   return [html("p", {}, `${figures} The first seat scored ${Math.round(100 * first_seat_score)}%.`), ...warnings.map((warning) => html("p", { class: "note" }, `Warning: ${warning}.`)), ...(picture ? [board] : [])];
 }

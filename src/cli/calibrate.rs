@@ -24,7 +24,7 @@ pub struct Args {
     /// Fixes the dice and the openings
     #[arg(long, default_value_t = Calibration::USUAL_SEED, value_name = "N")]
     seed: u64,
-    /// [default: all cores]
+    /// How many cores to use [default: all]
     #[arg(long, value_name = "N")]
     threads: Option<std::num::NonZeroUsize>,
     /// Print one JSON document

@@ -11,6 +11,7 @@ mod database;
 mod demo;
 mod game;
 mod games;
+mod help;
 mod host;
 mod init;
 mod input;
@@ -35,7 +36,8 @@ mod verify;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use futures_util::FutureExt;
 use outcome::{Outcome, Usage};
 use sandbox_args::SandboxArgs;
 use signals::interrupted;
@@ -50,7 +52,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Run a server with sample bots, play a tournament and show its leaderboard, with no set-up
+    /// See it all working: a server, sample bots, tournaments and leaderboards, with no set-up
     Demo(demo::Args),
     /// Write a starter bot
     Init(init::Args),
@@ -166,10 +168,12 @@ pub fn main() -> ExitCode {
         crate::sandbox::child::run(scratch.as_ref());
     }
     crate::game::script::set_long_work_hook(|work| tokio::task::block_in_place(work));
-    let command = Cli::parse().command;
+    let arguments = help::with_groups(Cli::command()).get_matches();
+    let Cli { command } = Cli::from_arg_matches(&arguments).unwrap_or_else(|error| error.exit());
     raise_open_file_limit();
     let outcome = tokio::runtime::Runtime::new().map_err(anyhow::Error::from).and_then(|runtime| {
-        let outcome = runtime.block_on(command.run());
+        // Boxed, so that the commands are not compiled once for each kind of runtime.
+        let outcome = runtime.block_on(command.run().boxed_local());
         // Tasks are dropped, which ends child processes; a blocked read of standard input is not waited for.
         runtime.shutdown_timeout(std::time::Duration::from_secs(1));
         outcome

@@ -23,8 +23,8 @@ pub struct Args {
     /// for each opening]
     #[arg(short = 'n', long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     matches: Option<u64>,
-    /// Take the luck of the dice out of every match, for some 30 ms each [default: out of as many as a second or a
-    /// quarter of the run's time allows, and none with --json]
+    /// Take the luck of the dice out of every match, which costs about 30 ms each. Without it, only the first matches
+    /// are judged, and none with --json
     #[arg(long)]
     luck: bool,
     /// The matches in which what bots print is shown, on standard error

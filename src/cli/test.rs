@@ -28,7 +28,7 @@ pub struct Args {
     bot: String,
     /// Positions, as `analyze --suite`, `bot calls --suite` and `positions` write them; - reads standard input
     suite: PathBuf,
-    /// The most points that the bot may give away on a position, on average; with 9 only faults fail
+    /// The most points that the bot may give away on a position, on average; give a large number to fail only on faults
     #[arg(long, default_value_t = 0.05, value_name = "POINTS", value_parser = points)]
     max_loss: f64,
     #[command(flatten)]

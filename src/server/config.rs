@@ -96,7 +96,7 @@ pub struct ServeConfig {
     /// The most event streams and long polls that one address or user may have open; twice as many connections
     #[arg(long, env = "BOTYARD_STREAMS_PER_CLIENT", default_value_t = 1_024, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     streams_per_client: u32,
-    /// Delete the turns of ladder matches after this many days, and keep their results [default: keep them]
+    /// Delete the turns of ladder matches after this many days, such as 30d, and keep their results [default: keep them]
     #[arg(long, env = "BOTYARD_KEEP_LADDER_TURNS", value_name = "DAYS", value_parser = days)]
     keep_ladder_turns: Option<u32>,
     /// The CPU time that one user's uploaded bots may use in a UTC day

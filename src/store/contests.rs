@@ -29,6 +29,7 @@ encoded_by_sqlx!(ContestStatus);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema, ValueEnum)]
 #[serde(rename_all = "snake_case")]
+#[schema(as = ContestJoining)]
 pub enum Joining {
     /// Anyone with an account.
     #[default]

@@ -71,6 +71,15 @@ fn no_files_use_each_other_in_a_circle() {
     assert_eq!(circles(&real_source()), [""; 0]);
 }
 
+/// Of two types with one name, the document would silently describe only one.
+#[test]
+fn no_two_types_share_a_name_in_the_openapi_document() {
+    let mut names: Vec<_> = real_source().0.into_values().flat_map(|module| module.schemas).collect();
+    names.sort();
+    assert!(names.contains(&"Joining".to_owned()) && names.contains(&"ContestJoining".to_owned()), "{names:?}");
+    assert_eq!(names.windows(2).find(|pair| pair[0] == pair[1]), None);
+}
+
 #[test]
 fn the_core_is_pure_and_only_the_store_holds_sql() {
     let layers = layers();

@@ -265,7 +265,7 @@ async fn a_bot_at_a_url_that_is_paused_holds_up_neither_the_qualifying_nor_the_f
     ada.patch("/bots/remote", json!({"paused": true})).await;
     ada.post(&format!("{contest}/members"), json!({})).await;
     assert_eq!(
-        ada.post(&format!("{contest}/entries"), json!({"bot": "remote"})).await["not_playing"],
+        ada.post(&format!("{contest}/entries"), json!({"bot": "remote"})).await["not_playing_reason"],
         "remote is paused"
     );
     teacher.post(&format!("{contest}/close"), json!({})).await;

@@ -123,7 +123,7 @@ async fn the_reference_names_every_command() {
     let reference = page("commands.md");
     for group in ["", "bot ", "tournament ", "game ", "contest ", "user ", "webhook "] {
         let help = botyard(&format!("{group}--help")).succeeds().await;
-        let listed = help.split("Commands:\n").nth(1).unwrap().split("\n\n").next().unwrap().lines();
+        let listed = help.split("Commands:\n").skip(1).flat_map(|list| list.split("\n\n").next().unwrap().lines());
         let names = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
         for name in names.filter(|name| !["", "help"].contains(name)) {
             assert!(reference.contains(&format!("`{group}{name}")), "docs/commands.md lacks {group}{name}");

@@ -16,7 +16,7 @@ async fn check_reports_on_a_sound_script_and_shows_where_another_breaks() {
         (&report["ok"], &report["matches"], &report["perft"]),
         (&json!(true), &json!(50), &json!([3, 9, 27, 66]))
     );
-    assert_eq!((&report["branching"]["most"], &report["length"]["least"]), (&json!(3), &json!(3)));
+    assert_eq!((&report["branching"]["max"], &report["length"]["min"]), (&json!(3), &json!(3)));
     assert!((0.2..0.8).contains(&report["first_seat_score"].as_f64().unwrap()));
 
     let broken = work.run("game check bad.js").run().await;

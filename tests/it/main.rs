@@ -28,6 +28,7 @@ mod games_local;
 mod games_served;
 mod health;
 mod hosting;
+mod interfaces;
 mod ladder;
 mod limits;
 mod lists;

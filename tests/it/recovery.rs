@@ -92,7 +92,7 @@ async fn an_administrator_manages_the_users_of_a_closed_private_site_by_command(
     user("ban ada").succeeds().await;
     ada.run("bot list").fails(1, "banned").await;
     user("reset ada").fails(1, "lift the ban").await;
-    user("ban ada --undo").succeeds().await;
+    user("unban ada").succeeds().await;
     let (link, browser) = (user("reset ada --expires-in 90m").json().await, Visitor::stranger(&server));
     assert!(browser.page(&link_path(&link)).await.contains("Its sessions and tokens will end"));
     assert_eq!(browser.post(&link_path(&link), &[], "", "another password").await.header("location"), "/");

@@ -142,7 +142,7 @@ async fn each_way_of_joining_lets_in_only_those_whom_it_should() {
     ada.send("POST", &members, json!({})).await.refused(403, "is joined by a link");
     ada.send("POST", &members, json!({"code": "guess"})).await.refused(403, "that code is wrong");
     assert_eq!(ada.post(&members, json!({"code": code})).await, ada.post(&members, json!({})).await);
-    let new_code = teacher.patch(&contest, json!({"new_code": true})).await["code"].clone();
+    let new_code = teacher.patch(&contest, json!({"new_link": true})).await["code"].clone();
     bob.send("POST", &members, json!({"code": code})).await.refused(403, "has been replaced");
     teacher.patch(&contest, json!({"joining": "roster"})).await;
     bob.send("POST", &members, json!({"code": new_code})).await.refused(403, "only the people on its roster");

@@ -30,8 +30,9 @@ pub enum Command {
     List(ServerArgs),
     /// Download a game's script
     Get {
+        /// The game's name
         name: String,
-        /// [default: the newest]
+        /// The version's number [default: the newest]
         #[arg(long, value_name = "N")]
         version: Option<u32>,
         /// Write it to this file [default: standard output]
@@ -42,14 +43,15 @@ pub enum Command {
     },
     /// Show how a game's script has failed in matches, newest first; for administrators
     Errors(Named),
-    /// Stop offering a game, scripted or built in; its matches stay readable
+    /// Stop offering a game, scripted or built in; its matches stay readable; for administrators
     Retire(Named),
-    /// Offer a retired game again
+    /// Offer a retired game again; for administrators
     Restore(Named),
 }
 
 #[derive(clap::Args)]
 pub struct Named {
+    /// The game's name
     name: String,
     #[command(flatten)]
     server: ServerArgs,
@@ -159,7 +161,7 @@ fn describe_errors(errors: &[GameError]) -> String {
 
 pub fn describe_findings(findings: &Findings) -> String {
     let Findings { matches, wins: [first, second], draws, first_seat_score, .. } = *findings;
-    let spread = |Spread { least, mean, most, .. }| format!("{mean:.1} on average, from {least} to {most}");
+    let spread = |Spread { min, mean, max, .. }| format!("{mean:.1} on average, from {min} to {max}");
     let margin = 1.96 * (first_seat_score * (1.0 - first_seat_score) / f64::from(matches)).sqrt();
     let mut lines = vec![
         format!("In {} of random play:", output::count(matches.into(), "match", "matches")),

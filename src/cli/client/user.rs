@@ -60,15 +60,18 @@ enum Action {
     Role {
         /// The user's name
         name: String,
+        /// The new role
         role: Role,
     },
     /// Shut a user out, end what they are running, and withdraw their bots
     Ban {
         /// The user's name
         name: String,
-        /// Lift the ban
-        #[arg(long)]
-        undo: bool,
+    },
+    /// Lift a ban
+    Unban {
+        /// The user's name
+        name: String,
     },
     /// Delete an account for good; its matches stay under a placeholder
     Delete {
@@ -103,6 +106,9 @@ impl Role {
 
 pub async fn run(Args { action, server }: Args) -> Outcome {
     let client = server.logged_in()?;
+    let set_banned = async |name: &str, banned| {
+        client.patch(&["users", name], UserPatch { banned: Some(banned), ..UserPatch::default() }).send().await
+    };
     match action {
         Action::Add { name, display_name, email, role, expires_in } => {
             let form = LinkForm { user: name.clone(), new_account: Some(true), display_name, email, expires_in };
@@ -128,16 +134,13 @@ pub async fn run(Args { action, server }: Args) -> Outcome {
             };
             server.print_message(reply, &format!("{name} is now {role}."))?;
         }
-        Action::Ban { name, undo } => {
-            let reply = client
-                .patch(&["users", &name], UserPatch { banned: Some(!undo), ..UserPatch::default() })
-                .send()
-                .await?;
-            let message = match undo {
-                true => format!("{name} is no longer banned. Entries that the ban took out must be made again."),
-                false => format!("{name} is now banned, and their entries in tournaments and contests are gone."),
-            };
-            server.print_message(reply, &message)?;
+        Action::Ban { name } => {
+            let message = format!("{name} is now banned, and their entries in tournaments and contests are gone.");
+            server.print_message(set_banned(&name, true).await?, &message)?;
+        }
+        Action::Unban { name } => {
+            let message = format!("{name} is no longer banned. Entries that the ban took out must be made again.");
+            server.print_message(set_banned(&name, false).await?, &message)?;
         }
         Action::Delete { name, yes } => {
             if !yes {

@@ -46,7 +46,7 @@ enum Action {
         #[command(flatten)]
         webhook: Id,
         /// How many to list
-        #[arg(short = 'n', long, default_value_t = 20, value_name = "N")]
+        #[arg(long, default_value_t = 20, value_name = "N")]
         limit: usize,
     },
     /// Remove a webhook, with whatever has not been sent to it yet

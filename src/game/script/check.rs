@@ -58,17 +58,17 @@ pub struct Findings {
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct Spread {
-    pub least: u32,
+    pub min: u32,
     pub mean: f64,
-    pub most: u32,
+    pub max: u32,
     #[serde(skip)]
     count: u64,
 }
 
 impl Spread {
     fn add(&mut self, value: u32) {
-        self.least = if self.count == 0 { value } else { self.least.min(value) };
-        self.most = self.most.max(value);
+        self.min = if self.count == 0 { value } else { self.min.min(value) };
+        self.max = self.max.max(value);
         self.count += 1;
         self.mean += (f64::from(value) - self.mean) / self.count as f64;
     }
@@ -93,7 +93,7 @@ pub fn check(source: &str, plan: Plan) -> Result<Findings> {
         }
     }
     repeat_in(&careful(), &last_match)?;
-    if findings.branching.most < 2 {
+    if findings.branching.max < 2 {
         return Err(ScriptError::of_script("no seat ever has a choice between two moves"));
     }
     findings.warnings = warnings(&read.description, &endings);

@@ -48,7 +48,7 @@ pub struct CodeFile {
 pub struct CodeView {
     pub language: Language,
     /// The name of the file that is run.
-    pub entry: String,
+    pub entry_point: String,
     pub sha256: String,
     pub files: Vec<CodeFile>,
 }
@@ -92,7 +92,7 @@ impl CodeForm {
 impl From<&Code> for CodeView {
     fn from(code: &Code) -> Self {
         let files = code.files().iter().map(CodeFile::of).collect();
-        Self { language: code.language(), entry: code.entry().to_owned(), sha256: code.sha256(), files }
+        Self { language: code.language(), entry_point: code.entry().to_owned(), sha256: code.sha256(), files }
     }
 }
 

@@ -54,7 +54,7 @@ pub struct ContestPatch {
     #[schema(max_items = 8)]
     pub benchmarks: Option<Vec<String>>,
     /// Replaces the code to join with, so that the old link stops working.
-    pub new_code: Option<bool>,
+    pub new_link: Option<bool>,
 }
 
 pub(super) fn check_deadline(closes_at: Timestamp) -> Result<Timestamp> {

@@ -121,7 +121,7 @@ impl App {
         if let Some(closes_at) = patch.closes_at {
             contest.closes_at = check_deadline(closes_at)?;
         }
-        if patch.new_code == Some(true) {
+        if patch.new_link == Some(true) {
             contest.join_code = new_join_code();
         }
         let rules = &mut contest.rules.0;

@@ -51,7 +51,7 @@ pub struct EntryView {
     /// The first fault of its latest match with one.
     pub last_fault: Option<LastFault>,
     /// Why it starts no matches now.
-    pub not_playing: Option<String>,
+    pub not_playing_reason: Option<String>,
     /// `null` until it has a practice match.
     pub practice: Option<PracticeStanding>,
     /// `null` until the contest has finished.
@@ -118,7 +118,7 @@ pub(super) async fn member_views(
     let hashes = entries.iter().filter_map(|entry| entry.sha256.as_deref()).filter(|_| origin.is_some()).collect();
     let copies: HashMap<_, _> = db.count_by_code(contest.id, hashes).await?.into_iter().collect();
     let obstacles = obstacles(db, contest, &entries).await?;
-    let view = |(entry, not_playing): (ContestEntry, _)| {
+    let view = |(entry, not_playing_reason): (ContestEntry, _)| {
         let view = EntryView {
             identical: entry.sha256.as_ref().and_then(|hash| copies.get(hash)).map(|count| *count as u32 - 1),
             bot: entry.bot,
@@ -132,7 +132,7 @@ pub(super) async fn member_views(
             faulted: entry.faulted,
             forfeits: entry.forfeits,
             last_fault: entry.last_fault.map(|fault| fault.0),
-            not_playing,
+            not_playing_reason,
             practice: practice.remove(&entry.version_id),
             result: entry.result.map(|result| result.0).filter(|_| contest.status == ContestStatus::Finished),
         };

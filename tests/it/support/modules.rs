@@ -13,6 +13,8 @@ pub type Name = Vec<String>;
 pub struct Module {
     /// Every path that it imports or writes out, as written.
     pub paths: Vec<Name>,
+    /// The names under which its types appear in the OpenAPI document.
+    pub schemas: Vec<String>,
     /// What it passes on with `pub use`, by the name that others know it under.
     exports: BTreeMap<String, Name>,
 }
@@ -35,7 +37,29 @@ fn flatten(tree: &syn::UseTree, prefix: &[String]) -> Vec<Name> {
     }
 }
 
+/// The name that a type has in the OpenAPI document, if it derives a schema.
+fn schema_name(attributes: &[syn::Attribute], own_name: &syn::Ident) -> Option<String> {
+    let words_of = |attribute: &str| -> Vec<String> {
+        let lists = attributes.iter().filter_map(|each| each.meta.require_list().ok());
+        let lists = lists.filter(|list| list.path.is_ident(attribute));
+        lists.flat_map(|list| list.tokens.clone()).map(|token| token.to_string()).collect()
+    };
+    let settings = words_of("schema");
+    let given_name = settings.iter().position(|word| word == "as").map(|at| settings[at + 2].clone());
+    words_of("derive").contains(&"ToSchema".to_owned()).then(|| given_name.unwrap_or(own_name.to_string()))
+}
+
 impl Visit<'_> for Module {
+    fn visit_item_struct(&mut self, item: &syn::ItemStruct) {
+        self.schemas.extend(schema_name(&item.attrs, &item.ident));
+        visit::visit_item_struct(self, item);
+    }
+
+    fn visit_item_enum(&mut self, item: &syn::ItemEnum) {
+        self.schemas.extend(schema_name(&item.attrs, &item.ident));
+        visit::visit_item_enum(self, item);
+    }
+
     fn visit_item_mod(&mut self, item: &syn::ItemMod) {
         if is_for_tests(&item.attrs) {
             return;

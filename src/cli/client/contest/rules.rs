@@ -105,7 +105,7 @@ pub struct EditArgs {
     no_benchmarks: bool,
     /// Replace the link to join, so that the old one stops working
     #[arg(long)]
-    new_code: bool,
+    new_link: bool,
 }
 
 pub async fn create(args: CreateArgs, server: &ServerArgs) -> Result<()> {
@@ -138,7 +138,7 @@ pub async fn edit(args: EditArgs, server: &ServerArgs) -> Result<()> {
         final_rules: Some(changeable.final_over(old.final_rules)),
         joining: changeable.joining,
         benchmarks: Some(changeable.benchmarks).filter(|given| args.no_benchmarks || !given.is_empty()),
-        new_code: Some(args.new_code),
+        new_link: Some(args.new_link),
     };
     server.print_reply(&client.patch(&path, patch).send().await?, |view| views::heading(&view, client.server()))
 }

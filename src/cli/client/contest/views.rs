@@ -83,7 +83,7 @@ fn own_entry(contest: &ContestSummary, entry: &EntryView) -> String {
             ),
         )
     }));
-    lines.extend(entry.not_playing.as_ref().map(|cause| ("Not playing", one_line(cause))));
+    lines.extend(entry.not_playing_reason.as_ref().map(|cause| ("Not playing", one_line(cause))));
     lines.extend(faults(entry).map(|faults| {
         (
             "Faults",
@@ -166,7 +166,7 @@ pub fn members(members: &[MemberView]) -> String {
             (!member.claimed).then(|| "link unused".to_owned()),
             entry.and_then(faults),
             copies,
-            entry.and_then(|entry| entry.not_playing.clone()),
+            entry.and_then(|entry| entry.not_playing_reason.clone()),
         ];
         vec![
             one_line(&member.user),

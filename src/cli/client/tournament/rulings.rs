@@ -10,6 +10,7 @@ use crate::store::RulingAction;
 #[command(group = clap::ArgGroup::new("subject").required(true))]
 #[group(skip)]
 pub struct Args {
+    /// What to order
     #[arg(value_name = "RULING")]
     ruling: RulingAction,
     /// The bot to disqualify or admit, or all of whose matches are replayed

@@ -59,7 +59,7 @@ pub async fn settings_page(visit: Visit, Path(id): Path<String>) -> PageResult {
             @if can_be_changed(summary) {
                 (api("PATCH", summary, "").redirect_to("/contests/{id}").form(html! {
                     (changeable_fields(Some(&contest)))
-                    @if contest.code.is_some() { (checkbox("new_code", false, "Replace the link to join, so that the old one stops working")) }
+                    @if contest.code.is_some() { (checkbox("new_link", false, "Replace the link to join, so that the old one stops working")) }
                     button.primary { @if summary.takes_entries() { "Save" } @else { "Reopen" } }
                 }))
             } @else {

@@ -114,7 +114,7 @@ fn first_entry(visit: &Visit, contest: &ContestSummary, bots: &[BotView]) -> Mar
 fn improve(visit: &Visit, contest: &ContestSummary, entry: &EntryView, bots: &[BotView]) -> Markup {
     let own = bots.iter().find(|bot| bot.name == entry.bot);
     let (page, is_paused) =
-        (format!("/bots/{}", entry.bot), own.is_some_and(|bot| bot.paused) && entry.not_playing.is_some());
+        (format!("/bots/{}", entry.bot), own.is_some_and(|bot| bot.paused) && entry.not_playing_reason.is_some());
     let edit =
         if entry.sha256.is_some() { format!("{page}/code?contest={}", contest.id) } else { format!("{page}/settings") };
     html! {
