@@ -59,6 +59,7 @@ impl Steps {
         self
     }
 
+    #[inline]
     pub fn as_slice(&self) -> &[Step] {
         &self.steps[..usize::from(self.len)]
     }

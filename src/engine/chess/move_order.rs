@@ -134,8 +134,15 @@ impl MovePicker {
         self.best().map(|index| self.pending.swap_remove(index))
     }
 
+    /// The last of the highest priority. `max_by_key` is not always inlined, and then takes a fifth of the search's time.
     fn best(&self) -> Option<usize> {
-        self.pending.iter().enumerate().max_by_key(|(_, candidate)| candidate.priority).map(|(index, _)| index)
+        let (mut best, mut highest) = (None, i32::MIN);
+        for (index, candidate) in self.pending.iter().enumerate() {
+            if candidate.priority >= highest {
+                (best, highest) = (Some(index), candidate.priority);
+            }
+        }
+        best
     }
 
     fn generate(&mut self, position: &cozy::Board, tables: &SearchTables, captures: bool) {

@@ -112,16 +112,17 @@ impl Accumulators {
             changed &= changed - 1;
             let new = piece_code(position, square);
             let old = std::mem::replace(&mut accumulator.codes[usize::from(square)], new);
-            for (sums, orientation) in accumulator.sums.iter_mut().zip(orientations) {
+            for (side, sums) in accumulator.sums.iter_mut().enumerate() {
+                let orientation = orientations[side];
                 replace_row(sums, &rows[orientation.input(old, square)], &rows[orientation.input(new, square)]);
             }
         }
         let mover = position.side_to_move() as usize;
         let (own, other) = (&accumulator.sums[mover], &accumulator.sums[1 - mover]);
         let mut outputs = [0; 2];
-        for (output, weights) in outputs.iter_mut().zip(&self.network.outputs) {
+        for (phase, weights) in self.network.outputs.iter().enumerate() {
             let sum = (weighted_output(own, &weights[0]) + weighted_output(other, &weights[1])) / ACTIVATION_ONE;
-            *output = sum * OUTPUT_SCALE / (ACTIVATION_ONE * OUTPUT_WEIGHT_ONE);
+            outputs[phase] = sum * OUTPUT_SCALE / (ACTIVATION_ONE * OUTPUT_WEIGHT_ONE);
         }
         outputs
     }

@@ -79,6 +79,7 @@ impl SearchTables {
         (hash >> 32) as u32
     }
 
+    #[inline]
     pub fn probe(&self, hash: u64) -> Option<Entry> {
         self.transpositions[hash as usize & (self.transpositions.len() - 1)]
             .filter(|entry| entry.key == Self::key(hash))

@@ -48,9 +48,13 @@ impl Side {
         (self.0 >> (4 * point)) as u8 & 15
     }
 
+    #[inline]
     pub fn counts(self) -> [u8; OFF as usize] {
-        let bytes = self.0.to_le_bytes();
-        std::array::from_fn(|point| bytes[point / 2] >> (4 * (point % 2)) & 15)
+        let (bytes, mut counts) = (self.0.to_le_bytes(), [0; OFF as usize]);
+        for (point, count) in counts.iter_mut().enumerate() {
+            *count = bytes[point / 2] >> (4 * (point % 2)) & 15;
+        }
+        counts
     }
 
     pub fn held(self) -> Points {
@@ -61,6 +65,7 @@ impl Side {
         self.held() & OUTSIDE_HOME == 0
     }
 
+    #[inline]
     pub fn borne_off(self) -> u8 {
         if self.is_home() { CHECKERS - (HOME..OFF).map(|point| self.count(point)).sum::<u8>() } else { 0 }
     }

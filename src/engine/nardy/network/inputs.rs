@@ -66,7 +66,9 @@ pub fn summary(sides: [Side; 2], embeddings: &[F32x16]) -> [F32x16; 3] {
         }
         pips[owner] = distance as f32;
         summary[owner] = embedding_sum;
-        summary[2].0[8 * owner..][..7].copy_from_slice(&measures(side, blocked, spare, pips[owner]));
+        for (i, measure) in measures(side, blocked, spare, pips[owner]).into_iter().enumerate() {
+            summary[2].0[8 * owner + i] = measure;
+        }
     }
     let lead = (pips[1] - pips[0] - 4.0) / (pips[0] + pips[1] + 16.0).sqrt();
     summary[2].0[7] = lead * 0.5;

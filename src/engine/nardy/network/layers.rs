@@ -83,8 +83,8 @@ impl Network {
             for i in 0..plays.len() {
                 sums[i] = self.with_summary(sums[i], &summaries[i]);
             }
-            for (play, sums) in plays.iter().zip(&sums) {
-                let [win, mars, marsed] = self.forward(sums).outputs;
+            for (i, play) in plays.iter().enumerate() {
+                let [win, mars, marsed] = self.forward(&sums[i]).outputs;
                 out.push(exact_chances(play.after, opponent).unwrap_or(Chances {
                     win,
                     mars: if mars_possible { win * mars } else { 0.0 },
