@@ -113,8 +113,10 @@ def bot(delay_ms: int = 0, note: str = "") -> Process:
     return Process(["node", str(ROOT / "bench/bot.mjs")], {"DELAY_MS": str(delay_ms), "NOTE": note})
 
 
-def server(database: str, *flags: str, binary: str = BINARY, with_ladder: bool = False) -> Process:
-    command = [binary, "serve", "--listen", "127.0.0.1:0", "--allow-net", "127.0.0.1", "--database", database]
+def server(
+    database: str, *flags: str, binary: str = BINARY, with_ladder: bool = False, listen: str = "127.0.0.1:0"
+) -> Process:
+    command = [binary, "serve", "--listen", listen, "--allow-net", "127.0.0.1", "--database", database]
     return Process([*command, *flags, *([] if with_ladder else ["--no-ladder"])], {"BOTYARD_ADMIN_TOKEN": TOKEN})
 
 
