@@ -115,7 +115,7 @@ async fn the_readmes_bot_plays_and_its_commands_succeed() {
             None => others.push(command),
         }
     }
-    assert_eq!(others, ["cargo install --locked --path .", "cargo test"], "commands that this test does not run");
+    assert_eq!(others, ["cargo test", "cargo install --locked --path ."], "commands that this test does not run");
 }
 
 #[tokio::test]
