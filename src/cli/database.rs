@@ -45,6 +45,8 @@ enum Job {
 }
 
 pub async fn run(args: Args) -> Outcome {
+    // Opening an older release's database upgrades it, which the log says.
+    crate::server::log_as_text();
     match args.job {
         Job::Backup { file } => {
             ensure!(!Store::is_postgres_url(&args.database), "back up PostgreSQL with pg_dump");

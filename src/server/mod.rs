@@ -16,6 +16,7 @@ use axum::Router;
 pub use config::{CommonConfig, ServeConfig, WorkerConfig};
 use futures_util::FutureExt;
 use ipnet::IpNet;
+pub use monitoring::log_as_text;
 use open_files::OpenFiles;
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
@@ -110,6 +111,22 @@ async fn address_guard(store: &Store, allowed: &[IpNet], role: Role) -> Result<A
     Ok(guard)
 }
 
+/// A worker that lacks the server's `--allow-uploads` may be meant to, but more likely it was forgotten.
+async fn compare_uploads(store: &Store, is_allowed: bool, role: Role) -> Result<()> {
+    const FLAG: &str = "allow-uploads";
+    let mut tx = store.write().await?;
+    match role {
+        Role::Server { .. } => tx.set_server_flag(FLAG, &is_allowed.to_string()).await?,
+        Role::Worker if !is_allowed && tx.server_flag(FLAG).await?.is_some_and(|value| value == "true") => {
+            tracing::warn!(
+                "the server has --allow-uploads and this worker does not: it leaves uploaded bots to others"
+            );
+        }
+        Role::Worker => {}
+    }
+    Ok(tx.commit().await?)
+}
+
 impl Running {
     async fn start(common: &CommonConfig, policy: Policy, role: Role) -> Result<Self> {
         let roots = common.extra_roots()?;
@@ -127,6 +144,7 @@ impl Running {
         };
         let store = Store::open_with(&common.database, Access::Serve, common.database_connections).await?;
         let guard = address_guard(&store, &common.allow_net, role).await?;
+        compare_uploads(&store, common.allow_uploads, role).await?;
         let caller = Caller::new(Some(guard), roots.as_deref()).map_err(|cause| anyhow!("--ca-cert: {cause}"))?;
         caller.limit_idle_connections(files.idle_connections);
         let uploads =

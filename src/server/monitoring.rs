@@ -28,7 +28,12 @@ const SECONDS_BUCKETS: [f64; 11] = [0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 
 
 static METRICS: OnceLock<PrometheusHandle> = OnceLock::new();
 
-pub fn install(format: LogFormat, level: Level) {
+/// For a command that is no server.
+pub fn log_as_text() {
+    start_log(LogFormat::Text, Level::INFO);
+}
+
+fn start_log(format: LogFormat, level: Level) {
     let lines = fmt::layer().with_writer(std::io::stderr);
     let lines = match format {
         LogFormat::Text => lines.with_ansi(false).with_target(false).boxed(),
@@ -37,6 +42,10 @@ pub fn install(format: LogFormat, level: Level) {
     // Events from libraries are dropped, because their SQL statements and URLs may hold a bot's secret.
     let _ =
         tracing_subscriber::registry().with(lines.with_filter(Targets::new().with_target("botyard", level))).try_init();
+}
+
+pub fn install(format: LogFormat, level: Level) {
+    start_log(format, level);
     if let Ok(handle) =
         PrometheusBuilder::new().set_buckets(&SECONDS_BUCKETS).and_then(PrometheusBuilder::install_recorder)
     {

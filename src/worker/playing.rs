@@ -1,10 +1,12 @@
 //! One claimed match, from its stored turns until it ends or has to wait.
 
 use std::collections::HashMap;
+use std::num::NonZeroU32;
 use std::panic::AssertUnwindSafe;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use futures_util::FutureExt;
+use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 
 use super::monitor::MatchMonitor;
 use super::seated_bots::SeatedBots;
@@ -20,6 +22,9 @@ use crate::store::{CallNote, Match, MatchId, Progress, QueueRow, Suspension};
 
 /// How long a match is suspended after a failure of the platform.
 const PLATFORM_ERROR_PAUSE_MS: i64 = 1_000;
+/// Every match meets such a failure again after each pause, which would flood the log.
+static PLATFORM_ERROR_WARNINGS: LazyLock<DefaultDirectRateLimiter> =
+    LazyLock::new(|| RateLimiter::direct(Quota::per_minute(NonZeroU32::new(10).expect("it is not zero"))));
 /// A match that cannot be played, as when its row is damaged, is tried this often with this pause and then cancelled.
 const MOST_TRIES: u32 = 3;
 const RETRY_PAUSE_MS: i64 = 1_000;
@@ -115,7 +120,9 @@ impl Claimed {
                 }
                 Ok(Step::Waiting(seat)) => break app.waiting_for(&stored, &referee, seat),
                 Err(error) => {
-                    tracing::warn!(%error, "the match is suspended after a failure of the platform");
+                    if PLATFORM_ERROR_WARNINGS.check().is_ok() {
+                        tracing::warn!(%error, "the match is suspended after a failure of the platform");
+                    }
                     break Suspension::Until(now().plus_ms(PLATFORM_ERROR_PAUSE_MS), referee.open);
                 }
             };

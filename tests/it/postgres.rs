@@ -195,3 +195,13 @@ async fn a_missing_worker_or_one_without_the_servers_networks_is_named_and_costs
     let _worker = worker(&server.database).await;
     assert_no_faults(&assert_adds_up(&admin, &path, 2).await);
 }
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_worker_says_that_it_lacks_the_servers_uploads() {
+    let cluster = Cluster::start();
+    let server = TestServer::on(cluster.database().await, "--no-worker --allow-uploads").await;
+    assert!(
+        worker(&server.database).await.printed().contains("the server has --allow-uploads and this worker does not")
+    );
+}

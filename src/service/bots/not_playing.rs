@@ -68,7 +68,11 @@ impl NotPlaying {
                 }
             }
             Obstacle::Offline => (Cause::Offline, "it is not connected to ask for its turns".to_owned(), None),
-            Obstacle::NoSandbox => (Cause::NoSandbox, "no worker of this server runs its language".to_owned(), None),
+            Obstacle::NoSandbox => (
+                Cause::NoSandbox,
+                "no worker of this server runs its language, as one started with --allow-uploads does".to_owned(),
+                None,
+            ),
             Obstacle::OwnerCpu => out_of_cpu("the daily CPU time that its owner's bots share"),
             Obstacle::CpuShare if usage.share(CallBudget::Ladder) == 0.0 => {
                 (Cause::OutOfCpu, "it gives the ladder no share of its owner's CPU time".to_owned(), None)

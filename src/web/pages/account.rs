@@ -201,7 +201,7 @@ fn provider(visit: &Visit, user: &User) -> Markup {
                 }
             } @else if user.password.is_some() {
                 form.fields method="post" action="/login/oidc/connect" {
-                    p.muted { "Connect this account, and " (provider.name) " opens it from then on." }
+                    p.muted { "Connect this account, and you can then sign in with " (provider.name) "." }
                     (field("Password of this account", "", password_input("password", "current-password")))
                     button { "Connect" }
                 }
