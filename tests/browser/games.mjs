@@ -29,6 +29,9 @@ async function addGames() {
   allowRefusal(422);
   await press(admin, "Check and add");
   await admin.getByText("the script is refused").waitFor();
+  await script.fill(`${NIM}\nexport const draw = () => ({ columns: 3, rows: 2, lines: [{ from: [0, 0], to: [2, 1], seat: 1 }] });`);
+  await press(admin, "Check");
+  await admin.locator('.preview .picture-line line[x1="50"][y1="50"][x2="250"][y2="150"][stroke="#2b2a2c"]').waitFor();
   await script.fill(NIM);
   await press(admin, "Check and add");
   await admin.getByText("Nim is at version 1.").waitFor();

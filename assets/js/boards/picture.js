@@ -68,11 +68,19 @@ export class Board extends Surface {
     this.#drawGround();
     const painted = picture.cells.map(({ x, y, colour }) => svg("rect", { class: "painted", fill: COLOURS[colour][0], ...this.#box([x, y]) }));
     const { left, landed } = changes(this.#side(before), picture);
-    this.layers.under.replaceChildren(...painted, ...left.map(({ x, y }) => svg("rect", { class: "mark-last", ...this.#box([x, y]) })));
+    const lines = picture.lines.map((line) => this.#line(line));
+    this.layers.under.replaceChildren(...painted, ...left.map(({ x, y }) => svg("rect", { class: "mark-last", ...this.#box([x, y]) })), ...lines);
     const piece = ({ x, y, seat, colour = picture.colours[seat], ...look }) =>
       ({ kind: JSON.stringify({ colour: colour ?? (look.shape === "card" ? "black" : "grey"), ...look }), spot: placeOf({ x, y }), ...this.#centre({ x, y }) });
     this.placePieces(picture.pieces.map(piece), (kind) => drawShape(JSON.parse(kind)));
     this.layers.over.replaceChildren(...landed.map((piece) => this.#outline(piece, "mark-landed")), ...picture.labels.map((label) => this.#label(label)));
+  }
+
+  #line({ from, to, seat, colour = this.#picture.colours[seat] ?? "grey", size = 1 }) {
+    const [start, end] = [from, to].map(([x, y]) => this.#centre({ x, y }));
+    const stroke = (paint, width) => svg("line", { x1: start.x, y1: start.y, x2: end.x, y2: end.y, stroke: paint, "stroke-width": width, "stroke-linecap": "round" });
+    const [body, edge] = COLOURS[colour];
+    return svg("g", { class: "picture-line" }, stroke(edge, 12 * size + 4), stroke(body, 12 * size));
   }
 
   #label({ text, size = 1, ...place }) {

@@ -39,6 +39,8 @@ pub struct Drawing {
     #[serde(default)]
     pieces: Vec<Piece>,
     #[serde(default)]
+    lines: Vec<Line>,
+    #[serde(default)]
     labels: Vec<Label>,
     /// By seat, shown beside the players' names.
     scores: Option<[Text; 2]>,
@@ -126,6 +128,19 @@ enum Shape {
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+struct Line {
+    from: [f32; 2],
+    to: [f32; 2],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    seat: Option<crate::game::Seat>,
+    #[serde(alias = "color", skip_serializing_if = "Option::is_none")]
+    colour: Option<Colour>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    size: Option<f32>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 struct Label {
     x: f32,
     y: f32,
@@ -197,10 +212,11 @@ impl Drawing {
         }
         let cells = self.cells.iter().map(|cell| (cell.x, cell.y, None));
         let pieces = self.pieces.iter().map(|piece| (piece.x, piece.y, piece.size));
-        let items: Vec<_> =
-            cells.chain(pieces).chain(self.labels.iter().map(|label| (label.x, label.y, label.size))).collect();
-        if items.len() > MOST_ITEMS {
-            return Err(format!("a picture has at most {MOST_ITEMS} cells, pieces and labels"));
+        let labels = self.labels.iter().map(|label| (label.x, label.y, label.size));
+        let line_ends = self.lines.iter().flat_map(|line| [line.from, line.to].map(|[x, y]| (x, y, line.size)));
+        let items: Vec<_> = cells.chain(pieces).chain(labels).chain(line_ends).collect();
+        if items.len() - self.lines.len() > MOST_ITEMS {
+            return Err(format!("a picture has at most {MOST_ITEMS} cells, pieces, lines and labels"));
         }
         let off_the_board = |what: String| format!("{what} is off the board of {columns} columns and {rows} rows");
         for (x, y, size) in items {

@@ -95,6 +95,7 @@ fn each_breach_is_found_with_its_function_and_line() {
         (6, "export const heuristic = (board, steps) => steps.length;".into(), "heuristic", 6, "an index into steps"),
         (6, "export const view = (state, seat) => seat.toFixed();".into(), "view", 6, "TypeError"),
         (6, draw("pieces: [{ x: 3, y: 0 }]"), "draw", 6, "x: 3, y: 0 is off the board"),
+        (6, draw("lines: [{ from: [0, 0], to: [0, 7] }]"), "draw", 6, "x: 0, y: 7 is off the board"),
         (6, draw("pieces: [{ x: 0, y: 0, shape: 'star' }]"), "draw", 6, "pieces[0].shape: unknown variant `star`"),
         (6, draw("clicks: [[[0, 0]]]"), "draw", 6, "one for each of the 3 steps"),
         (6, draw("clicks: steps.map(() => [0, 0])"), "draw", 6, "a click is [x, y]"),
