@@ -83,7 +83,7 @@ mod tests {
     #[test]
     fn the_last_sample_of_nardy_and_chess_is_extreme() {
         for (game, least) in [(NARDY, 1_307)].into_iter().chain(Variant::ALL.map(|variant| (variant.id(), 218))) {
-            assert!(game.samples()[4].position.moves().len() >= least, "{game}");
+            assert!(game.samples().last().unwrap().position.moves().len() >= least, "{game}");
         }
     }
 }

@@ -259,7 +259,7 @@ async fn a_trial_names_an_endless_loop_and_an_upload_may_be_slow_on_the_longest_
     let slow = user
         .upload("slow", "bot.js", "export function chooseMove({ steps }) { while (steps.length > 1000); return 0; }")
         .await;
-    assert!(slow["check"]["advice"][0].as_str().unwrap().contains("ran out of time on a rare position"), "{slow}");
+    assert!(slow["check"]["advice"][0].as_str().unwrap().contains("ran out of time on a position with"), "{slow}");
     // On a very busy machine the trial's own time runs out first.
     let endless = json!({"game": "nardy", "code": code("bot.js", "export function chooseMove() { for (;;); }")});
     let tried = crate::support::eventually("the loop meets its clock", async || {
@@ -267,4 +267,21 @@ async fn a_trial_names_an_endless_loop_and_an_upload_may_be_slow_on_the_longest_
             .filter(|matches| matches[0]["result"].is_object())
     });
     assert_eq!(column(&column(&tried.await, "fault"), "kind"), json!(["timeout"]));
+}
+
+#[tokio::test]
+async fn an_upload_is_also_tried_past_the_opening() {
+    let server = TestServer::with(WITH_UPLOADS).await;
+    server.admin().post("/games", json!({"sample": "connect-four"})).await;
+    // The empty board is both the opening and the longest list of moves.
+    let only_opens = "export const chooseMove = ({ board }) => (board.columns.flat().length > 0 ? 99 : 0);";
+    let form = json!({"name": "a", "game": "connect-four", "code": code("bot.js", only_opens)});
+    server.admin().send("POST", "/bots", form).await.refused(422, "bad_index");
+
+    let expects_a_reply = r#"import { flip, moves, play } from "./nardy.js";
+        export const chooseMove = ({ board, steps }) => moves(flip(play(board, steps[0])), [1, 2])[0].length && 0;"#;
+    let rules = include_str!("../../sample-bots/upload-javascript/nardy.js");
+    let files = json!([{"name": "bot.js", "text": expects_a_reply}, {"name": "nardy.js", "text": rules}]);
+    let form = json!({"name": "a", "game": "nardy", "code": {"files": files}});
+    server.admin().send("POST", "/bots", form).await.refused(422, "TypeError");
 }

@@ -16,6 +16,12 @@ pub fn samples() -> Vec<(&'static str, Position)> {
         ),
         ("bear-off", json!({"white": [[18, 2], [20, 3], [23, 4]], "black": [[19, 5], [21, 4], [22, 3]]}), [6, 1]),
         ("last checkers", json!({"white": [[18, 1], [21, 1]], "black": [[23, 2]]}), [2, 1]),
+        // A bot that looks ahead must allow for a pass.
+        (
+            "the opponent is blocked",
+            json!({"white": [[0, 3], [13, 3], [14, 3], [15, 3], [16, 3]], "black": [[0, 15]]}),
+            [2, 1],
+        ),
         ("longest move list", json!({"white": spread, "black": [[23, 15]]}), [1, 1]),
     ];
     let rolled = boards.map(|(name, board, [first, second])| {

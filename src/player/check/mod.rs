@@ -16,10 +16,12 @@ use crate::protocol::{BotRequest, Previous, Settings};
 /// A match waits out a 429, so a check does too, briefly.
 const THROTTLE_RETRIES: u32 = 3;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Depth {
     /// The opening and the longest move list, as on registration.
     Short,
+    /// Every sample up to the first that fails, as for an upload, whose calls cost its author nothing.
+    Samples,
     Full,
     /// Also whether a wrong signature is refused.
     Strict,
@@ -43,7 +45,7 @@ pub struct PastFailure {
 
 impl Plan {
     pub fn new(game: GameId, depth: Depth) -> Self {
-        let measure_concurrency = depth != Depth::Short;
+        let measure_concurrency = depth > Depth::Samples;
         Self { game, depth, measure_concurrency, wake_within: LONGEST_WAKE, past_failures: Vec::new() }
     }
 }
@@ -81,9 +83,12 @@ pub async fn check(player: &dyn Player, plan: &Plan) -> Result<Report, PlatformE
     let later = if plan.depth == Depth::Short { &samples[samples.len() - 1..] } else { &samples[1..] };
     for sample in later {
         report.add(try_request(player, sample.name, &request(sample, None), limit).await?);
+        if plan.depth == Depth::Samples && !report.ok {
+            break;
+        }
     }
     report.judge_warm_calls(plan.depth);
-    if plan.depth != Depth::Short {
+    if plan.depth > Depth::Samples {
         let previous = Previous { latency_ms: cold_ms, fault: None };
         report
             .add(try_request(player, "with `previous` filled in", &request(&samples[1], Some(previous)), limit).await?);
@@ -126,7 +131,7 @@ impl Report {
                 "a warm call takes {ms:.0} ms, but a move has {move_ms} ms: the bank would run out and the bot time out"
             ));
             // One slow call is too little to refuse a registration for, so there it is only advice.
-            self.ok &= depth == Depth::Short;
+            self.ok &= depth <= Depth::Samples;
         }
     }
 }

@@ -130,7 +130,7 @@ impl App {
         Ok(SandboxedPlayer { bot: self.uploads.bot(Arc::new(Program::new(upload.code.clone())), payer, true)?, after })
     }
 
-    /// Unpacks the code and gives it the short check, which it must pass to become a version.
+    /// Unpacks the code and tries it on the sample positions, which it must pass to become a version.
     pub(super) async fn checked_upload(
         &self,
         user: &User,
@@ -139,13 +139,13 @@ impl App {
         after: bool,
     ) -> Result<(Upload<'_>, Report)> {
         let upload = self.unpack(user, form, self.admit_run(user, GRACE_FOR_UPLOADS).await?).await?;
-        let mut report = check(&self.player_of_upload(user, &upload, after)?, &Plan::new(game, Depth::Short)).await?;
+        let mut report = check(&self.player_of_upload(user, &upload, after)?, &Plan::new(game, Depth::Samples)).await?;
         let first_fault =
             report.checks.iter().enumerate().find_map(|(index, trial)| Some((index, trial, trial.fault.as_ref()?)));
         match first_fault {
             // A bot that looks ahead can be fast enough for every position that it will really meet.
             Some((1.., trial, fault)) if fault.kind == FaultKind::Timeout => {
-                report.advice = vec![format!("it ran out of time on a rare position with {} moves", trial.moves)];
+                report.advice = vec![format!("it ran out of time on a position with {} moves", trial.moves)];
                 report.ok = true;
             }
             Some((.., fault)) => {
