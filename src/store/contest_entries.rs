@@ -86,6 +86,8 @@ pub struct ContestEntry {
     #[sqlx(rename = "promise")]
     pub committed: Json<CommittedLimits>,
     pub result: Option<Json<FinalResult>>,
+    /// Set if its version is a copy, made because the game got this new version.
+    pub game_version: Option<i64>,
     #[sqlx(try_from = "Integer")]
     pub played: u32,
     /// The matches in which it had a fault.
@@ -106,8 +108,8 @@ pub struct EntryCounts {
 }
 
 fn entries(contest_id: ContestId, condition: Sql) -> Sql {
-    let query = "SELECT e.*, u.name AS owner, b.name AS bot, b.deleted AS is_removed, v.number AS version, coalesce(f.played, 0) AS played,
-                        coalesce(f.faulted, 0) AS faulted, coalesce(f.forfeits, 0) AS forfeits, f.last_fault
+    let query = "SELECT e.*, u.name AS owner, b.name AS bot, b.deleted AS is_removed, v.number AS version, v.game_version,
+                        coalesce(f.played, 0) AS played, coalesce(f.faulted, 0) AS faulted, coalesce(f.forfeits, 0) AS forfeits, f.last_fault
                  FROM contest_entries e JOIN users u ON u.id = e.user_id JOIN bots b ON b.id = e.bot_id
                  JOIN versions v ON v.id = e.version_id
                  LEFT JOIN entry_faults f ON f.contest_id = e.contest_id AND f.version_id = e.version_id WHERE e.contest_id = ?";

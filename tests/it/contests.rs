@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::contests::{PERFECT, TIMID, contest_form};
 use crate::support::games::NIM;
-use crate::support::{ADMIN_TOKEN, Act, MockBot, TestServer, WITH_UPLOADS, botyard, column, id_of, with};
+use crate::support::{ADMIN_TOKEN, Act, Api, MockBot, TestServer, Visitor, WITH_UPLOADS, botyard, column, id_of, with};
 
 /// It passes its check, and fails on its second turn of every match.
 const CRASHES: &str = "export function chooseMove({ turn }) { if (turn === 2 || turn === 3) { console.log('about to fail'); oops(); } return 0; }";
@@ -306,4 +306,21 @@ async fn an_administrator_makes_and_unmakes_an_organiser_with_a_command() {
         command.env("BOTYARD_TOKEN", ADMIN_TOKEN).succeeds().await;
         assert_eq!(ada.send("POST", "/contests", form.clone()).await.status, status, "{role}");
     }
+}
+
+#[tokio::test]
+async fn members_are_told_that_the_rules_have_changed_until_they_add_a_version() {
+    let server = TestServer::with(WITH_UPLOADS).await;
+    let teacher = server.organiser("teacher").await;
+    let contest = teacher.contest(json!({})).await;
+    let ada = server.entrant(&contest, "ada", TIMID).await;
+    let browser = |user: &Api| Visitor::holding(&server, user.token.as_ref().unwrap());
+    let told = async || browser(&ada).page(&contest).await.contains("rules have changed to version 2");
+    assert!(!told().await);
+    server.admin().add_game(&format!("{NIM}\n// Corrected.")).await;
+    ada.until(&contest, |contest| contest["member"]["entry"]["game_version"] == 2).await;
+    assert!(told().await);
+    assert!(browser(&teacher).page(&format!("{contest}/members")).await.contains("Written for earlier rules"));
+    ada.new_code("ada", PERFECT).await;
+    assert!(!told().await);
 }

@@ -38,6 +38,8 @@ pub struct EntryView {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub placeholder: Option<String>,
     pub version: u32,
+    /// Set if its version is a copy of an earlier one, made because the game got this new version.
+    pub game_version: Option<u32>,
     /// Of an uploaded version's code.
     pub sha256: Option<String>,
     /// Whether each new version of the bot still takes its place.
@@ -58,6 +60,17 @@ pub struct EntryView {
     pub result: Option<FinalResult>,
     /// For the organiser: how many other entries have the same code.
     pub identical: Option<u32>,
+}
+
+impl EntryView {
+    /// For a member who has not added a version since the game's rules changed.
+    pub fn change_of_rules(&self) -> Option<String> {
+        let number = self.game_version?;
+        Some(format!(
+            "The game's rules have changed to version {number} since this bot was written, so it is rated afresh. If it \
+             carries a copy of the old rules, upload it again with the new ones."
+        ))
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, ToSchema, clap::ValueEnum)]
@@ -124,6 +137,7 @@ pub(super) async fn member_views(
             bot: entry.bot,
             placeholder: entry.is_removed.then(|| entry.bot_id.placeholder()),
             version: entry.version,
+            game_version: entry.game_version.map(|number| number as u32),
             sha256: entry.sha256,
             follows: entry.follows && contest.takes_entries(now()),
             timing: entry.timing,

@@ -83,6 +83,7 @@ fn own_entry(contest: &ContestSummary, entry: &EntryView) -> String {
             ),
         )
     }));
+    lines.extend(entry.change_of_rules().filter(|_| contest.takes_entries()).map(|change| ("Note", change)));
     lines.extend(entry.not_playing_reason.as_ref().map(|cause| ("Not playing", one_line(cause))));
     lines.extend(faults(entry).map(|faults| {
         (
@@ -166,6 +167,7 @@ pub fn members(members: &[MemberView]) -> String {
             (!member.claimed).then(|| "link unused".to_owned()),
             entry.and_then(faults),
             copies,
+            entry.and_then(|entry| entry.game_version).map(|_| "written for earlier rules".to_owned()),
             entry.and_then(|entry| entry.not_playing_reason.clone()),
         ];
         vec![

@@ -29,6 +29,7 @@ pub fn entry_card(contest: &ContestSummary, entry: &EntryView, failing_call: Opt
                     dt { "Against " (benchmark.player) } dd { (benchmark_score(benchmark)) }
                 }
             }
+            @if let Some(change) = entry.change_of_rules().filter(|_| contest.takes_entries()) { p.note { (change) } }
             @if let Some(cause) = &entry.not_playing_reason { p.note { (text::note(cause)) "." } }
             @if let Some(last) = entry.last_fault {
                 div.error role="status" {

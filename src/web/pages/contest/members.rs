@@ -114,6 +114,7 @@ fn notes(contest: &ContestSummary, member: &MemberView) -> Markup {
             @if let (Some(others @ 1..), Some(sha256)) = (entry.identical, &entry.sha256) {
                 a.tag.paused href={ "?sha256=" (sha256) } { "same code as " (text::pluralised(others.into(), "other", "others")) }
             }
+            @if entry.game_version.is_some() { small.reason { "Written for earlier rules" } }
             @if let Some(cause) = &entry.not_playing_reason { small.reason { (text::note(cause)) } }
         }
     }
