@@ -9,7 +9,7 @@ module.exports = [
   { rules: { eqeqeq: ["error", "smart"], "no-var": "error", "prefer-const": "error" } },
   scope(["assets/**/*.js"], "module", globals.browser),
   scope(["sample-bots/cloudflare-worker/**/*.js", "docs/evaluator/*.js"], "module", globals.serviceworker),
-  scope(["sample-bots/upload-javascript/*.js", "sample-games/*.js", "src/cli/demo/*.mjs"], "module", { console: "readonly" }),
+  scope(["sample-bots/upload-javascript/*.js", "sample-games/*.js", "src/**/*.mjs"], "module", { console: "readonly" }),
   scope(["src/**/*.js"], "script", {}),
   scope(["sample-bots/node/**/*.mjs", "{tests,bench}/**/*.{js,mjs}"], "module", globals.node),
   scope(["sample-bots/digitalocean/**/*.js", "eslint.config.js", "**/*.cjs"], "commonjs", globals.node),

@@ -44,7 +44,10 @@ pub fn local(text: &str) -> Result<GameId, String> {
         return Ok(if game.script().is_some() { game.install() } else { game });
     }
     if !Path::new(text).exists() && !text.contains(['/', '.']) {
-        return Err(format!("unknown game {text:?}: choose one of {}", local_help()));
+        return Err(format!(
+            "unknown game {text:?}: choose one of {}. `botyard game get` downloads a server's script",
+            local_help()
+        ));
     }
     let source = read_script(Path::new(text)).map_err(|error| format!("{error:#}"))?;
     Ok(Script::read(&source).map_err(|error| error.to_string())?.into_game(None).install())

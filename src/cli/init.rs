@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Outcome, output};
+use super::{Outcome, Usage, games, output};
 use crate::code::Template;
 
 #[derive(clap::Args)]
@@ -12,6 +12,10 @@ pub struct Args {
     template: Name,
     /// The folder to write; no file in it is overwritten
     dir: PathBuf,
+    /// The game, as for `play`. For any but nardy, upload-javascript and upload-python write a bot without nardy's
+    /// strategy, and in JavaScript a copy of a game's script
+    #[arg(long, default_value = "nardy")]
+    game: String,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -56,14 +60,25 @@ impl Name {
 }
 
 pub fn run(args: &Args) -> Outcome {
-    let files = args.template.template().files.iter().map(|&(name, text)| (name, text.as_bytes()));
-    let written = output::create_files(&args.dir, files)?;
+    let game = games::local(&args.game).map_err(Usage)?;
+    let (template, script) = match args.template {
+        _ if Template::has_strategy_for(game) => (args.template.template(), None),
+        Name::UploadJavascript => {
+            (Template::PLAIN_JAVASCRIPT, game.script().map(|_| games::source(&args.game)).transpose()?)
+        }
+        Name::UploadPython => (Template::PLAIN_PYTHON, None),
+        other => (other.template(), None),
+    };
+    let files = template.files.iter().copied().chain(script.as_deref().map(|source| (Template::GAME_FILE, source)));
+    let written = output::create_files(&args.dir, files.map(|(name, text)| (name, text.as_bytes())))?;
     for path in &written {
         output::print(format!("Wrote {}", path.display()))?;
     }
-    output::print(format!(
-        "\nEdit the function marked EDIT THIS in {}. README.md says how to run it.",
-        written[0].display()
-    ))?;
+    let next_step = if written.iter().any(|path| path.ends_with("README.md")) {
+        "README.md says how to run it.".to_owned()
+    } else {
+        format!("Then:\n  botyard play {} heuristic --game {} -n 20", args.dir.display(), args.game)
+    };
+    output::print(format!("\nEdit the function marked EDIT THIS in {}. {next_step}", written[0].display()))?;
     Ok(true)
 }

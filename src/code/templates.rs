@@ -1,4 +1,6 @@
-//! The starter bots in `sample-bots`, for `init` and for the site's editor.
+//! The starter bots, most of them in `sample-bots`, for `init` and for the site's editor.
+
+use crate::game::GameId;
 
 pub struct Template {
     /// Paths and contents. The first is the one to edit.
@@ -12,6 +14,16 @@ macro_rules! template {
 }
 
 impl Template {
+    /// The name under which a JavaScript bot for a scripted game gets a copy of the game's script.
+    pub const GAME_FILE: &str = "game.js";
+
+    /// The samples have a strategy and the rules for this game, which would only be in the way in another.
+    pub fn has_strategy_for(game: GameId) -> bool {
+        game.name() == "nardy"
+    }
+
+    pub const PLAIN_JAVASCRIPT: Self = Self { files: &[("bot.js", include_str!("starters/plain.mjs"))] };
+    pub const PLAIN_PYTHON: Self = Self { files: &[("bot.py", include_str!("starters/plain.py"))] };
     pub const JAVASCRIPT: Self = template!("upload-javascript": "bot.js", "nardy.js", "README.md");
     pub const PYTHON: Self = template!("upload-python": "bot.py", "nardy.py", "README.md");
     pub const C: Self = template!("upload-c": "bot.c", "README.md");

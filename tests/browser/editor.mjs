@@ -28,7 +28,20 @@ await test(async () => {
   await press(page, "Next turn");
   await page.locator('.replay[data-at="1"]').waitFor();
 
+  // Another game has a starter of its own, and in JavaScript its rules.
+  const files = page.getByRole("group", { name: "Files" });
+  await page.getByLabel("Game").selectOption("pig");
+  await files.getByText("game.js").waitFor();
+  assert.equal(await files.getByText("nardy.js").count(), 0);
+  assert.equal(await page.locator(".game-page").getAttribute("href"), "/games/pig");
+  await code.fill('import { play } from "./game.js";\nexport const chooseMove = ({ board, steps, after }) => play(board, steps[0]) && after.length - 1;');
+  await page.getByLabel(/^Send “after”/).check();
+  await press(page, "Try it");
+  await page.getByText(/It won \d of 4 against heuristic, without a fault/).waitFor();
+  await page.getByLabel("Game").selectOption("nardy");
+
   await page.getByLabel("Language").selectOption("python");
+  await files.getByText("nardy.py").waitFor();
   assert.match(await code.inputValue(), /def choose_move/);
   await code.fill(BROKEN);
   await page.getByLabel(/^Name/).fill("my-first");

@@ -80,7 +80,9 @@ async fn an_author_signs_up_enters_a_bot_and_finds_it_on_the_leaderboard(input: 
 }
 
 async fn a_newcomer_writes_a_bot_on_the_site_and_sees_it_ranked(input: Input) {
-    browse(input, "editor", &mut TestServer::with("--allow-uploads --no-analysis").await, "").await;
+    let mut server = TestServer::with("--allow-uploads --no-analysis").await;
+    server.admin().post("/games", json!({"sample": "pig"})).await;
+    browse(input, "editor", &mut server, "").await;
 }
 
 async fn an_organiser_takes_entries_and_an_administrator_keeps_order(input: Input) {

@@ -156,3 +156,16 @@ def choose_move(request):
 "#;
     assert_module_agrees("upload-python", "bot.py", bot).await;
 }
+
+#[tokio::test]
+async fn a_starter_for_a_scripted_game_has_its_rules_and_none_of_nardys() {
+    let folder = Workspace::new();
+    folder.run("game new pig own").succeeds().await;
+    let advice = folder.run("init upload-javascript starter --game own/game.js").succeeds().await;
+    assert!(!advice.contains("nardy"), "{advice}");
+    let read = |file| std::fs::read(folder.path(file)).unwrap();
+    assert_eq!(read("starter/game.js"), read("own/game.js"));
+    let played = folder.run(advice.split("  botyard ").nth(1).unwrap().trim()).json().await;
+    assert_eq!((&played["matches"], &played["players"][0]["faults"]), (&json!(20), &json!({})));
+    folder.run("init upload-javascript other --game boxes").fails(2, "`botyard game get` downloads").await;
+}

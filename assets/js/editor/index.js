@@ -9,10 +9,17 @@ import { openDraft } from "./drafts.js";
 import { fromApi, fromDisk, sortOut, toApi } from "./files.js";
 import { TrialView } from "./trial.js";
 
+/** The files to start from in each language, given the game's option and the choice of languages. */
+async function startersFor({ value: game, dataset: { starter, script } }, languages) {
+  const starters = Object.fromEntries([...languages.options].map(({ value, dataset }) => [value, JSON.parse(dataset[starter] ?? "[]")]));
+  if (script) starters.javascript.push({ name: script, text: (await callWithRetry("GET", `${API}/games/${game}/script`)).source });
+  return starters;
+}
+
 export async function mount(root) {
   const { user, bot, version, contest, mostBytes } = root.dataset;
   const find = (selector) => root.querySelector(selector);
-  const [language, game, opponent, name] = ["language", "game", "opponent", "name"].map((field) => find(`[name=${field}]`));
+  const [language, game, opponent, name, after] = ["language", "game", "opponent", "name", "after"].map((field) => find(`[name=${field}]`));
   const [problem, submission, picker, notice] = [".problem", ".submission", "[type=file]", ".stale"].map(find);
   const tell = (text) => void Object.assign(notice, { textContent: text, hidden: !text });
 
@@ -23,9 +30,18 @@ export async function mount(root) {
   const draft = store.kept ?? { version, language: storedLanguage ?? language.value, files: {} };
   if (draft.version !== version) tell(`This draft began from version ${draft.version}. “Start over” loads version ${version}.`);
 
-  const originals = (key) => (key === storedLanguage ? stored.files.map(fromApi) : JSON.parse(find(`option[value=${key}]`)?.dataset.files ?? "[]"));
+  // A draft may name a game that has been retired since.
+  game.value = [root.dataset.game, draft.game, game.value].find((wanted) => [...game.options].some(({ value }) => value === wanted));
+  let starters = await startersFor(game.selectedOptions[0], language);
+  const originals = (key) => (key === storedLanguage ? stored.files.map(fromApi) : structuredClone(starters[key] ?? []));
   const filesOf = (key) => (draft.files[key] ??= originals(key));
-  const save = () => store.save(Object.assign(draft, { game: game.value, opponent: opponent.value, name: name?.value }));
+  /** Untouched files are not kept, so that another game gets its own starter. */
+  const changedFiles = () => {
+    const texts = (files) => JSON.stringify(files.map((file) => [file.name, file.text]));
+    return Object.fromEntries(Object.entries(draft.files).filter(([key, files]) => texts(files) !== texts(originals(key)) || files.some((file) => file.text === undefined)));
+  };
+  const wantsAfter = () => after?.checked ?? "after" in root.dataset;
+  const save = () => store.save({ ...draft, files: changedFiles(), game: game.value, opponent: opponent.value, name: name?.value, after: wantsAfter() });
   const pane = new CodePane(root, save);
   const trial = new TrialView(find(".outcome"));
 
@@ -68,7 +84,7 @@ export async function mount(root) {
   const tryIt = () =>
     busy(find("[data-do=try]"), problem, async (code) => {
       const { board } = game.selectedOptions[0].dataset;
-      const tried = await call("POST", `${API}/trials`, { game: game.value, opponent: opponent.value, after: "after" in root.dataset, code });
+      const tried = await call("POST", `${API}/trials`, { game: game.value, opponent: opponent.value, after: wantsAfter(), code });
       await trial.show(tried, board, (match) => showFault(match.fault));
       if (!problem.hasChildNodes()) trial.element.firstChild.scrollIntoView({ block: "nearest" });
     });
@@ -83,7 +99,7 @@ export async function mount(root) {
     busy(submission.querySelector("button"), submission.querySelector(".answer"), async (code) => {
       const added = bot
         ? await call("POST", `${API}/bots/${bot}/versions`, { code })
-        : await call("POST", `${API}/bots`, { name: name.value.trim(), game: game.value, code });
+        : await call("POST", `${API}/bots`, { name: name.value.trim(), game: game.value, after: wantsAfter(), code });
       if (String(added.version) === version) throw new Error(`The code is the same as that of version ${version}, so no version was made.`);
       await store.discard();
       if (contest && !bot) await enter(added.name);
@@ -117,7 +133,16 @@ export async function mount(root) {
     save();
   }
 
-  function offerOpponents() {
+  async function changeGame() {
+    const chosen = game.selectedOptions[0];
+    const loaded = await startersFor(chosen, language);
+    if (!chosen.selected) return;
+    [draft.files, starters] = [changedFiles(), loaded];
+    switchTo(draft.language);
+  }
+
+  function showGame() {
+    find(".game-page").href = `/games/${game.value}`;
     for (const level of opponent.querySelectorAll("[data-engine]")) level.disabled = !("engine" in game.selectedOptions[0].dataset);
     if (opponent.selectedOptions[0]?.disabled !== false) opponent.selectedIndex = 0;
   }
@@ -125,10 +150,10 @@ export async function mount(root) {
   const actions = { try: tryIt, open: () => picker.click(), reset: startOver };
   root.addEventListener("click", ({ target }) => actions[target.dataset.do]?.());
   root.addEventListener("keydown", (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && tryIt());
-  game.addEventListener("change", offerOpponents);
-  game.addEventListener("change", () => trial.clear());
+  game.addEventListener("change", showGame);
+  game.addEventListener("change", changeGame);
   language.addEventListener("change", () => switchTo(language.value));
-  for (const control of [language, game, opponent, name]) control?.addEventListener(control === name ? "input" : "change", save);
+  for (const control of [language, game, opponent, name, after]) control?.addEventListener(control === name ? "input" : "change", save);
   picker.addEventListener("change", () => open([...picker.files]).then(() => (picker.value = "")));
   // A file that misses the editor would otherwise replace the page.
   document.addEventListener("dragover", (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
@@ -144,10 +169,9 @@ export async function mount(root) {
   // The page comes with its buttons disabled, since they would do nothing before this script has arrived.
   for (const button of root.querySelectorAll("[data-do], .submission button")) button.disabled = false;
 
-  // A draft may name a game that has been retired since.
-  game.value = [root.dataset.game, draft.game, game.value].find((wanted) => [...game.options].some(({ value }) => value === wanted));
   opponent.value = draft.opponent ?? opponent.value;
-  offerOpponents();
+  showGame();
+  if (after) after.checked = draft.after ?? false;
   if (name) name.value = draft.name ?? "";
   switchTo(draft.language);
   root.classList.add("ready");

@@ -13,18 +13,23 @@ use crate::game::GameId;
 use crate::service::bots::{BotFilter, BotView};
 use crate::service::contests::ContestSummary;
 use crate::service::{Error, Result};
+use crate::store::Submissions;
 use crate::web::Visit;
-use crate::web::parts::form::field;
+use crate::web::parts::form::{checkbox, field};
 
-const TEMPLATES: [(Language, Template); 2] =
-    [(Language::JavaScript, Template::JAVASCRIPT), (Language::Python, Template::PYTHON)];
+/// For each language, the starter with a strategy and the plain one.
+const TEMPLATES: [(Language, [Template; 2]); 2] = [
+    (Language::JavaScript, [Template::JAVASCRIPT, Template::PLAIN_JAVASCRIPT]),
+    (Language::Python, [Template::PYTHON, Template::PLAIN_PYTHON]),
+];
 /// The engine's levels that a trial offers. They answer quickly.
 const LEVELS: [u32; 3] = [1, 3, 5];
-const REQUEST_KEYS: [(&str, &str); 5] = [
-    ("board", "The position. In nardy the bot is always white, and each side is a list of [point, checkers]."),
+const REQUEST_KEYS: [(&str, &str); 6] = [
+    ("board", "The position, in the game's own shape."),
     ("steps", "The legal moves. Return the position of one in this list, counted from 0."),
     ("game, options", "The game's name, and any rule options that are not at their defaults."),
-    ("dice", "The roll, in nardy."),
+    ("seat, dice", "In a scripted game the bot's seat, 0 or 1. In nardy the roll."),
+    ("after", "If you ask for it: the board that each of the steps leads to."),
     ("turn, time", "The turn's number, and the milliseconds for this move (move_ms) and in reserve (bank_ms)."),
 ];
 
@@ -35,7 +40,9 @@ pub async fn new_bot(visit: Visit) -> PageResult {
     Ok(visit.page(
         "Write a bot",
         html! {
-            div.heading { h1 { "Write a bot" @if let Some(contest) = &contest { " for " (contest.name) } } a href="/new/bot" { "My bot has a URL" } }
+            div.heading { h1 { "Write a bot" @if let Some(contest) = &contest { " for " (contest.name) } }
+                @if contest.as_ref().is_none_or(|contest| contest.submissions == Submissions::Any) { a href="/new/bot" { "My bot has a URL" } }
+            }
             (editor(&visit, game, None, contest.as_ref())?)
         },
     ))
@@ -90,21 +97,27 @@ fn editor(
                 div.row {
                     (field("Language", "", html! {
                         select name="language" {
-                            @for (language, template) in offered() {
-                                option value=(language.to_string().to_lowercase()) data-files=(files_of(template)) { (language) }
+                            @for (language, [strategy, plain]) in offered() {
+                                option value=(language.to_string().to_lowercase()) data-strategy=(files_of(strategy)) data-plain=(files_of(plain)) { (language) }
                             }
                             option value="other" { "A zip or WebAssembly" }
                         }
                     }))
                     (field("Game", "", html! {
                         select name="game" disabled[bot.is_some() || contest.is_some()] {
-                            @for each in games { option value=(each) data-board=(each.info().board) data-engine[has_engine(each)] selected[each.name() == selected.name()] { (each.info().title) } }
+                            @for each in games {
+                                option value=(each) data-board=(each.info().board) data-engine[has_engine(each)]
+                                    data-starter=(if Template::has_strategy_for(each) { "strategy" } else { "plain" })
+                                    data-script=[each.script().map(|_| Template::GAME_FILE)]
+                                    selected[each.name() == selected.name()] { (each.info().title) }
+                            }
                         }
                     }))
                     (field("Opponent", "", html! {
                         select name="opponent" { option { "heuristic" } option { "random" } @for level in LEVELS { option data-engine { "engine:level=" (level) } } }
                     }))
                 }
+                @if bot.is_none() { (checkbox("after", false, "Send “after”: the board that each move leads to")) }
                 p.note.stale hidden {}
                 div.files role="group" aria-label="Files" {}
                 div.code {
@@ -124,7 +137,7 @@ fn editor(
                 details {
                     summary { "What the request holds" }
                     dl { @for (key, meaning) in REQUEST_KEYS { dt { code { (key) } } dd { (meaning) } } }
-                    p.muted { "Print the request and press “Try it” to see real ones. Each game's " a href="/games" { "rules" } " are on its page." }
+                    p.muted { "Print the request and press “Try it” to see real ones. " a.game-page href="/games" { "The game's page" } " has its rules and an example." }
                 }
             }
             section.card.trial aria-live="polite" {
