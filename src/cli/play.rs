@@ -99,7 +99,8 @@ pub async fn run(args: Args) -> Outcome {
             signed(elo.low),
             signed(elo.high)
         ))?;
-        judge_for(Duration::from_secs_f64(f64::max(1.0, seconds / 4.0)), &kept, &mut results);
+        let judging_seconds = if series.was_interrupted { 1.0 } else { f64::max(1.0, seconds / 4.0) };
+        judge_for(Duration::from_secs_f64(judging_seconds), &kept, &mut results);
         if results.matches > 0 {
             output::print(format!("\n{}", results.describe("First player (95%)")))?;
         }

@@ -164,6 +164,9 @@ async fn the_call_log_explains_a_fault_and_sends_the_same_bytes_again() {
     assert_eq!(reply["items"][0]["index"], 1);
     assert_eq!([&bot.calls().last().unwrap().text, &mended.calls()[0].text], [&sent; 2]);
     assert_eq!(bot.call_count(), failing + 2);
+
+    ada.run("bot update one --url").arg(&mended.url).succeeds().await;
+    assert!(!ada.run("bot show one").succeeds().await.contains("Last fault"));
 }
 
 #[tokio::test]

@@ -1,8 +1,9 @@
 //! `play`, `moves`, `verify`, `host` and `check`.
 
+use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::support::{Act, MockBot, botyard};
+use crate::support::{Act, MockBot, botyard, eventually};
 
 async fn records(words: &str) -> Vec<Value> {
     let file = tempfile::NamedTempFile::new().unwrap();
@@ -176,4 +177,13 @@ async fn check_explains_what_would_fault() {
         let output = botyard(&format!("check {} {flags}", bot.url)).run().await;
         assert!(output.code == Some(1) && output.stdout.contains(advice), "{}", output.stdout);
     }
+}
+
+#[tokio::test]
+async fn an_interrupted_run_says_how_many_matches_it_leaves_out() {
+    let bot = MockBot::steady();
+    let mut playing = botyard(&format!("play {} random --rate 2", bot.url)).spawn();
+    eventually("the match has begun", async || (bot.call_count() > 0).then_some(())).await;
+    playing.signal(Signal::INT);
+    assert_eq!(playing.word_after("Interrupted: ").await, "1");
 }

@@ -58,7 +58,8 @@ pub fn table(ranked: &[Ranked]) -> String {
     };
     format!(
         "{}\n\nRanked by the low end of the interval. Built-in players' ratings are fixed, and ? marks a provisional one.\n\
-         \"Beats next\" is the chance that a bot is truly stronger than the one below it.",
+         \"Beats next\" is the chance that a bot is truly stronger than the one below it.\n\
+         A new version appears after its first match.",
         output::table(&header, ranked.iter().map(row))
     )
 }

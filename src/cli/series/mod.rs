@@ -39,6 +39,8 @@ pub struct Series {
     openings: Option<OpeningFile>,
     /// Whether the run ended early because the rest of its openings could not be read.
     pub is_cut_short: bool,
+    /// By Ctrl-C or SIGTERM, while matches were being played.
+    pub was_interrupted: bool,
     seed: Seed,
     number: Option<u64>,
     concurrency: usize,
@@ -95,6 +97,7 @@ impl Series {
             setup,
             openings,
             is_cut_short: false,
+            was_interrupted: false,
             seed: Seed(crate::platform::os_random()),
             number: args.seed,
             concurrency: args.concurrency.map_or(usual_concurrency, |matches| matches as usize),
@@ -187,7 +190,10 @@ impl Series {
                     Some(joined) => joined?,
                     None => break,
                 },
-                () = &mut interrupted => break,
+                () = &mut interrupted => {
+                    self.was_interrupted = true;
+                    break;
+                }
             };
             waiting.insert(index, finished?);
             while let Some(finished) = waiting.remove(&taken) {
@@ -208,6 +214,12 @@ impl Series {
             }
         }
         running.shutdown().await;
+        if self.was_interrupted {
+            eprintln!(
+                "Interrupted: {} had begun, and will not count.",
+                output::count(started - taken, "more match", "more matches")
+            );
+        }
         if started < matches && self.is_out_of_calls() {
             eprintln!(
                 "Stopped after {taken} matches: the calls reached --max-calls ({}).",

@@ -162,7 +162,7 @@ fn head_to_head(game: GameId, rivals: &[Rival]) -> Markup {
         .figure("Without luck", "right", |rival| text::estimate(rival.adjusted_score))
         .only_if(game.info().dice)
         .figure("Elo", "right", |rival| text::signed(rival.elo.diff))
-        .figure("Range", "right muted", |rival| text::range(rival.elo.low, rival.elo.high, text::signed))
+        .figure("95% interval", "right muted", |rival| text::range(rival.elo.low, rival.elo.high, text::signed))
         .render()
 }
 
@@ -182,7 +182,9 @@ fn version_table(visit: &Visit, versions: &[VersionView]) -> Markup {
         .column("Version", "", number)
         .column("Rating", "right", |version| lists::rating(&version.figures))
         .drawing("95% interval", interval)
-        .column("Range", "right muted", |version| text::range(version.figures.low, version.figures.high, text::rounded))
+        .column("95% interval", "right muted", |version| {
+            text::range(version.figures.low, version.figures.high, text::rounded)
+        })
         .figure("Matches", "right", |version| text::count(version.figures.matches))
         .figure("Added", "right muted", |version| text::relative_time(version.created_at))
         .render()

@@ -60,7 +60,7 @@ fn ranked_table(names: &Names, game: GameId, rows: &[Ranked]) -> Markup {
         .drawing("95% interval", |Ranked { figures, .. }| {
             interval(scale, [figures.low, figures.rating, figures.high], false)
         })
-        .figure("Range", "right muted", |row| text::range(row.figures.low, row.figures.high, text::rounded))
+        .figure("95% interval", "right muted", |row| text::range(row.figures.low, row.figures.high, text::rounded))
         .column("Beats next", "right", |row| text::chance(row.chance_above_next));
     with_results(table, game, |row| (&row.bot, &row.figures))
 }
@@ -75,7 +75,7 @@ fn provisional_table(names: &Names, game: GameId, rows: &[BeingPlaced]) -> Marku
     let table = Table::of(rows)
         .column("Bot", "", bot)
         .column("So far", "right", |row| lists::rating(&row.figures))
-        .figure("Range", "right muted", |row| text::range(row.figures.low, row.figures.high, text::rounded))
+        .figure("95% interval", "right muted", |row| text::range(row.figures.low, row.figures.high, text::rounded))
         .column("Last version", "right", |row| text::rounded(row.last_rating));
     with_results(table, game, |row| (&row.bot, &row.figures))
 }

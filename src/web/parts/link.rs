@@ -15,7 +15,8 @@ pub fn bot_path(name: &str, game: GameId) -> String {
 }
 
 pub fn bot(name: &str, game: GameId) -> Markup {
-    html! { a.name href=(bot_path(name, game)) { (name) } }
+    // On a phone, `engine:level=10` must break after the colon, and not before its last digit.
+    html! { a.name href=(bot_path(name, game)) { @for part in name.split_inclusive(':') { (part) @if part.ends_with(':') { wbr; } } } }
 }
 
 /// A bot that may have been removed. Its name may then be a stranger's, so the link goes to its `placeholder`.

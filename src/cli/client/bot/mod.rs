@@ -201,7 +201,10 @@ async fn show(name: &str, game: Option<GameId>, server: &ServerArgs) -> Result<(
     // Only the owner is sent the limits, and only the owner may read the call log.
     if !bot.get("limits").is_null() {
         let faulted = client.get(&["bots", name, "calls"]).with("faults", Some(true)).items(1).await?;
-        bot = bot.with("last_fault", faulted.first().map(|call| call.get("fault")));
+        // An earlier version's fault would make a cure look as if it had failed.
+        let last = faulted.first().filter(|call| call.get("version") == bot.get("version"));
+        let last_fault = last.map(|call| call.get("fault"));
+        bot = bot.with("last_fault", last_fault);
     }
     server.print_reply(&bot, views::describe)
 }

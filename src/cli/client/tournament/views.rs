@@ -152,7 +152,10 @@ fn crosstable(standings: &[StandingView], meetings: &[MeetingView]) -> String {
     let header: Vec<_> = ["", "Points against"].into_iter().chain(numbers.iter().map(String::as_str)).collect();
     let remark = |meeting: &MeetingView| {
         let remarks = Some(meeting.remarks()).filter(|remarks| !remarks.is_empty())?;
-        Some(format!("\n{}: {remarks}", one_line(meeting.bots.join(" and "))))
+        let gave_up = |side: &usize| meeting.forfeits[*side] + meeting.walkovers[*side] > 0;
+        let losers: Vec<_> = (0..2).filter(gave_up).map(|side| meeting.bots[side].as_str()).collect();
+        let by = if losers.is_empty() { String::new() } else { format!(" (lost by {})", losers.join(" and ")) };
+        Some(format!("\n{}: {remarks}{}", one_line(meeting.bots.join(" and ")), one_line(by)))
     };
     output::table(&header, numbers.iter().zip(standings).map(row))
         + &meetings.iter().filter_map(remark).collect::<String>()
