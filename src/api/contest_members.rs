@@ -43,6 +43,8 @@ async fn export_roster(
     session: Session,
     Path(path): Path<IdPath>,
     Origin(origin): Origin,
+    // The file always has the mark, but a wrong value is still refused.
+    Query(..): Query<ExcelQuery>,
 ) -> Result<Response> {
     Ok(csv_file("roster", app.roster_csv(&session.user, &path.id, &origin).await?))
 }

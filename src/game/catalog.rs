@@ -118,9 +118,13 @@ impl<'de> Deserialize<'de> for GameId {
 
 /// Scripted games add their own names, so the list is not an enum.
 fn one_of_these_names(names: impl IntoIterator<Item = String>) -> RefOr<Schema> {
-    let names = names.into_iter().collect::<Vec<_>>().join("`, `");
-    let description = format!("One of `{names}`, or any other that a scripted game gives.");
-    ObjectBuilder::new().schema_type(Type::String).description(Some(description)).into()
+    let names: Vec<_> = names.into_iter().collect();
+    let description = format!("One of `{}`, or any other that a scripted game gives.", names.join("`, `"));
+    ObjectBuilder::new()
+        .schema_type(Type::String)
+        .description(Some(description))
+        .examples(names.first().cloned())
+        .into()
 }
 
 impl PartialSchema for GameId {

@@ -218,6 +218,7 @@ pub struct Turn {
     pub dice: Option<Dice>,
     /// The chosen entry of `steps`: `[]` for a pass, `null` for a forfeit.
     #[serde(rename = "move")]
+    #[schema(value_type = Move, required = false)]
     pub chosen: Option<Move>,
     pub by: By,
     /// The time spent in calls, to a tenth of a millisecond; `null` where nobody was timed.

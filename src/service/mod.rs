@@ -34,6 +34,7 @@ pub mod player_lookup;
 pub mod players;
 pub mod results;
 pub mod rulings;
+mod schemas;
 pub mod sign_in;
 pub mod site;
 pub mod standings;

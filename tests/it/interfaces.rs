@@ -82,7 +82,7 @@ impl Facts {
         if let Some(reference) = schema["$ref"].as_str() {
             return self.add(document, place, document.pointer(&reference[1..]).unwrap(), depth);
         }
-        for part in list(&schema["allOf"]).iter().chain(list(&schema["oneOf"])) {
+        for part in ["allOf", "anyOf", "oneOf"].iter().flat_map(|key| list(&schema[key])) {
             self.add(document, place, part, depth + 1);
         }
         let types = list(&schema["type"]).iter().chain([&schema["type"]]).filter_map(Value::as_str);

@@ -178,6 +178,10 @@ async fn the_openapi_document_changes_only_on_purpose() {
     for reference in text.split("#/components/schemas/").skip(1).map(|rest| rest.split('"').next().unwrap()) {
         assert!(document["components"]["schemas"].get(reference).is_some(), "{reference} is not defined");
     }
+    // No value fits either of these. The first is a move or null, and the second an object's keys or null.
+    assert!(
+        !text.contains(r##""oneOf":[{"$ref":"#/components/schemas/Move""##) && !text.contains(r#""allOf":[{"oneOf""#)
+    );
     document["info"]["version"] = json!("the crate's");
     insta::assert_json_snapshot!("openapi", document);
     assert!(server.stranger().page("/docs/").await.text.contains("swagger-ui"));

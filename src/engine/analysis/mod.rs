@@ -38,6 +38,7 @@ pub struct TurnAnalysis {
     /// The points that the move gave away; `null` unless the player itself chose it.
     pub loss: Option<f64>,
     /// The engine's move, where `loss` is above 0.
+    #[schema(value_type = Move, required = false)]
     pub better: Option<Move>,
     /// `better` in the game's own notation, such as `Nf3`, if it has one.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -56,6 +56,7 @@ pub struct Call {
     pub loss: Option<f64>,
     /// In a list of mistakes: the engine's move.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Move, required = false)]
     pub better: Option<Move>,
     /// `better` as people write it.
     #[serde(default, skip_serializing_if = "Option::is_none")]

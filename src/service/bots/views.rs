@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
-use utoipa::openapi::schema::AnyOfBuilder;
-use utoipa::openapi::{ObjectBuilder, Ref, RefOr, Schema};
+use utoipa::openapi::{RefOr, Schema};
 use utoipa::{IntoParams, PartialSchema, ToSchema};
 
 use super::NotPlaying;
@@ -15,6 +14,7 @@ use crate::rating::{EloInterval, Estimate};
 use crate::service::capacity::{Capacity, is_connected};
 use crate::service::figures::adjusted_score;
 use crate::service::lookup::{find_bot_or_placeholder, find_user_or_placeholder, version_id};
+use crate::service::schemas::optional_keys;
 use crate::service::{App, Error, Figures, Page, Paging, Result, Viewer, now};
 use crate::store::{Bot, BotKind, BotSettings, Conn, Limits, Pause, RatingPoint};
 
@@ -50,15 +50,13 @@ pub struct BotView {
     pub private: Option<Private>,
 }
 
-/// The schema of keys that may all be missing.
 struct OwnerKeys;
 
 impl ToSchema for OwnerKeys {}
 
 impl PartialSchema for OwnerKeys {
     fn schema() -> RefOr<Schema> {
-        let either = AnyOfBuilder::new().item(Ref::from_schema_name("Private")).item(ObjectBuilder::new());
-        either.description(Some("The keys of `Private` are there for the owner alone.")).into()
+        optional_keys("Private", "The keys of `Private` are there for the owner alone.")
     }
 }
 

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
+use utoipa::openapi::{RefOr, Schema};
+use utoipa::{PartialSchema, ToSchema};
 
 use super::catalog::GameView;
 use crate::game::GameId;
@@ -12,6 +13,7 @@ use crate::game::script::{Script, ScriptError, samples};
 use crate::protocol::text::excerpt;
 use crate::protocol::{Record, Status};
 use crate::sandbox::check_game;
+use crate::service::schemas::optional_keys;
 use crate::service::{App, Error, Page, Paging, Result, now, require_admin};
 use crate::store::{GameError, User};
 
@@ -35,7 +37,18 @@ pub struct GameReport {
     /// Where the script breaks its contract; `null` if it was not seen to.
     pub problem: Option<Box<ScriptError>>,
     #[serde(flatten)]
+    #[schema(value_type = FindingsIfOk)]
     pub findings: Option<Findings>,
+}
+
+struct FindingsIfOk;
+
+impl ToSchema for FindingsIfOk {}
+
+impl PartialSchema for FindingsIfOk {
+    fn schema() -> RefOr<Schema> {
+        optional_keys("Findings", "The keys of `Findings` are there only if the script is `ok`.")
+    }
 }
 
 #[derive(Serialize, ToSchema)]
