@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::durability::assert_adds_up;
-use crate::support::{Database, PASSWORD, TestServer, botyard, eventually};
+use crate::support::{Database, FaultyMachine, PASSWORD, TestServer, botyard, eventually};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -25,7 +25,8 @@ fn read(release: &Path, name: &str) -> String {
 }
 
 /// Estimates and what follows from them. A later release fits them afresh.
-const ESTIMATES: [&str; 5] = ["rating", "low", "high", "rank", "provisional"];
+const ESTIMATES: [&str; 9] =
+    ["rating", "low", "high", "rank", "place", "provisional", "settled", "chance_above_next", "practice_rating"];
 
 /// A later release may add keys and move estimates, and nothing else.
 fn assert_holds(now: &Value, then: &Value, place: &str) {
@@ -36,7 +37,8 @@ fn assert_holds(now: &Value, then: &Value, place: &str) {
                 let is_refitted = ESTIMATES.contains(&key.as_str())
                     && !place.contains("/history")
                     && !place.contains("/tournaments")
-                    && !place.ends_with(".elo");
+                    && !place.ends_with(".elo")
+                    && (key == "practice_rating" || !place.contains("/grades") && !place.contains(".result"));
                 if is_refitted {
                     assert_eq!(discriminant(kept), discriminant(value), "{place}.{key}: {kept} was {value}");
                 } else {
@@ -55,7 +57,7 @@ fn assert_holds(now: &Value, then: &Value, place: &str) {
 }
 
 /// On the kind of database that the tests are running on.
-async fn serve_a_copy(release: &Path, flags: &str) -> TestServer {
+async fn copy_of(release: &Path) -> Arc<Database> {
     let (copy, database) = (Database::sqlite(), Database::new().await);
     let is_sqlite = database.url.starts_with("sqlite");
     let folder = if is_sqlite { &database.folder } else { &copy.folder };
@@ -63,13 +65,20 @@ async fn serve_a_copy(release: &Path, flags: &str) -> TestServer {
     if !is_sqlite {
         botyard(&format!("database copy {} --database {}", database.url, copy.url)).succeeds().await;
     }
-    TestServer::on(Arc::new(database), flags).await
+    Arc::new(database)
+}
+
+async fn serve_a_copy(release: &Path, flags: &str) -> TestServer {
+    TestServer::on(copy_of(release).await, flags).await
 }
 
 #[tokio::test]
 async fn a_database_gives_the_same_answers_and_its_running_tournament_goes_on() {
+    // Nothing that was kept may depend on the date.
+    let in_two_years = FaultyMachine::new(2 * 365 * 24 * 3600);
     for release in releases() {
-        let server = serve_a_copy(&release, "--no-ladder --no-analysis").await;
+        let flags = "--no-ladder --no-analysis --allow-uploads";
+        let server = TestServer::on_machine(copy_of(&release).await, flags, &in_two_years).await;
         let login = server.stranger().post("/tokens", json!({"name": "ada", "password": PASSWORD})).await;
         let ada = server.with_token(login["token"].as_str().unwrap());
         let answers: Value = serde_json::from_str(&read(&release, "answers.json")).unwrap();
@@ -108,6 +117,32 @@ async fn an_old_bot_with_the_default_concurrency_has_it_measured_from_now_on() {
 }
 
 #[tokio::test]
+async fn uploaded_code_and_a_scripted_game_still_play_and_a_contest_takes_a_ruling() {
+    let release = Path::new(ROOT).join("tests/data/releases/0.2.0");
+    let server = serve_a_copy(&release, "--no-ladder --no-analysis --allow-uploads").await;
+    let admin = server.admin();
+    let played = admin
+        .finished(&admin.create("/matches", json!({"game": "nardy", "players": ["uploaded", "random"]})).await)
+        .await;
+    assert!(played["turns"].as_array().unwrap().iter().all(|turn| turn["fault"].is_null()), "{played}");
+
+    let contest = &admin.get("/contests").await["items"][0];
+    let final_path = format!("/tournaments/{}", contest["tournament"].as_str().unwrap());
+    admin
+        .post(&format!("{final_path}/rulings"), json!({"action": "replay", "bot": "entry0", "reason": "Once more"}))
+        .await;
+    let replayed = admin.finished(&final_path).await;
+    assert_eq!((&replayed["rulings"], &replayed["matches"]["finished"]), (&json!(2), &json!(2)));
+
+    let report = botyard("test heuristic suite.jsonl --max-loss 9").in_folder(&release).json().await;
+    assert_eq!(
+        report["positions"].as_array().unwrap().len(),
+        read(&release, "suite.jsonl").lines().count(),
+        "{report}"
+    );
+}
+
+#[tokio::test]
 async fn a_database_is_not_upgraded_under_a_server_that_is_still_running() {
     let server = TestServer::start().await;
     server.user("ada").await;
@@ -133,7 +168,8 @@ async fn a_backup_does_not_upgrade_the_database_or_its_copy() {
 #[tokio::test]
 async fn match_records_still_verify() {
     for release in releases() {
-        let report = botyard("verify").arg(release.join("matches.jsonl")).json().await;
+        let game = if release.join("game.js").exists() { "--game game.js" } else { "" };
+        let report = botyard(&format!("verify matches.jsonl {game}")).in_folder(&release).json().await;
         assert_eq!(report["valid"], read(&release, "matches.jsonl").lines().count(), "{report}");
     }
 }
