@@ -16,6 +16,7 @@ use crate::protocol::{BotRequest, Previous, Settings};
 /// A match waits out a 429, so a check does too, briefly.
 const THROTTLE_RETRIES: u32 = 3;
 
+/// From the least thorough to the most. Depths are compared, so their order matters.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Depth {
     /// The opening and the longest move list, as on registration.
