@@ -140,7 +140,9 @@ impl Store {
         }
     }
 
-    /// On SQLite, deleted rows can still be read in the file and its write-ahead log until this is done.
+    /// On SQLite, deleted rows can still be read in the file and its write-ahead log until this is done. Stale copies
+    /// that SQLite left when it moved rows between pages stay: only `VACUUM` clears those, and it would hold up every
+    /// match for as long as it takes to rewrite the file.
     pub async fn overwrite_deleted_data(&self) -> super::Result<()> {
         match &self.database {
             Database::Sqlite(file) => file.empty_log().await,

@@ -1,10 +1,14 @@
 //! Exporting and deleting an account, and the placeholders of removed bots.
 
+use std::sync::Arc;
+
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::support::contests::{PERFECT, TIMID, link_path};
-use crate::support::{Act, Api, MockBot, PASSWORD, TestServer, Visitor, WITH_UPLOADS, column, eventually, id_of};
+use crate::support::{
+    Act, Api, Database, MockBot, PASSWORD, TestServer, Visitor, WITH_UPLOADS, column, eventually, id_of,
+};
 
 /// Everything of the person's has this in it, so that one search finds whatever is left.
 const MARK: &str = "zelda";
@@ -169,7 +173,7 @@ async fn a_deletion_leaves_nothing_of_the_person_and_moves_nobody_elses_results(
         }
     }
 
-    let dump = server.database.dump().to_lowercase();
+    let dump = server.database.dump().await.to_lowercase();
     assert!(dump.contains("bobs") && dump.contains(&PERFECT.to_lowercase()), "the dump is not whole");
     for mark in [MARK, "зельда"] {
         let left = dump
@@ -185,6 +189,19 @@ async fn a_deletion_leaves_nothing_of_the_person_and_moves_nobody_elses_results(
     );
     let again = json!({"game": "nardy", "players": [format!("{}zelda-bare", host.url), "random"], "start": {"white": [[18, 2]], "black": [[18, 2]]}});
     stranger.finished(&stranger.create("/matches", again).await).await;
+}
+
+/// A short row would not do here: SQLite can leave a stale copy of one when it moves rows between pages. The end of a
+/// long value has pages of its own, which never move.
+#[tokio::test]
+async fn a_deletion_overwrites_the_pages_that_it_frees_in_sqlites_files() {
+    let server = TestServer::on(Arc::new(Database::sqlite()), WITH_UPLOADS).await;
+    let long_code = format!("{TIMID}\n// {}\n// {}", "-".repeat(10_000), "the end of the code ".repeat(5_000));
+    server.organiser("zelda").await.upload_nim("zelda-nim", &long_code).await;
+    let is_on_disk = || server.database.bytes_on_disk().contains("the end of the code");
+    assert!(is_on_disk());
+    server.admin().delete("/users/zelda").await;
+    assert!(!is_on_disk());
 }
 
 #[tokio::test]

@@ -47,9 +47,9 @@ impl Database {
         execute(&self.url, sql).await;
     }
 
-    /// Everything in it, as text. Of SQLite it is the file itself, with its free pages and its write-ahead log.
-    pub fn dump(&self) -> String {
-        let Some(file) = self.url.strip_prefix("sqlite://") else {
+    /// Everything in it, as text, from the backup that an operator would make.
+    pub async fn dump(&self) -> String {
+        if !self.url.starts_with("sqlite") {
             let output = std::process::Command::new("pg_dump").args(["--data-only", &self.url]).output().unwrap();
             assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
             // pg_dump writes files and other binary columns in hexadecimal.
@@ -57,7 +57,16 @@ impl Database {
             let binary =
                 text.split("\\x").flat_map(|rest| hex::decode(rest.split(['\t', '\n']).next().unwrap())).flatten();
             return format!("{text}{}", String::from_utf8_lossy(&binary.collect::<Vec<_>>()));
-        };
+        }
+        let copy = Self::sqlite();
+        let backup = botyard(&format!("database backup --database {}", self.url));
+        backup.arg(copy.folder.path().join("botyard.db")).succeeds().await;
+        copy.bytes_on_disk()
+    }
+
+    /// A SQLite file as text, with its free pages and its write-ahead log.
+    pub fn bytes_on_disk(&self) -> String {
+        let file = self.url.strip_prefix("sqlite://").unwrap();
         let files = [file.to_owned(), format!("{file}-wal")].map(|file| std::fs::read(file).unwrap_or_default());
         String::from_utf8_lossy(&files.concat()).into_owned()
     }
