@@ -143,6 +143,14 @@ impl MainLine {
             self.alphabet.get_or_insert(Alphabet::Latin);
         }
         let is_russian = self.alphabet == Some(Alphabet::Russian);
+        if let Some(rest) = word.strip_prefix(russian::SMALL_BISHOP)
+            && !rest.starts_with(char::is_numeric)
+            && san::read(&self.end, &format!("B{}", russian::to_latin(rest, false))).is_ok()
+        {
+            return Err(
+                "may be a bishop's move: write a capital letter for the bishop, or a Latin c for the file".to_owned()
+            );
+        }
         let translated = (is_russian || !is_plain).then(|| russian::to_latin(word, is_russian));
         san::read(&self.end, translated.as_deref().unwrap_or(word)).map_err(|cause| {
             let after_piece =

@@ -20,6 +20,7 @@ pub struct Movetext {
     last_line: usize,
     /// `None` in a game without move numbers.
     words_since_number: Option<usize>,
+    follows_divider: bool,
     depth: usize,
     opened_at: usize,
     pub first_variation: Option<usize>,
@@ -37,6 +38,7 @@ impl Movetext {
             first_line,
             last_line: first_line,
             words_since_number: None,
+            follows_divider: false,
             depth: 0,
             opened_at: first_line,
             first_variation: None,
@@ -85,6 +87,15 @@ impl Movetext {
         }
     }
 
+    /// `e4 e5 | d4 d5` is legal both as one opening and as two.
+    fn may_begin_another_with(&self, word: &str) -> bool {
+        let may_start_again = |game: &MainLine| !game.moves.is_empty() && san::read(&game.start, word).is_ok();
+        self.follows_divider
+            && !self.has_tags
+            && self.words_since_number != Some(0)
+            && self.game.as_ref().is_ok_and(may_start_again)
+    }
+
     /// Breaks at the game's result.
     pub fn accept(&mut self, line: usize, token: Token) -> ControlFlow<()> {
         let mut step = Ok(());
@@ -106,6 +117,7 @@ impl Movetext {
             Token::MovesInComment => self.moves_in_comment = Some(line),
             _ if self.depth > 0 => {}
             Token::Result => return ControlFlow::Break(()),
+            Token::Divider => self.follows_divider = true,
             Token::Digits(ref digits) if !self.numbers_next_move(&token) => {
                 self.stray_digits.get_or_insert_with(|| digits.clone());
             }
@@ -113,9 +125,13 @@ impl Movetext {
                 (self.words_since_number, self.last_line) = (Some(0), line);
             }
             Token::Word(word) => {
-                if let Ok(game) = &mut self.game {
+                if self.may_begin_another_with(&word) {
+                    step =
+                        Err(format!("{word} may begin another opening: give each its own line, or number the moves"));
+                } else if let Ok(game) = &mut self.game {
                     step = game.play_word(&word);
                 }
+                self.follows_divider = false;
                 self.words_since_number = self.words_since_number.map(|words| words + 1);
                 self.last_line = line;
                 if self.first_word.is_none() {

@@ -5,6 +5,8 @@ const PIECES: [(&str, &str); 7] =
     [("Кр", "K"), ("Кp", "K"), ("Kр", "K"), ("Ф", "Q"), ("Л", "R"), ("С", "B"), ("К", "N")];
 /// The Latin letters that typists put for the Russian ones of the same shape.
 const LOOKALIKE_PIECES: [(&str, &str); 3] = [("Kp", "K"), ("K", "N"), ("C", "B")];
+/// It is the bishop's letter in lower case, and also the c-file as typed on the Russian layout.
+pub const SMALL_BISHOP: char = 'с';
 
 pub fn has_piece_letter(word: &str) -> bool {
     PIECES.iter().any(|(russian, _)| word.contains(russian))

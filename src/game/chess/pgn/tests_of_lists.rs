@@ -29,6 +29,8 @@ fn each_line_of_moves_is_an_opening() {
         "1. e4 e5\nd2d4 d7d5\n1. c4\nc5",
         "1 e4 e5\n1 d4 d5\n1 c4 c5",
         "1. e4 e5 1. d4 d5 1. c4 c5",
+        "1. e4 e5 | 1. d4 d5 / 1. c4 c5",
+        "| e4 | e5 |\n| d4 | d5 |\n| c4 | c5 |",
         "# open\ne4 e5 ; the king's pawn\n// closed\nd4 d5 {the queen's}\nc4 c5",
         "position startpos moves e2e4 e7e5\nstartpos moves d2d4 d7d5\nc2c4 c7c5",
     ] {
@@ -48,6 +50,8 @@ fn tags_or_move_numbers_hold_a_game_together_over_several_lines() {
         "1 e4 e5\n2 Nf3 Nc6",
         "[Event \"a\"] 1. e4 N e5 ; Nc3\n2. ♘ f3 {a\n{b} ♞ c6",
         "e4 e5\n2. Nf3 Nc6",
+        "| 1. | e4 | e5 |\n| 2. | Nf3 | Nc6 |",
+        "[Event \"a\"] e4 e5 | Nf3 Nc6",
     ] {
         assert_eq!(listed(file), ("e2e4 e7e5 g1f3 b8c6".to_owned(), vec![]), "{file}");
     }
@@ -66,6 +70,8 @@ fn whatever_is_left_out_is_named() {
         ("d2d4;e7e5;g1f3", "line 1: the moves after the semicolon are a comment, and are not played"),
         ("1. e4 {open\n1. c4 {English} c5\n1. d4", "line 1: a comment is not closed with } until line 2"),
         ("1. N f3\n1. d4", "line 1: move 1. N f3 may be a knight's or a pawn's: take out the space or the N"),
+        ("e4 e5 | c4 c5\nd4", "line 1: c4 may begin another opening: give each its own line, or number the moves"),
+        ("1. e4 e5 / c4\nd4", "line 1: c4 may begin another opening: give each its own line, or number the moves"),
         ("1. d4\nB20\tSicilian", "line 2: \"B20\" is not a move or a position"),
         ("e4 (d4\nd4", "line 1: a variation is never closed with )"),
         ("1. d4 (1. e4) (1. c4)", "line 1: variations are not read, here or further on"),
@@ -149,6 +155,17 @@ fn letters_that_cannot_be_read_safely_are_named() {
         let error = read(&file).unwrap_err();
         assert!(error.contains("the Latin letters KQRBN"), "{error}");
     }
+}
+
+#[test]
+fn a_small_russian_letter_that_may_be_the_bishop_is_named() {
+    for file in
+        ["1. e4 e5 2. сc4", "1. e4 e5 2. Кf3 Кc6 3. сс4", "1. e4 e5 2. сb5", "1. c4 d5 2. g3 e6 3. Сg2 a6 4. с:d5"]
+    {
+        let error = read(file).unwrap_err();
+        assert!(error.contains("may be a bishop's move"), "{file}: {error}");
+    }
+    assert_eq!(listed("1. с4 d5 2. с:d5").0, "c2c4 d7d5 c4d5");
 }
 
 #[test]

@@ -38,6 +38,8 @@ pub enum Token {
     },
     /// A comment after `;` that holds only moves.
     MovesInComment,
+    /// A `|` or `/` on its own, which may part the cells of a table or the openings of a list.
+    Divider,
 }
 
 /// The next token and its line.
@@ -177,6 +179,7 @@ fn word(text: &mut Text<impl BufRead>, starts_line: bool) -> Option<Token> {
     match word.as_str() {
         "1-0" | "0-1" | "1/2-1/2" | "1/2" | "½-½" | "1:0" | "0:1" | "½:½" => Some(Token::Result),
         "--" | "0000" => Some(Token::Word(word)),
+        "|" | "/" if !starts_line => Some(Token::Divider),
         _ if ANNOTATIONS.contains(&word.as_str()) => None,
         _ if !word.contains(char::is_alphanumeric) => None,
         "1" if starts_line && text.peek(0) != Some(UNKNOWN) && text.peek(1).is_some_and(char::is_alphabetic) => {
