@@ -7,14 +7,16 @@ use serde_json::{Value, json};
 
 use crate::support::{Act, Api, Cluster, FaultyMachine, MockBot, QUIET, Reply, TestServer, eventually, with};
 
-/// Starts a chess match in which the polling bot `raw` has Black, and gives its path.
+const START: &str = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1";
+
+/// Starts a chess match in which the polling bot `raw` has Black, and gives its path. It has no drawn opening, after
+/// which an early check could leave the bot a forced move, and so no decision.
 async fn start_match(owner: &Api, settings: Value) -> String {
     owner.post("/bots", json!({"name": "raw", "game": "chess"})).await;
     owner.get("/me/turns?bot=raw").await;
-    owner.create("/matches", json!({"game": "chess", "players": ["random", "raw"], "settings": settings})).await
+    let form = json!({"game": "chess", "players": ["random", "raw"], "start": START, "settings": settings});
+    owner.create("/matches", form).await
 }
-
-const START: &str = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1";
 
 async fn fetch(owner: &Api) -> Value {
     owner.until("/me/turns?bot=raw&wait=5", |page| page["items"][0].is_object()).await["items"][0].take()
@@ -91,7 +93,7 @@ async fn a_tournament_hides_the_opening_from_a_polling_bot_and_the_last_move_fro
     bot.behave(|_| Act::Hang);
     admin.get("/me/turns?bot=raw").await;
     let form = json!({"game": "chess", "format": "gauntlet", "bots": ["raw", "called"], "matches_per_pair": 1});
-    admin.create("/tournaments", with(form, json!({"settings": {"move_ms": 600_000}}))).await;
+    admin.create("/tournaments", with(form, json!({"openings": "1. e4 e5", "settings": {"move_ms": 600_000}}))).await;
     let listed = eventually("the match starts", async || stranger.all("/matches").await.pop()).await;
     let path = format!("/matches/{}", listed["id"].as_str().unwrap());
     until_refused_as_unfetched(&admin, &path, 0).await;
